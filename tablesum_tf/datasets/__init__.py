@@ -1,0 +1,1 @@
+"""Public corpora: their schemas, files and TFDS builders."""

@@ -1,0 +1,1 @@
+"""Search over word sequences, independent of any model."""

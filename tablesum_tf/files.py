@@ -1,0 +1,50 @@
+"""Writes files so that a reader sees the old contents or the new, never a part."""
+
+import contextlib
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+
+from tablesum_tf.errors import TablesumError
+
+PathLike = str | os.PathLike[str]
+
+
+@contextlib.contextmanager
+def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
+    """Yields a file that takes the place of `path` only if the block ends without an error."""
+    try:
+        if Path(path).exists() and not Path(path).is_file():  # A pipe or device has no "aside".
+            with open(path, "wb") as stream:
+                yield stream
+            return
+        target = Path(path).resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        aside = target.with_name(f".{target.name}.partial")
+        try:
+            with open(aside, "wb") as stream:
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            os.replace(aside, target)
+        finally:
+            aside.unlink(missing_ok=True)
+    except OSError as error:
+        raise TablesumError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def write_text(path: PathLike, text: str) -> None:
+    with atomic_file(path) as stream:
+        stream.write(text.encode("utf-8"))
+
+
+def write_json(path: PathLike, value: Any) -> None:
+    write_text(path, json.dumps(value, ensure_ascii=False, indent=1) + "\n")
+
+
+def digest(value: Any) -> str:
+    """SHA-256 of a JSON value, whatever the layout or line ends of the file that it came from."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""BLEU, cBLEU, ROUGE and significance. No TensorFlow."""

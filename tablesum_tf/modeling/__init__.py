@@ -1,0 +1,1 @@
+"""What every model family shares: the network contract and the model folder."""

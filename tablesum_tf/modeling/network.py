@@ -1,0 +1,67 @@
+"""The contract between a model family and the one trainer and one search."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from tablesum_tf.decoding.beam_search import Hypothesis, beam_search
+from tablesum_tf.decoding.options import SearchOptions
+from tablesum_tf.layers.recurrence import scan
+from tablesum_tf.layers.word_distribution import Generated
+from tablesum_tf.text.vocabulary import PAD, START
+
+Tensors = dict[str, tf.Tensor]
+
+
+class Network(keras.Model):
+    """An encoder-decoder in four pure parts. Every tensor has the batch on its first axis.
+
+    Training loops over `step` alone, and runs `embed` and `readout` once for all positions.
+    Search runs the same three in turn. A batch for training also holds `targets`,
+    `(batch, steps)`: each summary's ids, then END, then PAD.
+    """
+
+    def encode(self, inputs: Tensors, training: bool = False) -> tuple[Tensors, Tensors]:
+        """Returns the memory, which no step changes, and the decoder's first state."""
+        raise NotImplementedError
+
+    def embed(self, memory: Tensors, words: tf.Tensor, training: bool = False) -> Tensors:
+        """Computes all that follows from the previous `words`, `(batch, steps)`, without state."""
+        raise NotImplementedError
+
+    def step(self, memory: Tensors, state: Tensors, embedded: Tensors) -> Tensors:
+        """Returns the next state, given one position of `embed`'s result."""
+        raise NotImplementedError
+
+    def readout(self, memory: Tensors, states: Tensors, training: bool = False) -> Generated:
+        """Gives the distribution of the next word for `states`, each `(batch, steps, ...)`."""
+        raise NotImplementedError
+
+    def replay(self, batch: Tensors, training: bool = False) -> tuple[Tensors, Tensors]:
+        """Feeds the decoder `targets`. Returns the memory, and the state that wrote each word."""
+        memory, state = self.encode(batch, training)
+        previous = tf.pad(batch["targets"][:, :-1], [(0, 0), (1, 0)], constant_values=START)
+        embedded = self.embed(memory, previous, training)
+        return memory, scan(lambda state, word: self.step(memory, state, word), embedded, state)
+
+    def call(self, batch: Tensors, training: bool = False) -> tf.Tensor:
+        """`(batch, steps)`, the log-probability of each target; 0 at padding."""
+        log_probs = self.readout(*self.replay(batch, training), training).log_prob(batch["targets"])
+        return tf.where(batch["targets"] == PAD, 0.0, log_probs)
+
+    def search(self, inputs: Tensors, options: SearchOptions) -> Hypothesis:
+        def step(memory: Tensors, state: Tensors, words: tf.Tensor) -> tuple[tf.Tensor, Any]:
+            embedded = self.embed(memory, words[:, None])
+            state = self.step(memory, state, {name: x[:, 0] for name, x in embedded.items()})
+            next_word = self.readout(memory, {name: x[:, None] for name, x in state.items()})
+            return next_word.log_probs()[:, 0], state
+
+        return beam_search(step, *self.encode(inputs), options)
+
+    def named_weights(self) -> dict[str, keras.Variable]:
+        """The weights under their names in a model folder, `layer/weight`."""
+        named = {f"{layer.name}/{w.name}": w for layer in self.layers for w in layer.weights}
+        if len(named) != len(self.weights):
+            raise RuntimeError("Every weight needs a layer and a name that is unique within it.")
+        return named

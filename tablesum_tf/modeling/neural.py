@@ -1,0 +1,89 @@
+"""Runs a `Network` on sources: batching, search and replay for any family."""
+
+import abc
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tablesum_tf.decoding.options import SearchOptions
+from tablesum_tf.modeling.example import Arrays, Example, pad_batch
+from tablesum_tf.modeling.network import Network
+from tablesum_tf.modeling.summarizer import Source, Summarizer
+from tablesum_tf.text.tokens import Token
+from tablesum_tf.text.vocabulary import END, Vocabulary
+
+_BEAMS_PER_BATCH = 256
+
+
+def array_specs(arrays: Arrays, leading: int) -> dict[str, tf.TensorSpec]:
+    """Specs for one example's `arrays` (`leading=1`) or for batches of them (`leading=2`)."""
+    return {
+        name: tf.TensorSpec([None] * leading + list(array.shape[1:]), array.dtype)
+        for name, array in arrays.items()
+    }
+
+
+class NeuralSummarizer(Summarizer[Source]):
+    def __init__(
+        self, network: Network, vocabulary: Vocabulary, search: SearchOptions, sample: Example
+    ) -> None:
+        """`sample` is any example: it builds the weights and fixes the graphs' signatures."""
+        self.network, self.vocabulary, self.search = network, vocabulary, search
+        scored = self._with_target(sample, [])
+        network(pad_batch([scored]))
+        self._search = tf.function(
+            lambda inputs: network.search(inputs, search).ids,
+            input_signature=[array_specs(sample.arrays, 2)],
+            autograph=False,
+        )
+        self._log_probs = tf.function(
+            lambda batch: network(batch), input_signature=[array_specs(scored, 2)], autograph=False
+        )
+
+    @abc.abstractmethod
+    def example(self, source: Source) -> Example:
+        """Encodes a source for the network."""
+
+    def training_arrays(self, source: Source, tokens: Sequence[Token]) -> Arrays:
+        return self._with_target(self.example(source), tokens)
+
+    def _with_target(self, example: Example, tokens: Sequence[Token]) -> Arrays:
+        ids = [*self.vocabulary.encode(tokens, example.extension), END]
+        return {**example.arrays, "targets": np.array(ids, np.int32)}
+
+    def write(self, sources: Sequence[Source]) -> list[list[Token]]:
+        examples = [self.example(source) for source in sources]
+        summaries: list[list[Token]] = [[] for _ in examples]
+        size = _BEAMS_PER_BATCH // self.search.beam_size
+        for rows, batch in _similar_batches([example.arrays for example in examples], size):
+            for row, ids in zip(rows, self._search(batch).numpy().tolist(), strict=True):
+                summaries[row] = self.vocabulary.decode(ids, examples[row].extension)
+        return summaries
+
+    def loss(self, pairs: Sequence[tuple[Source, Sequence[Token]]]) -> float:
+        """The mean negative log-likelihood of a token."""
+        rows = [self.training_arrays(*pair) for pair in pairs]
+        total = sum(np.sum(self._log_probs(batch)) for _, batch in _similar_batches(rows, 64))
+        return -float(total) / sum(len(row["targets"]) for row in rows)
+
+    def replay(self, source: Source, tokens: Sequence[Token]) -> tuple[Arrays, Arrays]:
+        """The memory, and the state that wrote each of `tokens`, without the batch axis."""
+        batch = tf.nest.map_structure(tf.constant, pad_batch([self.training_arrays(source, tokens)]))
+        memory, states = self.network.replay(batch)
+        return (
+            {name: value[0].numpy() for name, value in memory.items()},
+            {name: value[0, :-1].numpy() for name, value in states.items()},
+        )
+
+    def weights(self) -> Arrays:
+        return {name: weight.numpy() for name, weight in self.network.named_weights().items()}
+
+
+def _similar_batches(rows: Sequence[Arrays], size: int) -> Iterator[tuple[list[int], Any]]:
+    """Yields row numbers and their padded batch, with rows of like size together."""
+    order = sorted(range(len(rows)), key=lambda row: sum(map(len, rows[row].values())))
+    for start in range(0, len(order), size):
+        chosen = order[start : start + size]
+        yield chosen, pad_batch([rows[row] for row in chosen])

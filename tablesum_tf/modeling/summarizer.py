@@ -1,0 +1,42 @@
+"""What every model, trained or not, offers to the API. No TensorFlow."""
+
+import abc
+import dataclasses
+from collections.abc import Sequence
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tablesum_tf.modeling.folder import StoredModel
+from tablesum_tf.text.tokens import Token
+
+Source = TypeVar("Source")
+
+
+@dataclasses.dataclass(frozen=True)
+class Panel:
+    """One heatmap: `values` of 0 to 1, with a label for each row and column."""
+
+    title: str
+    rows: Sequence[str]
+    columns: Sequence[str]
+    values: NDArray[np.float32]
+
+
+class Summarizer(abc.ABC, Generic[Source]):
+    @abc.abstractmethod
+    def write(self, sources: Sequence[Source]) -> list[list[Token]]:
+        """Returns a summary for each source, in order."""
+
+    @abc.abstractmethod
+    def stored(self) -> StoredModel:
+        """Returns all that the model folder must hold."""
+
+    def panels(self, source: Source, tokens: Sequence[Token]) -> list[Panel]:
+        """Shows where the model looked as it wrote `tokens`; empty if it has no attention."""
+        return []
+
+    def details(self, source: Source, tokens: Sequence[Token]) -> dict[str, Any]:
+        """Returns this family's own fields of a JSON Lines output row."""
+        return {}

@@ -1,0 +1,1 @@
+"""The table family: schema, attribute encodings, network and lookup baseline."""

@@ -1,0 +1,160 @@
+"""The mixed hierarchical attention model (Jain et al., Eq. 2-13), with our options."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+from keras.layers import Dense, Dropout, Embedding, LayerNormalization
+
+from tablesum_tf.layers.attribute_attention import StaticAttributeAttention
+from tablesum_tf.layers.attribute_embedding import AttributeEmbedding
+from tablesum_tf.layers.gru_step import GRUDecoderStep
+from tablesum_tf.layers.number_pointer import NumberPointer
+from tablesum_tf.layers.record_attention import GatedRecordAttention
+from tablesum_tf.layers.record_encoder import RecordEncoder
+from tablesum_tf.layers.record_gate import StaticRecordGate
+from tablesum_tf.layers.table_overview import TableOverview
+from tablesum_tf.layers.thermometer import Thermometer
+from tablesum_tf.layers.word_distribution import Generated, GeneratedOrCopied
+from tablesum_tf.modeling.network import Network, Tensors
+from tablesum_tf.tables.features import TableFeatures
+from tablesum_tf.text.vocabulary import PAD, UNKNOWN
+
+
+class TableNetwork(Network):
+    """Takes the arrays of `TableFeatures`. The layers' names are part of the model format."""
+
+    def __init__(self, features: TableFeatures, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.features = features
+        self.options = features.options
+        self.has_thermometer = bool(self.options.ordinal_steps and features.numeric)
+        self._add_encoder_layers()
+        self._add_decoder_layers()
+
+    def _add_encoder_layers(self) -> None:
+        options, size = self.options, self.options.embedding_size
+        if self.has_thermometer:
+            self.thermometer = Thermometer(options.ordinal_steps, name="thermometer")
+        if options.attribute_attention:
+            uniform = keras.initializers.RandomUniform(-1, 1)
+            initializer = uniform if options.uniform_embeddings else "glorot_uniform"
+            self.attribute_embedding = AttributeEmbedding(size, initializer, name="attributes")
+            self.type_embedding = Dense(
+                size, use_bias=False, kernel_initializer=initializer, name="types"
+            )
+            self.attribute_attention = StaticAttributeAttention(
+                scale=size**-0.5 if options.typed_records else 1.0, name="attribute_attention"
+            )
+            if options.typed_records:
+                self.record_norm = LayerNormalization(name="record_norm")
+        self.record_dropout = Dropout(options.dropout, name="record_dropout")
+        self.record_encoder = RecordEncoder(options.encoder_size, name="record_encoder")
+        self.record_gate = StaticRecordGate(options.attention_size, name="record_gate")
+        self.keys = Dense(options.attention_size, use_bias=False, name="keys")
+        if options.encoder_size != options.hidden_size:
+            self.bridge = Dense(options.hidden_size, "tanh", name="bridge")
+        if options.overview_size:
+            self.overview = TableOverview(options.overview_size, name="overview")
+            self.overview_dropout = Dropout(options.dropout, name="overview_dropout")
+            self.overview_input = Dense(3 * options.hidden_size, name="overview_input")
+
+    def _add_decoder_layers(self) -> None:
+        options, words = self.options, len(self.features.vocabulary)
+        self.word_embedding = Embedding(
+            words, options.embedding_size, "glorot_uniform", name="words"
+        )
+        self.word_dropout = Dropout(options.word_dropout, name="word_dropout")
+        self.word_input = Dense(3 * options.hidden_size, name="word_input")
+        if options.word_in_query:
+            self.word_query = Dense(options.attention_size, name="word_query")
+        self.record_attention = GatedRecordAttention(name="record_attention")
+        self.decoder = GRUDecoderStep(options.hidden_size, name="decoder")
+        if options.readout_size:
+            self.hidden = Dense(options.readout_size, "relu", name="readout")
+        self.output_dropout = Dropout(options.dropout, name="output_dropout")
+        self.logits = Dense(words, name="logits")
+        if self.features.copies:
+            columns, offsets = len(self.features.numeric), 2 * options.copy_reach + 1
+            self.pointer = NumberPointer(columns, offsets, name="number_pointer")
+            self.switch = Dense(1, name="switch")
+
+    def encode(self, inputs: Tensors, training: bool = False) -> tuple[Tensors, Tensors]:
+        real = inputs["types"] > 0
+        records, attribute_weights = self._embed_records(inputs)
+        records, last = self.record_encoder(
+            self.record_dropout(records, training=training),
+            tf.math.count_nonzero(real, axis=1, dtype=tf.int32),
+        )
+        memory = {
+            "records": records,
+            "keys": self.keys(records),
+            "log_gates": self.record_gate(records, real),
+        }
+        if attribute_weights is not None:
+            memory["attribute_weights"] = attribute_weights
+        if self.options.overview_size:
+            overview = self.overview_dropout(self.overview(records, real), training=training)
+            memory["overview"] = self.overview_input(overview)
+        if self.features.copies:
+            memory["copy_cells"] = inputs["copy_cells"]
+            memory["copy_ids"] = tf.reshape(inputs["copy_ids"], (tf.shape(real)[0], -1))
+        same_size = self.options.encoder_size == self.options.hidden_size
+        state = {
+            "hidden": last if same_size else self.bridge(last),
+            "context": tf.zeros_like(records[:, 0]),
+            "log_attention": tf.zeros_like(memory["log_gates"]),
+        }
+        return memory, state
+
+    def _embed_records(self, inputs: Tensors) -> tuple[tf.Tensor, tf.Tensor | None]:
+        """B, `(batch, records, features)`, and alpha if there is attribute attention."""
+        codes = tf.split(tf.cast(inputs["codes"], tf.float32), self.features.widths, axis=-1)
+        present = tf.cast(inputs["present"], tf.float32)
+        if self.has_thermometer:
+            ordinal = self.thermometer(inputs["numbers"])
+            for column, index in enumerate(self.features.numeric):
+                extra = ordinal[:, :, column] * present[:, :, index, None]
+                codes[index] = tf.concat([codes[index], extra], axis=-1)
+        types = tf.one_hot(inputs["types"] - 1, len(self.features.schema.types))
+        if not self.options.attribute_attention:
+            return tf.concat([*codes, types], axis=-1), None
+        attributes, types = self.attribute_embedding(codes), self.type_embedding(types)
+        if not self.options.typed_records:
+            records, weights = self.attribute_attention(attributes, types)
+            return records, weights
+        records, weights = self.attribute_attention(attributes, types, present > 0)
+        return self.record_norm(records + types), weights
+
+    def embed(self, memory: Tensors, words: tf.Tensor, training: bool = False) -> Tensors:
+        if not self.options.feed_previous_word:
+            words = tf.fill(tf.shape(words), PAD)  # One constant embedding acts as the bias.
+        # A copied word has no embedding. Hiding words in training teaches what UNKNOWN means.
+        shown = self.word_dropout(tf.ones_like(words, tf.float32), training=training) > 0
+        known = words < len(self.features.vocabulary)
+        embeddings = self.word_embedding(tf.where(shown & known, words, UNKNOWN))
+        embedded = {"input": self.word_input(embeddings)}
+        if self.options.overview_size:
+            embedded["input"] += memory["overview"][:, None]
+        if self.options.word_in_query:
+            embedded["query"] = self.word_query(embeddings)
+        return embedded
+
+    def step(self, memory: Tensors, state: Tensors, embedded: Tensors) -> Tensors:
+        log_attention = self.record_attention(
+            memory["keys"], memory["log_gates"], state["hidden"], embedded.get("query")
+        )
+        context = tf.reduce_sum(tf.exp(log_attention)[..., None] * memory["records"], 1)  # Eq. 10
+        hidden = self.decoder(context, state["hidden"], embedded["input"])
+        return {"hidden": hidden, "context": context, "log_attention": log_attention}
+
+    def readout(self, memory: Tensors, states: Tensors, training: bool = False) -> Generated:
+        output = tf.concat([states["hidden"], states["context"]], axis=-1)
+        if self.options.readout_size:
+            output = self.hidden(output)
+        output = self.output_dropout(output, training=training)
+        logits = self.logits(output)  # Eq. 12, with W_1 and W_2 stacked.
+        if not self.features.copies:
+            return Generated(logits)
+        scores = self.pointer(output, states["log_attention"], memory["copy_cells"])
+        return GeneratedOrCopied(logits, self.switch(output)[..., 0], scores, memory["copy_ids"])

@@ -1,0 +1,119 @@
+"""The record types and typed attributes that all tables of one model share."""
+
+import dataclasses
+import functools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from tablesum_tf.errors import TablesumError
+from tablesum_tf.readers.values import Record, Table, fold
+from tablesum_tf.tables.attributes import KINDS, Attribute, Code, list_choices
+
+
+class Cell(NamedTuple):
+    code: Code
+    text: str
+
+
+class TypedRecord(NamedTuple):
+    """A checked record: its type's index, and its cells by their attributes' indices."""
+
+    type: int
+    cells: dict[int, Cell]
+
+
+@dataclasses.dataclass(frozen=True)
+class Schema:
+    types: Sequence[str]
+    attributes: Sequence[Attribute]
+
+    def __post_init__(self) -> None:
+        if not self.types or len(self._type_index) < len(self.types):
+            raise ValueError("it needs at least one record type, and each only once")
+        if not self.attributes or len(self._attribute_index) < len(self.attributes):
+            raise ValueError("it needs at least one attribute, and each only once")
+        if any(attribute.width < 1 for attribute in self.attributes):
+            raise ValueError("every attribute needs at least one bit")
+
+    @functools.cached_property
+    def _type_index(self) -> dict[str, int]:
+        return {fold(name): index for index, name in enumerate(self.types)}
+
+    @functools.cached_property
+    def _attribute_index(self) -> dict[str, int]:
+        return {fold(attribute.name): index for index, attribute in enumerate(self.attributes)}
+
+    @functools.cached_property
+    def keys(self) -> list[int]:
+        return [index for index, attribute in enumerate(self.attributes) if attribute.key]
+
+    @functools.cached_property
+    def _cell(self) -> Any:
+        """Encodes a cell, remembering recent ones: most cells of a corpus are repeats."""
+        return functools.lru_cache(maxsize=1 << 14)(
+            lambda index, text: Cell(self.attributes[index].encode(text), text)
+        )
+
+    def read(self, table: Table) -> list[TypedRecord]:
+        """Checks and encodes the records that hold a value, in a canonical order.
+
+        Records are ordered by type. Where the schema has keys, they say which record is which, so
+        the given order is dropped altogether; otherwise it is kept within each type.
+        """
+        records = [self._read_record(record) for record in table.records]
+        records = [record for record in records if record.cells.keys() - self.keys]
+        return sorted(records, key=self._sort_key)
+
+    def require(self, table: Table) -> list[TypedRecord]:
+        """Like `read`, but refuses a table with nothing in it."""
+        records = self.read(table)
+        if not records:
+            names = list_choices(item.name for item in self.attributes if not item.key)
+            raise TablesumError(
+                f"{table.place}: the table is empty. Give it a record with a value for one of "
+                f"{names}, or remove it."
+            )
+        return records
+
+    def label(self, record: TypedRecord) -> str:
+        """Names a record for a person: its type and keys."""
+        keys = [record.cells[index].text for index in self.keys if index in record.cells]
+        return " ".join([self.types[record.type], *keys])
+
+    def _read_record(self, record: Record) -> TypedRecord:
+        type_index = self._type_index.get(fold(record.type))
+        if type_index is None:
+            raise TablesumError(
+                f"{record.place}: unknown record type {record.type!r}. "
+                f"Use one of {list_choices(self.types)}."
+            )
+        cells = {}
+        for name, text in record.cells.items():
+            index = self._attribute_index.get(fold(name))
+            if index is not None:
+                try:
+                    cells[index] = self._cell(index, text)
+                except ValueError as error:
+                    raise TablesumError(
+                        f"{record.place}, column {name!r}: {text!r} {error}."
+                    ) from None
+        return TypedRecord(type_index, cells)
+
+    def _sort_key(self, record: TypedRecord) -> tuple[Any, ...]:
+        if not self.keys:
+            return (record.type,)
+        cells = sorted(record.cells.items(), key=lambda item: (item[0] not in self.keys, item[0]))
+        # Negated, so that ranges come earliest first, and of two that start together the longer.
+        return (record.type, [(index, [-bit for bit in cell.code]) for index, cell in cells])
+
+    def to_json(self) -> dict[str, Any]:
+        attributes = [{"kind": item.kind, **dataclasses.asdict(item)} for item in self.attributes]
+        return {"types": list(self.types), "attributes": attributes}
+
+    @classmethod
+    def from_json(cls, value: Any) -> "Schema":
+        attributes = [
+            KINDS[entry["kind"]](**{name: entry[name] for name in entry if name != "kind"})
+            for entry in value["attributes"]
+        ]
+        return cls(value["types"], attributes)

@@ -1,0 +1,45 @@
+"""What the table models share. No TensorFlow."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+from tablesum_tf.errors import log
+from tablesum_tf.modeling.example import Arrays
+from tablesum_tf.modeling.folder import StoredModel
+from tablesum_tf.modeling.summarizer import Summarizer
+from tablesum_tf.options import Options, option
+from tablesum_tf.readers.values import Table, fold
+from tablesum_tf.tables.attributes import list_choices
+from tablesum_tf.tables.grounding import unsupported_numbers
+from tablesum_tf.tables.schema import Schema
+from tablesum_tf.text.tokens import Token
+
+
+@dataclasses.dataclass(frozen=True)
+class GroundingOptions(Options):
+    tolerance: float = option(0.0, "How far a written number may lie from a cell that backs it.")
+
+
+class TableSummarizer(Summarizer[Table]):
+    name: str
+    schema: Schema
+    grounding: GroundingOptions
+
+    def details(self, source: Table, tokens: Sequence[Token]) -> dict[str, Any]:
+        return {"unsupported": unsupported_numbers(source, tokens, self.grounding.tolerance)}
+
+    def _store(self, groups: list[Options], parts: dict[str, Any], weights: Arrays) -> StoredModel:
+        settings = {k: v for group in [*groups, self.grounding] for k, v in group.to_json().items()}
+        config = {"family": "tables", "model": self.name, "settings": settings}
+        return StoredModel(config, {"schema": self.schema.to_json(), **parts}, weights)
+
+
+def warn_of_columns(schema: Schema, tables: Sequence[Table], origin: str) -> None:
+    """Says which columns go unread, and which attributes no record gives."""
+    given = {name for table in tables for record in table.records for name in record.cells}
+    known = {fold(attribute.name): attribute.name for attribute in schema.attributes}
+    if unread := sorted(name for name in given if fold(name) not in known):
+        log.warning("%s: ignoring %s: the model has no such column.", origin, list_choices(unread))
+    if absent := [name for key, name in known.items() if key not in set(map(fold, given))]:
+        log.warning("%s: no record has a value for %s.", origin, list_choices(absent))

@@ -1,0 +1,1 @@
+"""Tokens, sentences and vocabularies. No TensorFlow."""

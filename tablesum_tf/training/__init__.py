@@ -1,0 +1,1 @@
+"""The model.fit loop with its batches, schedule, validation and checkpoints."""

@@ -1,0 +1,31 @@
+"""How far a run is through its budget, and the learning rate that follows."""
+
+import dataclasses
+
+from tablesum_tf.training.options import Budget, TrainingOptions
+
+_WARMUP_STEPS, _WARMUP_SHARE = 100, 0.05
+
+
+@dataclasses.dataclass(frozen=True)
+class Schedule:
+    options: TrainingOptions
+    budget: Budget
+    steps_per_epoch: int
+
+    def progress(self, step: int, seconds: float) -> float:
+        """From 0 to 1.
+
+        With limits on both steps and time, the clock counts only in its second half, at double
+        speed. So a run whose steps fit the time is repeatable, and a slower one still decays to 0.
+        """
+        limits = (self.budget.max_steps, self.budget.max_epochs * self.steps_per_epoch)
+        steps = min((limit for limit in limits if limit), default=0)
+        by_time = seconds / (60 * self.budget.max_minutes) if self.budget.max_minutes else 0.0
+        return min(1.0, max(step / steps, 2 * by_time - 1) if steps else by_time)
+
+    def learning_rate(self, step: int, progress: float) -> float:
+        if not self.options.decay:
+            return self.options.learning_rate
+        warmup = max((step + 1) / _WARMUP_STEPS, progress / _WARMUP_SHARE)
+        return self.options.learning_rate * min(1.0, warmup) * (1 - progress)

@@ -1,0 +1,1 @@
+"""Heatmaps for TensorBoard and for image files."""
