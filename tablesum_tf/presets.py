@@ -24,6 +24,7 @@ MODELS: dict[str, dict[str, Any]] = {
     "nhm": {"attribute_attention": False},
     "mham": {},
     "mham_plus": {
+        "phrase_merges": 200,
         "ordinal_steps": 96,
         "typed_records": True,
         "word_in_query": True,

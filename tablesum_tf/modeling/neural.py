@@ -10,7 +10,7 @@ import tensorflow as tf
 from tablesum_tf.decoding.options import SearchOptions
 from tablesum_tf.modeling.example import Arrays, Example, pad_batch
 from tablesum_tf.modeling.network import Network
-from tablesum_tf.modeling.summarizer import Source, Summarizer
+from tablesum_tf.modeling.summarizer import Source, Steps, Summarizer
 from tablesum_tf.text.tokens import Token
 from tablesum_tf.text.vocabulary import END, Vocabulary
 
@@ -47,15 +47,15 @@ class NeuralSummarizer(Summarizer[Source]):
         """Encodes a source for the network."""
 
     def training_arrays(self, source: Source, tokens: Sequence[Token]) -> Arrays:
-        return self._with_target(self.example(source), tokens)
+        return self._with_target(self.example(source), self.vocabulary.segment(tokens))
 
-    def _with_target(self, example: Example, tokens: Sequence[Token]) -> Arrays:
-        ids = [*self.vocabulary.encode(tokens, example.extension), END]
+    def _with_target(self, example: Example, steps: Steps) -> Arrays:
+        ids = [*self.vocabulary.encode(steps, example.extension), END]
         return {**example.arrays, "targets": np.array(ids, np.int32)}
 
-    def write(self, sources: Sequence[Source]) -> list[list[Token]]:
+    def write(self, sources: Sequence[Source]) -> list[Steps]:
         examples = [self.example(source) for source in sources]
-        summaries: list[list[Token]] = [[] for _ in examples]
+        summaries: list[Steps] = [[] for _ in examples]
         size = _BEAMS_PER_BATCH // self.search.beam_size
         for rows, batch in _similar_batches([example.arrays for example in examples], size):
             for row, ids in zip(rows, self._search(batch).numpy().tolist(), strict=True):
@@ -63,18 +63,19 @@ class NeuralSummarizer(Summarizer[Source]):
         return summaries
 
     def loss(self, pairs: Sequence[tuple[Source, Sequence[Token]]]) -> float:
-        """The mean negative log-likelihood of a token."""
+        """The mean negative log-likelihood of a step."""
         rows = [self.training_arrays(*pair) for pair in pairs]
         total = sum(np.sum(self._log_probs(batch)) for _, batch in _similar_batches(rows, 64))
         return -float(total) / sum(len(row["targets"]) for row in rows)
 
-    def replay(self, source: Source, tokens: Sequence[Token]) -> tuple[Arrays, Arrays]:
-        """The memory, and the state that wrote each of `tokens`, without the batch axis."""
-        batch = tf.nest.map_structure(tf.constant, pad_batch([self.training_arrays(source, tokens)]))
-        memory, states = self.network.replay(batch)
+    def replay(self, source: Source, steps: Steps) -> tuple[Arrays, Arrays]:
+        """The memory, and the state that wrote each token, without the batch axis."""
+        batch = pad_batch([self._with_target(self.example(source), steps)])
+        memory, states = self.network.replay(tf.nest.map_structure(tf.constant, batch))
+        positions = [position for position, step in enumerate(steps) for _ in step]
         return (
             {name: value[0].numpy() for name, value in memory.items()},
-            {name: value[0, :-1].numpy() for name, value in states.items()},
+            {name: value[0].numpy()[positions] for name, value in states.items()},
         )
 
     def weights(self) -> Arrays:

@@ -9,9 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tablesum_tf.modeling.folder import StoredModel
+from tablesum_tf.text.phrases import Phrase
 from tablesum_tf.text.tokens import Token
 
 Source = TypeVar("Source")
+Steps = Sequence[Phrase]  # A summary as it was written: the tokens of each step of the decoder.
+
+
+def flatten(steps: Steps) -> list[Token]:
+    return [token for step in steps for token in step]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,15 +32,15 @@ class Panel:
 
 class Summarizer(abc.ABC, Generic[Source]):
     @abc.abstractmethod
-    def write(self, sources: Sequence[Source]) -> list[list[Token]]:
+    def write(self, sources: Sequence[Source]) -> list[Steps]:
         """Returns a summary for each source, in order."""
 
     @abc.abstractmethod
     def stored(self) -> StoredModel:
         """Returns all that the model folder must hold."""
 
-    def panels(self, source: Source, tokens: Sequence[Token]) -> list[Panel]:
-        """Shows where the model looked as it wrote `tokens`; empty if it has no attention."""
+    def panels(self, source: Source, steps: Steps) -> list[Panel]:
+        """Shows where the model looked as it wrote each token; empty if it has no attention."""
         return []
 
     def details(self, source: Source, tokens: Sequence[Token]) -> dict[str, Any]:

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tablesum_tf.modeling.folder import StoredModel
+from tablesum_tf.modeling.summarizer import Steps
 from tablesum_tf.readers.values import Table
 from tablesum_tf.tables.attributes import Number
 from tablesum_tf.tables.schema import Schema
 from tablesum_tf.tables.summarizer import GroundingOptions, TableSummarizer
-from tablesum_tf.text.tokens import Token, tokenize
+from tablesum_tf.text.tokens import tokenize
 
 _QUERIES_AT_ONCE = 256
 
@@ -45,7 +46,7 @@ class NearestSummarizer(TableSummarizer):
         parts = {"slots": slots, "summaries": [table.summaries[0] for table in tables]}
         return cls(schema, StoredModel({}, parts, {"vectors": vectors}), settings)
 
-    def write(self, sources: Sequence[Table]) -> list[list[Token]]:
+    def write(self, sources: Sequence[Table]) -> list[Steps]:
         known = self._vectors * self._scale
         lengths = np.square(known).sum(axis=1)
         nearest: list[int] = []
@@ -54,7 +55,7 @@ class NearestSummarizer(TableSummarizer):
             distances = lengths - 2 * (queries * self._scale) @ known.T  # Less |query|^2.
             tied = distances <= distances.min(axis=1, keepdims=True) + 1e-9
             nearest.extend(tied.argmax(axis=1))
-        return [tokenize(self._summaries[row]) for row in nearest]
+        return [[tuple(tokenize(self._summaries[row]))] for row in nearest]
 
     def stored(self) -> StoredModel:
         parts = {"slots": list(self._slots), "summaries": self._summaries}

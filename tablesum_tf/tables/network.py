@@ -144,7 +144,7 @@ class TableNetwork(Network):
         log_attention = self.record_attention(
             memory["keys"], memory["log_gates"], state["hidden"], embedded.get("query")
         )
-        context = tf.reduce_sum(tf.exp(log_attention)[..., None] * memory["records"], 1)  # Eq. 10
+        context = tf.matmul(tf.exp(log_attention)[:, None], memory["records"])[:, 0]  # Eq. 10
         hidden = self.decoder(context, state["hidden"], embedded["input"])
         return {"hidden": hidden, "context": context, "log_attention": log_attention}
 

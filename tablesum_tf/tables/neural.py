@@ -9,14 +9,15 @@ from tablesum_tf.decoding.options import SearchOptions
 from tablesum_tf.modeling.example import Example
 from tablesum_tf.modeling.folder import StoredModel
 from tablesum_tf.modeling.neural import NeuralSummarizer
-from tablesum_tf.modeling.summarizer import Panel
+from tablesum_tf.modeling.summarizer import Panel, Steps, flatten
 from tablesum_tf.readers.values import Table
 from tablesum_tf.tables.features import TableFeatures
 from tablesum_tf.tables.network import TableNetwork
 from tablesum_tf.tables.options import TableOptions
 from tablesum_tf.tables.schema import Schema, TypedRecord
 from tablesum_tf.tables.summarizer import GroundingOptions, TableSummarizer
-from tablesum_tf.text.tokens import Token, tokenize
+from tablesum_tf.text.phrases import learn_phrases
+from tablesum_tf.text.tokens import tokenize
 from tablesum_tf.text.vocabulary import Vocabulary
 
 
@@ -38,8 +39,10 @@ class NeuralTableSummarizer(TableSummarizer, NeuralSummarizer[Table]):
         cls, name: str, schema: Schema, tables: Sequence[Table], settings: Mapping[str, Any]
     ) -> "NeuralTableSummarizer":
         """A new model whose vocabulary and number codes suit `tables`."""
-        texts = (tokenize(text) for table in tables for text in table.summaries)
-        vocabulary = Vocabulary.build(texts, TableOptions.pick(settings).vocabulary_size)
+        options = TableOptions.pick(settings)
+        texts = [text for table in tables for text in table.summaries]
+        phrases = learn_phrases(map(tokenize, texts), options.phrase_merges)
+        vocabulary = Vocabulary.build(map(tokenize, texts), options.vocabulary_size, phrases)
         model = cls(name, schema, vocabulary, settings)
         if model.network.has_thermometer:
             model.network.thermometer.knots.assign(model.features.knots(map(schema.read, tables)))
@@ -52,10 +55,10 @@ class NeuralTableSummarizer(TableSummarizer, NeuralSummarizer[Table]):
         parts = {"vocabulary": self.vocabulary.to_json()}
         return self._store([self.features.options, self.search], parts, self.weights())
 
-    def panels(self, source: Table, tokens: Sequence[Token]) -> list[Panel]:
-        memory, states = self.replay(source, tokens)
+    def panels(self, source: Table, steps: Steps) -> list[Panel]:
+        memory, states = self.replay(source, steps)
         records = [self.schema.label(record) for record in self.schema.require(source)]
-        words = [token.text for token in tokens]
+        words = [token.text for token in flatten(steps)]
         panels = [
             Panel("Record attention", records, words, np.exp(states["log_attention"]).T),
             Panel("Static gate", records, ["gate"], np.exp(memory["log_gates"])[:, None]),

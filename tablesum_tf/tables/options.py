@@ -12,6 +12,7 @@ class TableOptions(Options):
     encoder_size: int = option(400, "Size of the record encoder's GRU.", least=1)
     attention_size: int = option(150, "Inner size of the record gate and attention.", least=1)
     vocabulary_size: int = option(20_000, "Most words that the decoder can generate.", least=1)
+    phrase_merges: int = option(0, "Joins of set phrases, each then written in one step.")
     uniform_embeddings: bool = option(True, "Start encoder embeddings in [-1, 1), not Glorot.")
     attribute_attention: bool = option(True, "Attend over attributes (MHAM), not join them (NHM).")
     feed_previous_word: bool = option(True, "Give the decoder the last word; Eq. 11 omits it.")

@@ -1,9 +1,10 @@
-"""Token ids, with room after them for the words that only one example can copy."""
+"""Ids for tokens and set phrases, with room after them for words that one example can copy."""
 
 import collections
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from tablesum_tf.text.phrases import Phrase
 from tablesum_tf.text.tokens import Token
 
 # These have no spelling, so no user's word can be mistaken for one.
@@ -12,38 +13,67 @@ _RESERVED = 4
 
 
 class Vocabulary:
-    def __init__(self, tokens: Iterable[Token]) -> None:
-        self._tokens = list(tokens)
-        self._ids = {token: index for index, token in enumerate(self._tokens, _RESERVED)}
+    def __init__(self, tokens: Iterable[Token], phrases: Iterable[Phrase] = ()) -> None:
+        self._entries: list[Phrase] = [*((token,) for token in tokens), *phrases]
+        self._ids = {entry: index for index, entry in enumerate(self._entries, _RESERVED)}
+        self._longest: dict[Token, int] = {}  # Of the entries that start with a token.
+        for entry in self._entries:
+            self._longest[entry[0]] = max(len(entry), self._longest.get(entry[0], 1))
 
     @classmethod
-    def build(cls, texts: Iterable[Sequence[Token]], max_size: int) -> "Vocabulary":
-        """Keeps the most frequent tokens. The order of `texts` makes no difference."""
+    def build(
+        cls, texts: Iterable[Sequence[Token]], size: int, phrases: Iterable[Phrase] = ()
+    ) -> "Vocabulary":
+        """Keeps the `size` commonest tokens. The order of `texts` makes no difference."""
         counts = collections.Counter(token for text in texts for token in text)
-        return cls(sorted(counts, key=lambda token: (-counts[token], token))[:max_size])
+        return cls(sorted(counts, key=lambda token: (-counts[token], token))[:size], phrases)
 
     def __len__(self) -> int:
-        return _RESERVED + len(self._tokens)
+        return _RESERVED + len(self._entries)
 
     def extend(self, token: Token, extension: dict[Token, int]) -> int:
         """Returns the id of `token`, adding it to one example's `extension` if it has none."""
-        return self._ids.get(token) or extension.setdefault(token, len(self) + len(extension))
+        return self._ids.get((token,)) or extension.setdefault(token, len(self) + len(extension))
 
-    def encode(self, tokens: Iterable[Token], extension: dict[Token, int]) -> list[int]:
-        return [self._ids.get(token) or extension.get(token, UNKNOWN) for token in tokens]
+    def segment(self, tokens: Sequence[Token]) -> list[Phrase]:
+        """Cuts `tokens` into a decoder's steps, taking the longest known phrase each time."""
+        pieces, start = [], 0
+        while start < len(tokens):
+            piece = tuple(tokens[start : start + self._longest.get(tokens[start], 1)])
+            while len(piece) > 1 and piece not in self._ids:
+                piece = piece[:-1]
+            pieces.append(piece)
+            start += len(piece)
+        return pieces
 
-    def decode(self, ids: Iterable[int], extension: dict[Token, int]) -> list[Token]:
+    def encode(self, pieces: Iterable[Phrase], extension: dict[Token, int]) -> list[int]:
+        return [self._ids.get(piece) or extension.get(piece[0], UNKNOWN) for piece in pieces]
+
+    def decode(self, ids: Iterable[int], extension: dict[Token, int]) -> list[Phrase]:
+        """Returns what each step wrote, leaving out the reserved ids."""
         extra = list(extension)
         return [
-            self._tokens[index - _RESERVED] if index < len(self) else extra[index - len(self)]
+            self._entries[index - _RESERVED] if index < len(self) else (extra[index - len(self)],)
             for index in ids
             if index >= _RESERVED
         ]
 
-    def to_json(self) -> list[Any]:
-        """A token that touches no neighbour is a string, any other `[text, left, right]`."""
-        return [token.text if token == Token(token.text) else list(token) for token in self._tokens]
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "tokens": [_to_json(entry[0]) for entry in self._entries if len(entry) == 1],
+            "phrases": [list(map(_to_json, entry)) for entry in self._entries if len(entry) > 1],
+        }
 
     @classmethod
-    def from_json(cls, entries: list[Any]) -> "Vocabulary":
-        return cls(Token(entry) if isinstance(entry, str) else Token(*entry) for entry in entries)
+    def from_json(cls, value: dict[str, Any]) -> "Vocabulary":
+        phrases = (tuple(map(_from_json, phrase)) for phrase in value["phrases"])
+        return cls(map(_from_json, value["tokens"]), phrases)
+
+
+def _to_json(token: Token) -> Any:
+    """A token that touches no neighbour is a string, any other `[text, left, right]`."""
+    return token.text if token == Token(token.text) else list(token)
+
+
+def _from_json(entry: Any) -> Token:
+    return Token(entry) if isinstance(entry, str) else Token(*entry)

@@ -7,7 +7,8 @@ import tensorflow as tf
 
 from tablesum_tf.metrics.bleu import corpus_bleu
 from tablesum_tf.modeling.neural import NeuralSummarizer
-from tablesum_tf.text.tokens import Token, detokenize, tokenize
+from tablesum_tf.modeling.summarizer import Steps, flatten
+from tablesum_tf.text.tokens import detokenize, tokenize
 from tablesum_tf.visualize.heatmap import render_array
 from tablesum_tf.visualize.markdown import verbatim
 
@@ -26,7 +27,7 @@ class Validation:
     def __call__(self, step: int) -> dict[str, float]:
         """Returns the scores, and logs them with samples to the default summary writer."""
         written = self._model.write(self._sources)
-        texts = [detokenize(tokens) for tokens in written]
+        texts = [detokenize(flatten(steps)) for steps in written]
         scores = {
             "bleu": corpus_bleu(texts, [source.summaries for source in self._sources]),
             "loss": self._model.loss(self._pairs),
@@ -34,15 +35,15 @@ class Validation:
         }
         for name, value in scores.items():
             tf.summary.scalar(f"validation/{name}", value, step)
-        for index, tokens in enumerate(written[:_SAMPLE_TEXTS]):
-            self._log_sample(index, tokens, step)
+        for index, steps in enumerate(written[:_SAMPLE_TEXTS]):
+            self._log_sample(index, steps, step)
         return scores
 
-    def _log_sample(self, index: int, tokens: Sequence[Token], step: int) -> None:
+    def _log_sample(self, index: int, steps: Steps, step: int) -> None:
         source, tag = self._sources[index], f"sample_{index + 1}"
-        text = f"Model:     {detokenize(tokens)}\nReference: {source.summaries[0]}"
+        text = f"Model:     {detokenize(flatten(steps))}\nReference: {source.summaries[0]}"
         tf.summary.text(tag, verbatim(text), step)
-        if index < _SAMPLE_HEATMAPS and tokens:
-            for panel in self._model.panels(source, tokens):
+        if index < _SAMPLE_HEATMAPS and steps:
+            for panel in self._model.panels(source, steps):
                 name = panel.title.lower().replace(" ", "_")
                 tf.summary.image(f"{tag}/{name}", render_array([panel])[None], step)

@@ -1,0 +1,73 @@
+"""Finds the set phrases of a corpus, so that a decoder can write each in one step."""
+
+import collections
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+
+from tablesum_tf.text.tokens import Token
+
+Phrase = tuple[Token, ...]
+_SENTENCE_ENDS = {".", "!", "?", "\n"}
+_LEAST_COUNT = 30
+_LEAST_SHARE = 0.6
+_MOST_RUNS = 5000  # The commonest runs show the phrases; this bounds the time.
+
+
+def learn_phrases(texts: Iterable[Sequence[Token]], most: int) -> list[Phrase]:
+    """Joins neighbours pair by pair, as byte-pair encoding does, commonest pair first.
+
+    A pair qualifies only if one of its halves mostly occurs in it. Joining it then takes almost
+    no decision away from the model. Numbers stay apart, so that they can be copied, and a phrase
+    ends with its sentence, so that attention stays readable.
+    """
+    counted = collections.Counter(run for text in (texts if most else ()) for run in _runs(text))
+    runs = sorted(counted.items(), key=lambda item: (-item[1], item[0]))[:_MOST_RUNS]
+    singles: collections.Counter[Phrase] = collections.Counter()
+    pairs: collections.Counter[tuple[Phrase, Phrase]] = collections.Counter()
+
+    def tally(run: Sequence[Phrase], count: int) -> None:
+        for piece in run:
+            singles[piece] += count
+        for pair in itertools.pairwise(run):
+            pairs[pair] += count
+
+    for run, count in runs:
+        tally(run, count)
+    for _ in range(most):
+        qualified = [
+            (count, pair)
+            for pair, count in pairs.items()
+            if count >= max(_LEAST_COUNT, _LEAST_SHARE * min(singles[pair[0]], singles[pair[1]]))
+        ]
+        if not qualified:
+            break
+        first, second = max(qualified)[1]
+        for index, (run, count) in enumerate(runs):
+            if first in run and second in run:
+                runs[index] = (_join(run, first, second), count)
+                tally(run, -count)
+                tally(*runs[index])
+    return sorted(piece for piece, count in singles.items() if count and len(piece) > 1)
+
+
+def _runs(text: Sequence[Token]) -> Iterator[tuple[Phrase, ...]]:
+    """The stretches of `text` within which tokens may be joined."""
+    run: list[Phrase] = []
+    for token in text:
+        is_number = token.text[-1].isdigit()
+        if not is_number:
+            run.append((token,))
+        if is_number or token.text in _SENTENCE_ENDS:
+            yield tuple(run)
+            run = []
+    yield tuple(run)
+
+
+def _join(run: Sequence[Phrase], first: Phrase, second: Phrase) -> tuple[Phrase, ...]:
+    joined: list[Phrase] = []
+    for piece in run:
+        if piece == second and joined and joined[-1] == first:
+            joined[-1] += piece
+        else:
+            joined.append(piece)
+    return tuple(joined)
