@@ -55,6 +55,12 @@ PRESETS: dict[str, dict[str, Any]] = {
 _LIMITS = ("max_minutes", "max_steps", "max_epochs")
 
 
+def overlay(base: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """`base` with each value of `given` that is not None. Any given limit replaces all of its."""
+    given = {name: value for name, value in given.items() if value is not None}
+    return {**base, **(dict.fromkeys(_LIMITS, 0) if given.keys() & _LIMITS else {}), **given}
+
+
 def resolve(model: str, preset: str, given: Mapping[str, Any]) -> dict[str, Any]:
     """Returns every setting, checked: the preset's, then the model's, then those `given`."""
     for flag, name, names in (("model", model, MODELS), ("preset", preset, PRESETS)):
@@ -63,11 +69,7 @@ def resolve(model: str, preset: str, given: Mapping[str, Any]) -> dict[str, Any]
     known = {name for group in GROUPS for name in group.names()}
     if unknown := sorted(given.keys() - known):
         raise TablesumError(f"Unknown setting {unknown[0]!r}. `tablesum train --help` lists them.")
-    given = {name: value for name, value in given.items() if value is not None}
-    chosen = {**PRESETS[preset], **MODELS[model]}
-    if given.keys() & _LIMITS:  # A given limit replaces the preset's, of whatever kind.
-        chosen.update(dict.fromkeys(_LIMITS, 0))
-    chosen.update(given)
+    chosen = overlay({**PRESETS[preset], **MODELS[model]}, given)
     settings = {k: v for group in GROUPS for k, v in group.pick(chosen).to_json().items()}
     if not any(settings[name] for name in _LIMITS):
         raise TablesumError("Set one of --max_minutes, --max_steps and --max_epochs above 0.")

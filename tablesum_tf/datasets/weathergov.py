@@ -1,7 +1,6 @@
 """The WeatherGov corpus (Liang, Jordan and Klein, 2009): its schema and its published files."""
 
 import json
-import re
 import zipfile
 from importlib import resources
 from pathlib import Path
@@ -10,6 +9,7 @@ from tablesum_tf.errors import TablesumError
 from tablesum_tf.readers.values import Record, Table
 from tablesum_tf.tables.attributes import Category, Number, Range
 from tablesum_tf.tables.schema import Schema
+from tablesum_tf.text.tokens import join_signs
 
 SPLITS = ("paper", "region")
 PARTS = ("train", "validation", "test")
@@ -58,7 +58,7 @@ def read_corpus(archive: Path, test_texts: Path, split: str) -> dict[str, list[T
                 )
             rows[part] = list(range(len(tables), len(tables) + len(lines)))
             for row, line, text in zip(rows[part], lines, texts, strict=True):
-                tables.append(Table(row, _parse_records(line), (_join_signs(text),)))
+                tables.append(Table(row, _parse_records(line), (join_signs(text),)))
     if split == "region":
         rows = json.loads((resources.files(__package__) / "region-split.json").read_bytes())
         held_out = {*rows["validation"], *rows["test"]}
@@ -78,8 +78,3 @@ def _parse_records(line: str) -> tuple[Record, ...]:
         else:
             records[-1][1][field] = word
     return tuple(Record(*record) for record in records)
-
-
-def _join_signs(text: str) -> str:
-    """Undoes the corpus's tokenising. BLEU and ROUGE split these signs off again."""
-    return re.sub(r" ([.,%])(?= |$)", r"\1", text.strip())

@@ -8,7 +8,9 @@ from tablesum_tf.options import Options, option
 class SearchOptions(Options):
     beam_size: int = option(4, "Candidates kept at each word; 1 is greedy.", least=1, below=257)
     min_length: int = option(1, "Fewest tokens in a summary; a set phrase counts as one.")
-    max_length: int = option(120, "Most tokens in a summary, counted alike.", least=1, below=100_000)
+    max_length: int = option(
+        120, "Most tokens in a summary, counted alike.", least=1, below=100_000
+    )
     length_penalty: float = option(
         1.0, "Summaries are ranked by log-probability / length ** this.", below=10
     )

@@ -1,11 +1,13 @@
 """The plain values that readers give and models take."""
 
 import dataclasses
+import functools
 from collections.abc import Mapping
 
 RowId = str | int
 
 
+@functools.lru_cache(maxsize=4096)
 def fold(name: str) -> str:
     """The form in which names and categories are compared: without case or spacing."""
     return "".join(name.casefold().split())

@@ -65,7 +65,9 @@ class NearestSummarizer(TableSummarizer):
 def _entries(schema: Schema, table: Table) -> Iterator[tuple[str, float]]:
     """Yields slots and values. A slot names the type, keys, attribute, and bit or `#`."""
     for record in schema.require(table):
-        keys = ["".join(map(str, record.cells[key].code)) for key in schema.keys if key in record.cells]
+        keys = [
+            "".join(map(str, record.cells[key].code)) for key in schema.keys if key in record.cells
+        ]
         for index, cell in record.cells.items():
             attribute, slot = schema.attributes[index], f"{record.type}/{'+'.join(keys)}/{index}/"
             if isinstance(attribute, Number):

@@ -65,5 +65,7 @@ class NeuralTableSummarizer(TableSummarizer, NeuralSummarizer[Table]):
         ]
         if "attribute_weights" in memory:
             names = [attribute.name for attribute in self.schema.attributes]
-            panels.insert(1, Panel("Attribute attention", records, names, memory["attribute_weights"]))
+            panels.insert(
+                1, Panel("Attribute attention", records, names, memory["attribute_weights"])
+            )
         return panels

@@ -35,11 +35,11 @@ class TableSummarizer(Summarizer[Table]):
         return StoredModel(config, {"schema": self.schema.to_json(), **parts}, weights)
 
 
-def warn_of_columns(schema: Schema, tables: Sequence[Table], origin: str) -> None:
+def warn_of_columns(schema: Schema, tables: Sequence[Table]) -> None:
     """Says which columns go unread, and which attributes no record gives."""
     given = {name for table in tables for record in table.records for name in record.cells}
     known = {fold(attribute.name): attribute.name for attribute in schema.attributes}
     if unread := sorted(name for name in given if fold(name) not in known):
-        log.warning("%s: ignoring %s: the model has no such column.", origin, list_choices(unread))
+        log.warning("Ignoring %s: the model has no such column.", list_choices(unread))
     if absent := [name for key, name in known.items() if key not in set(map(fold, given))]:
-        log.warning("%s: no record has a value for %s.", origin, list_choices(absent))
+        log.warning("No record has a value for %s: missing in every row.", list_choices(absent))

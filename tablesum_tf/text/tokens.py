@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import regex
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _TOKEN = regex.compile(
     rf"""(?V1)
       (?P<number> (?:(?<![\w.,%)\-])-)? [0-9]+ (?:[.,][0-9]+)* )
-    | (?P<word> [[\p{{L}}\p{{M}}]--[{_UNSPACED}]]+ )
+    | (?P<word> [[\p{{L}}\p{{M}}]--[{UNSPACED_SCRIPTS}]]+ )
     | (?P<newline> \n )
     | \S\p{{M}}*
     """,
@@ -53,3 +53,8 @@ def detokenize(tokens: Iterable[Token]) -> str:
         pieces.append(token.text if joined or token.joins_left else " " + token.text)
         joined = token.joins_right
     return "".join(pieces)
+
+
+def join_signs(text: str) -> str:
+    """Puts a corpus's "near 53 ." on one line as "near 53.". BLEU and ROUGE see no difference."""
+    return regex.sub(r" ([.,%])(?= |$)", r"\1", " ".join(text.split()))

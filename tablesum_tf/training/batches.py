@@ -40,7 +40,9 @@ class Batches:
         )
         buckets = tf.gather(self._buckets, order)
         return tf.data.Dataset.from_tensor_slices((order, buckets)).group_by_window(
-            lambda number, bucket: bucket, lambda bucket, window: window.batch(self._size), self._size
+            lambda number, bucket: bucket,
+            lambda bucket, window: window.batch(self._size),
+            self._size,
         )
 
     def _fetch(self, numbers: tf.Tensor, _buckets: tf.Tensor) -> dict[str, tf.Tensor]:

@@ -18,7 +18,9 @@ class Learner(keras.Model):
         self.network, self.options, self.mean_tokens = network, options, mean_tokens
         learned = network.trainable_weights
         self.averages = [
-            keras.Variable(weight.numpy(), trainable=False) for weight in learned if options.averaging
+            keras.Variable(weight.numpy(), trainable=False)
+            for weight in learned
+            if options.averaging
         ]
         optimizer = keras.optimizers.Adam(
             options.learning_rate,

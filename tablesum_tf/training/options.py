@@ -14,7 +14,9 @@ class TrainingOptions(Options):
     weight_decay: float = option(0.0, "Decoupled weight decay of matrices, as in AdamW.")
     clip_norm: float = option(0.0, "Limit on the global gradient norm; 0 for none.")
     averaging: float = option(
-        0.0, "Momentum of a moving average of the weights, kept in their place; 0 for none.", below=1
+        0.0,
+        "Momentum of a moving average of the weights, kept in their place; 0 for none.",
+        below=1,
     )
 
 

@@ -64,12 +64,12 @@ class RunFolder:
             lock.release()
 
     def _refuse_foreign_files(self) -> None:
-        if self.model_dir.is_dir() and not self._identity.exists():
-            if found := [p.name for p in self.model_dir.glob("[!.]*") if p != self._training]:
-                raise TablesumError(
-                    f"{self.model_dir} holds {min(found)} and no run to resume. "
-                    "Use a new or empty --model_dir."
-                )
+        found = [path.name for path in self.model_dir.glob("[!.]*") if path != self._training]
+        if found and not self._identity.exists():
+            raise TablesumError(
+                f"{self.model_dir} holds {min(found)} and no run to resume. "
+                "Use a new or empty --model_dir."
+            )
 
     def _refuse_other_run(self, identity: Mapping[str, Any]) -> None:
         before = model_folder.read_versioned_json(self._identity).get("run", {})

@@ -1,0 +1,1 @@
+"""Reproductions of the papers. They run from a checkout and are not installed."""

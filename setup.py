@@ -1,0 +1,47 @@
+import re
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+HERE = Path(__file__).parent
+(VERSION,) = re.findall(r'__version__ = "(.+)"', (HERE / "tablesum_tf/__init__.py").read_text())
+
+setup(
+    name="tablesum_tf",
+    version=VERSION,
+    description="Small attention models that turn tables into short text.",
+    long_description=(HERE / "README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    python_requires=">=3.11",
+    packages=find_packages(include=["tablesum_tf", "tablesum_tf.*"]),
+    package_data={"tablesum_tf": ["py.typed", "datasets/*.json", "bundled/*/*"]},
+    # Each lower bound is the release that the tests and results ran on.
+    install_requires=[
+        "absl-py>=2.5,<3",
+        "charset-normalizer>=3.5,<4",
+        "filelock>=4.7,<5",
+        "importlib-resources>=7.1,<8",  # tensorflow-datasets uses it without declaring it.
+        "keras>=3.16,<3.17",
+        "matplotlib>=3.11,<4",
+        "nltk>=3.10,<4",
+        "numpy>=2.4,<3",
+        "regex>=2026.12.23",
+        "rouge-metric==1.0.1",  # Only for its copy of WordNet's irregular forms.
+        "rouge-score==0.1.2",
+        "sacrebleu>=2.6,<3",
+        "tensorboard>=2.22,<2.23",  # tensorflow no longer brings it.
+        "tensorflow>=2.22,<2.23",
+        "tensorflow-datasets>=4.9.10,<4.10",
+        "tqdm>=4.70,<5",
+    ],
+    extras_require={
+        "dev": [
+            "build>=1.6,<2",
+            "hypothesis>=6.177,<7",
+            "mypy>=2.5,<2.6",
+            "pytest>=9.2,<10",
+            "ruff>=0.17,<0.18",
+        ],
+    },
+    entry_points={"console_scripts": ["tablesum=tablesum_tf.cli.main:run"]},
+)

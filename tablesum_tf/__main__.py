@@ -1,0 +1,3 @@
+from tablesum_tf.cli.main import run
+
+run()
