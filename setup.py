@@ -36,7 +36,7 @@ setup(
     ],
     extras_require={
         "dev": [
-            "build>=1.6,<2",
+            "setuptools>=70.1",  # For the test that builds the wheel.
             "hypothesis>=6.177,<7",
             "mypy>=2.5,<2.6",
             "pytest>=9.2,<10",

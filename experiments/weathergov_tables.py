@@ -57,6 +57,47 @@ def paper() -> str:
     return table(["The paper's figures", *_HEADINGS], [[k, *v] for k, v in _PAPER.items()])
 
 
+def costs(results: Sequence[Result]) -> str:
+    rows = [
+        [
+            f"`{result['model']}`",
+            result["split"],
+            f"{result['parameters']:,}",
+            f"{result['curve'][-1]['epoch']:.0f}",
+            f"{result['hardware']['cores']} of {result['hardware']['processor']}",
+            f"{result['peak_memory_gb']:.1f} GB",
+        ]
+        for result in results
+        if result["steps"]
+    ]
+    return table(["Model", "Split", "Weights", "Epochs", "Cores", "Peak memory"], rows)
+
+
+def curve(result: Result) -> str:
+    rows = [
+        [f"{row['step']:,}", *(f"{row[name]:.1f}" for name in ("epoch", "minutes"))]
+        + [f"{row['train_loss']:.3f}", f"{row['loss']:.3f}", f"{row['bleu']:.1f}"]
+        for row in result["curve"]
+    ]
+    headings = ["Step", "Epoch", "Minutes", "Training loss", "Validation loss", "Validation sBLEU"]
+    return table(headings, rows)
+
+
+def faithfulness(result: Result) -> str:
+    checks = {"temperature": "High or low within 3", "direction": "Direction within 45 degrees"}
+    writers = {
+        "model": "The model, changed tables",
+        "nearest": "`nearest`, changed tables",
+        "references": "The corpus's texts, own tables",
+    }
+    rows = [
+        [title, writer, *(f"{share:.1f}%" for share in result["checks"][check][name].values())]
+        for check, title in checks.items()
+        for name, writer in writers.items()
+    ]
+    return table(["Check", "Text", "States one", "Right, of those", "Right, of all"], rows)
+
+
 def report(results: Sequence[Result]) -> str:
     first = results[0]
     parts = [

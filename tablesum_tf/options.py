@@ -11,9 +11,16 @@ T = TypeVar("T")
 _KIND_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
 
-def option(default: T, text: str, *, least: float = 0, below: float = math.inf) -> T:
+def option(
+    default: T,
+    text: str,
+    *,
+    least: float = 0,
+    below: float = math.inf,
+    choices: tuple[str, ...] = (),
+) -> T:
     """Declares a field of the type of `default`. A number must lie in `[least, below)`."""
-    metadata = {"help": text, "least": least, "below": below}
+    metadata = {"help": text, "least": least, "below": below, "choices": choices}
     return dataclasses.field(default=default, metadata=metadata)
 
 
@@ -27,6 +34,10 @@ class Options:
                 object.__setattr__(self, field.name, value)
             if not isinstance(value, kind) or isinstance(value, bool) != (kind is bool):
                 raise TablesumError(f"--{field.name} must be {_KIND_NAMES[kind]}, not {value!r}.")
+            if (choices := field.metadata["choices"]) and value not in choices:
+                raise TablesumError(
+                    f"--{field.name} must be {' or '.join(choices)}, not {value!r}."
+                )
             least, below = field.metadata["least"], field.metadata["below"]
             if isinstance(value, int | float) and not least <= value < below:
                 limit = f" and below {below}" if below < math.inf else ""

@@ -38,6 +38,10 @@ class Network(keras.Model):
         """Gives the distribution of the next word for `states`, each `(batch, steps, ...)`."""
         raise NotImplementedError
 
+    def lookup_layers(self) -> list[keras.layers.Layer]:
+        """The layers with a row or column for each word or code, as opposed to hidden ones."""
+        return []
+
     def replay(self, batch: Tensors, training: bool = False) -> tuple[Tensors, Tensors]:
         """Feeds the decoder `targets`. Returns the memory, and the state that wrote each word."""
         memory, state = self.encode(batch, training)

@@ -14,14 +14,15 @@ from tablesum_tf.tables.schema import Schema
 from tablesum_tf.tables.summarizer import GroundingOptions, TableSummarizer
 from tablesum_tf.text.tokens import tokenize
 
-_QUERIES_AT_ONCE = 256
+_QUERIES_AT_ONCE = 16
+_BIT_COST = 0.15  # In standard deviations; chosen on validation data.
 
 
 class NearestSummarizer(TableSummarizer):
-    """Lays a table out as one vector and takes the least Euclidean distance; the first on a tie.
+    """Lays a table out as one vector, with a slot for each number and each bit of each record.
 
-    The vector has a slot for each number and each set bit of each record. A number is counted in
-    standard deviations of its slot, so that no column outweighs the others by its unit.
+    The distance sums the differences of the numbers, each in standard deviations of its column,
+    and a fixed cost for each bit that differs. On a tie the first training table wins.
     """
 
     name = "nearest"
@@ -33,9 +34,14 @@ class NearestSummarizer(TableSummarizer):
         self._vectors = stored.weights["vectors"]
         if self._vectors.shape != (len(self._summaries), len(self._slots)):
             raise ValueError("its vectors do not match its slots and summaries")
-        spread = self._vectors.std(axis=0, dtype=np.float64)
-        is_number = np.array([slot.endswith("#") for slot in self._slots])
-        self._scale = 1 / np.where(is_number & (spread > 0), spread, 1)
+        self._is_number = np.array([slot.endswith("#") for slot in self._slots], bool)
+        numbers = self._vectors[:, self._is_number].astype(np.float64)
+        columns = np.array([slot.split("/")[2] for slot in self._slots])[self._is_number]
+        self._spread = np.ones(len(columns))
+        for column in set(columns):
+            values = numbers[:, columns == column]
+            if values.any():  # Zero also stands for a missing cell, so it is left out.
+                self._spread[columns == column] = values[values != 0].std() or 1
 
     @classmethod
     def fit(
@@ -47,15 +53,23 @@ class NearestSummarizer(TableSummarizer):
         return cls(schema, StoredModel({}, parts, {"vectors": vectors}), settings)
 
     def write(self, sources: Sequence[Table]) -> list[Steps]:
-        known = self._vectors * self._scale
-        lengths = np.square(known).sum(axis=1)
+        bits, numbers = self._split(self._vectors)
+        bit_counts = np.square(bits).sum(axis=0)
         nearest: list[int] = []
         for start in range(0, len(sources), _QUERIES_AT_ONCE):
-            queries = _vectors(self.schema, sources[start : start + _QUERIES_AT_ONCE], self._slots)
-            distances = lengths - 2 * (queries * self._scale) @ known.T  # Less |query|^2.
+            batch = sources[start : start + _QUERIES_AT_ONCE]
+            new_bits, new_numbers = self._split(_vectors(self.schema, batch, self._slots))
+            # The bits that differ, less the query's own count, which is the same for every table.
+            distances = np.float64(_BIT_COST) * (bit_counts - 2 * new_bits.T @ bits)
+            for new, known, spread in zip(new_numbers, numbers, self._spread, strict=True):
+                distances += np.abs(new[:, None] - known) / spread
             tied = distances <= distances.min(axis=1, keepdims=True) + 1e-9
             nearest.extend(tied.argmax(axis=1))
         return [[tuple(tokenize(self._summaries[row]))] for row in nearest]
+
+    def _split(self, vectors: NDArray[np.float32]) -> list[NDArray[np.float32]]:
+        """The bits and the numbers, each `(slots, tables)`."""
+        return [vectors.T[~self._is_number], vectors.T[self._is_number]]
 
     def stored(self) -> StoredModel:
         parts = {"slots": list(self._slots), "summaries": self._summaries}

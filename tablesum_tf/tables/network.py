@@ -79,6 +79,10 @@ class TableNetwork(Network):
             self.pointer = NumberPointer(columns, offsets, name="number_pointer")
             self.switch = Dense(1, name="switch")
 
+    def lookup_layers(self) -> list[keras.layers.Layer]:
+        names = {"attributes", "types", "words", "logits", "number_pointer"}
+        return [layer for layer in self.layers if layer.name in names]
+
     def encode(self, inputs: Tensors, training: bool = False) -> tuple[Tensors, Tensors]:
         real = inputs["types"] > 0
         records, attribute_weights = self._embed_records(inputs)

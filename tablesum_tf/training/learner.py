@@ -9,6 +9,7 @@ import tensorflow as tf
 
 from tablesum_tf.modeling.network import Network, Tensors
 from tablesum_tf.text.vocabulary import PAD
+from tablesum_tf.training.optimizers import build_optimizer
 from tablesum_tf.training.options import TrainingOptions
 
 
@@ -22,15 +23,9 @@ class Learner(keras.Model):
             for weight in learned
             if options.averaging
         ]
-        optimizer = keras.optimizers.Adam(
-            options.learning_rate,
-            weight_decay=options.weight_decay or None,
-            global_clipnorm=options.clip_norm or None,
-        )
-        optimizer.exclude_from_weight_decay([weight for weight in learned if weight.ndim < 2])
-        optimizer.build(learned)
         self.built = True
-        self.compile(optimizer=optimizer, jit_compile=False)  # XLA is slower for these loops.
+        # No XLA: it compiles again for every shape of batch, and they vary.
+        self.compile(optimizer=build_optimizer(options, network), jit_compile=False)
 
     def train_step(self, batch: Tensors) -> dict[str, tf.Tensor]:
         learned = self.network.trainable_weights
@@ -65,12 +60,13 @@ class Learner(keras.Model):
         """Everything that the next step depends on, under its name in a checkpoint."""
         weights = self.network.named_weights()
         variables = {f"weights/{name}": weight for name, weight in weights.items()}
-        names = {id(weight): name for name, weight in weights.items()}
-        learned = [names[id(weight)] for weight in self.network.trainable_weights]
+        learned = {name: weight for name, weight in weights.items() if weight.trainable}
         variables["optimizer/iterations"], _learning_rate, *slots = self.optimizer.variables
-        per_weight = len(slots) // len(learned)  # Keras lists each weight's slots together.
-        for index, slot in enumerate(slots):
-            variables[f"optimizer/{learned[index // per_weight]}/{index % per_weight}"] = slot
+        # Keras calls a slot "<weight's path>_<role>". Paths are its own, so ours are stored.
+        owners = {weight.path.replace("/", "_"): name for name, weight in learned.items()}
+        for slot in slots:
+            owner, _, role = slot.name.rpartition("_")
+            variables[f"optimizer/{owners[owner]}/{role}"] = slot
         for name, average in zip(learned, self.averages, strict=False):
             variables[f"averages/{name}"] = average
         for layer in self.network.layers:

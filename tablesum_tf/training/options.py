@@ -9,6 +9,7 @@ class TrainingOptions(Options):
 
     seed: int = option(0, "Seed for the weights, the order of the data and dropout.", below=2**31)
     batch_size: int = option(64, "Examples in a step.", least=1)
+    optimizer: str = option("adam", "adam or muon.", choices=("adam", "muon"))
     learning_rate: float = option(1e-4, "The optimiser's highest learning rate.")
     decay: bool = option(False, "Warm the rate up, then lower it to 0 as the budget runs out.")
     weight_decay: float = option(0.0, "Decoupled weight decay of matrices, as in AdamW.")

@@ -1,0 +1,41 @@
+"""Copies the finished `mham_plus` run of the paper split into the package, with a fuller card."""
+
+import json
+import shutil
+
+from experiments import provenance, weathergov_tables
+from tablesum_tf import files
+from tablesum_tf.api.loading import BUNDLED_MODEL
+from tablesum_tf.modeling.folder import CARD
+
+_RUN = provenance.ROOT / "runs" / "weathergov" / "paper" / "mham_plus"
+_INTRODUCTION = """# The bundled WeatherGov model
+
+`mham_plus`, trained on the paper split of WeatherGov (Liang, Jordan and Klein, 2009) by
+`make reproduce-weathergov` at commit {commit}. It writes an English forecast for one day or night.
+
+The corpus holds a few winter days in the United States, in degrees Fahrenheit and miles an hour,
+and at most 20 records a table. The model imitates its texts, which round and sometimes state what
+no cell holds, such as hours and amounts of rain. It is a demonstration, not a source of forecasts.
+
+## Scores on the {count:,} test tables
+
+{scores}
+
+Tables in this split have close neighbours in training. Expect less on tables from elsewhere.
+"""
+
+
+def main() -> None:
+    result = json.loads((_RUN / "scores.json").read_text(encoding="utf-8"))
+    BUNDLED_MODEL.mkdir(parents=True, exist_ok=True)
+    for path in (_RUN / "model").iterdir():
+        if path.is_file():
+            shutil.copyfile(path, BUNDLED_MODEL / path.name)
+    _title, _, facts = (BUNDLED_MODEL / CARD).read_text(encoding="utf-8").partition("\n")
+    introduction = _INTRODUCTION.format(**result, scores=weathergov_tables.scores([result]))
+    files.write_text(BUNDLED_MODEL / CARD, introduction + facts)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,88 @@
+import errno
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+import tablesum_tf
+from tablesum_tf import TablesumError, files
+from tablesum_tf.modeling.folder import read_arrays, write_arrays
+from tablesum_tf.training.run_folder import RunFolder
+from tests import make_fixtures, toy
+
+
+def edit_json(path, change):
+    value = json.loads(path.read_text())
+    change(value)
+    path.write_text(json.dumps(value))
+
+
+def edit_arrays(path, change):
+    arrays = read_arrays(path)
+    change(arrays)
+    write_arrays(path, arrays)
+
+
+def flip_a_byte(path):
+    data = bytearray(path.read_bytes())
+    data[data.index(b"\x93NUMPY") + 140] ^= 1
+    path.write_bytes(data)
+
+
+DAMAGE = [
+    ("config.json", lambda p: p.unlink(), "config.json is missing"),
+    ("config.json", lambda p: p.write_text("{"), "config.json is damaged: it is not valid JSON"),
+    ("config.json", lambda p: p.write_text("[]"), "no format_version"),
+    ("config.json", lambda p: edit_json(p, lambda c: c.update(format_version=99)), "Upgrade"),
+    ("config.json", lambda p: edit_json(p, lambda c: c.pop("settings")), "'settings' is missing"),
+    (
+        "config.json",
+        lambda p: edit_json(p, lambda c: c["settings"].update(hidden_size=7)),
+        "has shape .* but the settings need",
+    ),
+    ("schema.json", lambda p: edit_json(p, lambda s: s["types"].reverse()), "changed after"),
+    ("vocabulary.json", lambda p: p.unlink(), "vocabulary.json is damaged: it is missing"),
+    ("weights.npz", lambda p: p.unlink(), "weights.npz is damaged: it is missing"),
+    ("weights.npz", lambda p: p.write_bytes(p.read_bytes()[:999]), "cut short or corrupt"),
+    ("weights.npz", lambda p: p.write_bytes(b""), "cut short or corrupt"),
+    ("weights.npz", flip_a_byte, "cut short or corrupt"),
+    ("weights.npz", lambda p: np.savez(p, pickled=np.array([{}])), "allow_pickle=False"),
+    ("weights.npz", lambda p: edit_arrays(p, lambda a: a.pop("keys/kernel")), "kernel is missing"),
+    ("weights.npz", lambda p: edit_arrays(p, lambda a: a["keys/kernel"].fill(np.nan)), "finite"),
+]
+
+
+@pytest.mark.parametrize(("name", "damage", "message"), DAMAGE)
+def test_a_damaged_folder_is_named_with_its_cause(tmp_path, name, damage, message):
+    folder = shutil.copytree(make_fixtures.FOLDER / "mham_plus", tmp_path / "model")
+    damage(folder / name)
+    with pytest.raises(TablesumError, match=message):
+        tablesum_tf.load(folder)
+
+
+def test_a_failed_write_leaves_the_old_file_and_no_other(tmp_path):
+    files.write_text(tmp_path / "a", "old")
+    with (
+        pytest.raises(TablesumError, match="No space"),
+        files.atomic_file(tmp_path / "a") as stream,
+    ):
+        stream.write(b"half")
+        raise OSError(errno.ENOSPC, "No space left on device")
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("a", "old")]
+
+
+@pytest.mark.parametrize("name", make_fixtures.MODELS)
+def test_a_model_of_format_1_still_writes_what_it_wrote(name):
+    expected = json.loads((make_fixtures.FOLDER / "expected.json").read_text())
+    model = tablesum_tf.load(make_fixtures.FOLDER / name)
+    assert model.summarize(toy.rows(5, seed=1)) == expected[name]
+
+
+def test_a_checkpoint_of_format_1_still_resumes(tmp_path):
+    folder = shutil.copytree(make_fixtures.FOLDER / "mham_plus", tmp_path / "model")
+    before = RunFolder(folder).restore()
+    make_fixtures.train("mham_plus", folder, steps=before.step + 2)
+    after = RunFolder(folder).restore()
+    assert after.step == before.step + 2
+    assert after.history[-1]["loss"] == pytest.approx(before.history[-1]["loss"], rel=0.1)

@@ -1,0 +1,125 @@
+import csv
+import gzip
+import io
+import json
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tablesum_tf import TablesumError
+from tablesum_tf.readers.tables import read_tables
+from tablesum_tf.readers.values import Record
+
+CSV = "id,type,min,mode,summary\na,temperature,3,,Très froid à Orléans.\na,windDir,--,N,\n"
+RECORDS = (Record("temperature", {"min": "3"}), Record("windDir", {"mode": "N"}))
+AS_JSON = {
+    "id": "a",
+    "records": [{"type": "temperature", "min": 3, "max": None}, {"type": "windDir", "mode": "N"}],
+    "summary": "Très froid à Orléans.",
+}
+SAVED = {
+    "plain": CSV.encode(),
+    "gzip": gzip.compress(CSV.encode()),
+    "bom and crlf": CSV.replace("\n", "\r\n").encode("utf-8-sig"),
+    "utf-16 tabs": CSV.replace(",", "\t").encode("utf-16"),
+    "windows semicolons": CSV.replace(",", ";").encode("cp1252"),
+    "title and empty rows": f"Readings, made up\n\n{CSV},,,,\n\n".encode(),
+    "spaced headings": CSV.replace("id,type", "ID, Type ").encode(),
+    "json lines": json.dumps(AS_JSON).encode(),
+    "indented json": json.dumps(AS_JSON, indent=2).encode(),
+    "json list": json.dumps([AS_JSON]).encode(),
+}
+
+
+def read(tmp_path, data, name="tables"):
+    (tmp_path / name).write_bytes(data if isinstance(data, bytes) else data.encode())
+    return read_tables(tmp_path / name)
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_every_saved_form_gives_the_same_table(tmp_path, form):
+    (table,) = read(tmp_path, SAVED[form])
+    assert (table.id, table.records, table.summaries) == ("a", RECORDS, (AS_JSON["summary"],))
+
+
+def test_standard_input(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(SAVED["gzip"])))
+    assert read_tables("-")[0].records == RECORDS
+
+
+TEXT = st.text(st.sampled_from('ab é,;"\n\t東'), min_size=1, max_size=8).map(lambda s: f"x{s}x")
+CELLS = st.dictionaries(st.sampled_from("pqr"), TEXT)
+TABLES = st.lists(st.lists(st.tuples(TEXT, CELLS), min_size=1, max_size=3), min_size=1, max_size=3)
+
+
+@given(TABLES, st.sampled_from(",;"))
+def test_csv_and_json_lines_give_back_what_was_written(tmp_path, tables, delimiter):
+    sheet = io.StringIO()
+    writer = csv.DictWriter(sheet, ["id", "type", "p", "q", "r"], delimiter=delimiter)
+    writer.writeheader()
+    lines = []
+    for number, records in enumerate(tables):
+        rows = [{"type": kind, **cells} for kind, cells in records]
+        writer.writerows({"id": number, **row} for row in rows)
+        lines.append(json.dumps({"records": rows}, ensure_ascii=False))
+    expected = [tuple(Record(*record) for record in records) for records in tables]
+    for data in (sheet.getvalue(), "\n".join(lines)):
+        assert [table.records for table in read(tmp_path, data)] == expected
+
+
+@given(st.binary(max_size=40), st.sampled_from([b"", b"type,a\n", b'{"records":', b".id:0\t"]))
+def test_any_bytes_give_tables_or_a_message_with_the_place(tmp_path, tail, start):
+    try:
+        assert read(tmp_path, start + tail)
+    except TablesumError as error:
+        assert "tables" in str(error)
+
+
+def test_rows_of_one_id_need_not_be_neighbours_and_a_missing_id_is_the_row_number(tmp_path):
+    tables = read(tmp_path, "id,type,n\nb,x,1\na,x,2\nb,y,3\n")
+    assert [(table.id, len(table.records)) for table in tables] == [("b", 2), ("a", 1)]
+    rows = [{"records": []}, {"id": 0, "records": []}, {"records": []}]
+    assert [table.id for table in read_tables(rows)] == [1, 0, 3]
+
+
+def test_events_and_text_files(tmp_path):
+    city = tmp_path / "state" / "city"
+    city.mkdir(parents=True)
+    (city / "d-0.events").write_text(
+        ".id:0\t.type:temperature\t.label:Monday Night\t#min:3\n"
+        ".id:1\t.type:windDir\t@time:\t@mode:N\n"
+    )
+    (city / "d-0.text").write_text("Cold ,\nwith a low around 3 .\n")
+    (table,) = read_tables(tmp_path)
+    assert (table.id, table.records) == ("state/city/d-0", RECORDS)
+    assert table.summaries == ("Cold, with a low around 3.",)
+    assert read_tables(city / "d-0.events")[0].id == "d-0"
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ("", "the table is empty"),
+        ("type,min\n", "the table is empty"),
+        ("name,min\na,1\n", "no header with a 'type' column"),
+        ("type,min,Min\na,1,2\n", "line 1: the name 'Min' stands twice"),
+        ("type,min\na,1,5\n", "line 2: 3 cells under 2 headings"),
+        ('type,min\na,"1\nb,2\n', "line 2: not valid CSV"),
+        ('type\tmin\na\t"1\nb\t2\n', "line 2: not valid CSV"),
+        ("type,min\n,1\n", "line 2: the record has no type"),
+        ("id,type\n1,a\n,b\n", "line 3: the id is empty"),
+        ("type,summary\na,One.\nb,Two.\n", "line 3: this summary differs"),
+        ('{"records": []}\n{"records": [}\n', "line 2: not valid JSON"),
+        ('{"rows": []}', 'line 1: a table needs a list of "records"'),
+        ('{"records": [{"type": "a", "n": [1]}]}', "record 1: 'n' holds a list"),
+        ('{"records": [3]}', "record 1: expected an object"),
+        (".id:0\tnonsense", "line 1: 'nonsense' is no field"),
+        (SAVED["gzip"][:-12], "gzip data is damaged"),
+        (b"PK\x03\x04....", "workbook"),
+    ],
+)
+def test_a_bad_file_is_named_with_its_cause(tmp_path, data, message):
+    with pytest.raises(TablesumError, match=message):
+        read(tmp_path, data)

@@ -1,0 +1,124 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tablesum_tf import TablesumError
+from tablesum_tf.datasets.weathergov import COMPASS, SCHEMA
+from tablesum_tf.readers.tables import read_tables
+from tablesum_tf.readers.values import Table
+from tablesum_tf.tables.attributes import Category, Number, Range
+from tablesum_tf.tables.grounding import unsupported_numbers
+from tablesum_tf.tables.inference import infer_schema
+from tablesum_tf.tables.schema import Schema
+from tablesum_tf.text.tokens import tokenize
+from tests.toy import EXAMPLE
+
+TIME, MINIMUM, _, _, MODE, *_ = SCHEMA.attributes
+
+
+def table(*records):
+    return read_tables({"records": records})[0]
+
+
+def bits(attribute, text):
+    return "".join(map(str, attribute.encode(text)))
+
+
+def test_the_papers_time_codes():
+    assert [bits(TIME, text) for text in ("6-21", "6-13", "26-30")] == [
+        "111100",
+        "110000",
+        "000001",
+    ]
+
+
+def test_a_point_between_two_directions_sets_the_bits_of_both():
+    codes = [MODE.encode(point) for point in COMPASS]
+    assert len(set(codes)) == 16
+    for between in range(1, 16, 2):
+        left, right = codes[between - 1], codes[(between + 1) % 16]
+        assert sum(left) == 1
+        assert codes[between] == tuple(map(max, left, right))
+    assert bits(MODE, "Chc") == "000000000100"
+
+
+@given(st.integers(-300, 300))
+def test_a_number_is_coded_exactly_or_refused(value):
+    if abs(value) > 127:
+        with pytest.raises(ValueError, match="-127 to 127"):
+            MINIMUM.encode(str(value))
+    else:
+        assert bits(MINIMUM, str(value)) == f"{value < 0:d}{abs(value):07b}"
+
+
+@pytest.mark.parametrize(
+    ("record", "message"),
+    [
+        ({"type": "humidity", "min": 1}, "unknown record type 'humidity'.*temperature"),
+        ({"type": "gust", "min": "calm"}, "record 1, column 'min': 'calm' is not a number"),
+        ({"type": "gust", "min": "inf"}, "is not a number"),
+        ({"type": "gust", "min": "1_0"}, "is not a number"),
+        ({"type": "gust", "min": 127.6}, "outside the range"),
+        ({"type": "gust", "min": 128}, "outside the range"),
+        ({"type": "windDir", "mode": "up"}, "'up' is not a known value.*NNE"),
+        ({"type": "gust", "time": "21-Jun", "min": 1}, "not a known range.*not as a date"),
+        ({"type": "gust", "time": "7-21", "min": 1}, "both ends among 6, 9"),
+        ({"type": "gust", "time": "6-21"}, "the table is empty"),
+    ],
+)
+def test_a_bad_record_is_named_with_its_cause(record, message):
+    with pytest.raises(TablesumError, match=message):
+        SCHEMA.require(table(record))
+
+
+@given(st.permutations(read_tables(EXAMPLE)[0].records))
+def test_record_order_and_records_without_values_make_no_difference(records):
+    blank = table({"type": "snowChance", "time": "6-21", "mode": "--"}).records
+    assert SCHEMA.read(Table(1, (*blank, *records))) == SCHEMA.read(read_tables(EXAMPLE)[0])
+
+
+def test_without_keys_the_order_within_a_type_is_kept():
+    ranking = table({"type": "a", "n": 9}, {"type": "a", "n": 1})
+    assert [r.cells[0].text for r in infer_schema([ranking]).read(ranking)] == ["9", "1"]
+
+
+def test_case_and_spacing_of_names_make_no_difference():
+    (typed,) = SCHEMA.read(table({"Type": "Wind Dir", " MODE": "nnw"}))
+    assert (SCHEMA.types[typed.type], typed.cells[4].code) == ("windDir", MODE.encode("NNW"))
+
+
+def test_inference_and_the_stored_form():
+    schema = infer_schema(
+        [
+            table(
+                {"type": "a", "hours": "1-3", "n": -9, "price": 2.25, "colour": "red"},
+                {"type": "A", "hours": "2-5", "n": 3, "colour": "Red"},
+                {"type": "b", "hours": "1-5", "colour": "blue"},
+            )
+        ]
+    )
+    assert schema == Schema(
+        ["a", "b"],
+        [
+            Range("hours", [1, 2, 3, 5], key=True),
+            Number("n", bits=7),
+            Number("price", bits=12, decimals=2),
+            Category("colour", {"blue": [0], "red": [1]}),
+        ],
+    )
+    assert Schema.from_json(json.loads(json.dumps(schema.to_json()))) == schema
+
+
+def test_one_word_does_not_turn_a_number_column_into_categories():
+    odd = table(*({"type": "a", "n": n} for n in [*range(9), "ten"]))
+    with pytest.raises(TablesumError, match="'ten' is not a number"):
+        infer_schema([odd]).read(odd)
+
+
+def test_unsupported_numbers():
+    source = table({"type": "a", "low": -4, "total": 1200, "band": "10-20"})
+    tokens = tokenize("From -4 to 22, 1,200 in all, 4 by 7pm.")
+    assert unsupported_numbers(source, tokens, 0) == ["22", "4"]
+    assert unsupported_numbers(source, tokens, 2) == ["4"]

@@ -1,0 +1,44 @@
+"""A made-up task: report a shop's sales, and say "low" if its stock is under 50."""
+
+import json
+import random
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+EXAMPLE = ROOT / "examples" / "forecast.csv"
+SMALL = {
+    "embedding_size": 16,
+    "hidden_size": 32,
+    "encoder_size": 16,
+    "attention_size": 16,
+    "overview_size": 16,
+    "readout_size": 32,
+    "ordinal_steps": 16,
+    "batch_size": 32,
+    "max_length": 20,
+}
+
+
+def row(fruit, sold, stock):
+    level = "low" if stock < 50 else "fine"
+    return {
+        "records": [
+            {"type": "sales", "item": fruit, "count": sold},
+            {"type": "stock", "count": stock},
+        ],
+        "summary": f"We sold {sold} {fruit}. Stock is {level} ({stock}).",
+    }
+
+
+def rows(count, seed=0, sold=(100, 400)):
+    draw = random.Random(seed)
+    stocks = [*range(40), *range(60, 100)]
+    return [
+        row(draw.choice(["figs", "plums", "pears"]), draw.randrange(*sold), draw.choice(stocks))
+        for _ in range(count)
+    ]
+
+
+def write_jsonl(path, items):
+    path.write_text("".join(json.dumps(item) + "\n" for item in items), encoding="utf-8")
+    return path
