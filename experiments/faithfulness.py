@@ -1,15 +1,15 @@
 """Does the bundled model's text follow the table? Changes test tables and reads the forecasts."""
 
-import dataclasses
 import random
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import tablesum_tf
 from experiments import provenance, weathergov_tables
 from experiments.reproduce_weathergov import load_corpus
+from experiments.weather_changes import DIRECTION, POINTS, move_temperature, turn_wind
 from tablesum_tf import files
 from tablesum_tf.cli.flags import Flags
 from tablesum_tf.cli.output import emit, run_command
@@ -17,31 +17,7 @@ from tablesum_tf.datasets.weathergov import COMPASS
 from tablesum_tf.readers.values import Table
 from tablesum_tf.tables.corpus import fingerprint
 
-_WORDS = {"north": "N", "east": "E", "south": "S", "west": "W"}
-_DIRECTION = re.compile(r"\b(?:north|south|east|west)(?: ?(?:north|south|east|west))*\b")
 _EXTREME = re.compile(r"\b(high|low) (?:near|around) (-?\d+|zero)")
-
-
-def _change(table: Table, kind: str, change: Callable[[str, str], str]) -> Table:
-    records = [
-        dataclasses.replace(record, cells={k: change(k, v) for k, v in record.cells.items()})
-        if record.type == kind
-        else record
-        for record in table.records
-    ]
-    return dataclasses.replace(table, records=tuple(records))
-
-
-def move_temperature(table: Table, degrees: int) -> Table:
-    return _change(table, "temperature", lambda k, v: v if k == "time" else str(int(v) + degrees))
-
-
-def turn_wind(table: Table, points: int) -> Table:
-    return _change(
-        table,
-        "windDir",
-        lambda k, v: v if k == "time" else COMPASS[(COMPASS.index(v) + points) % 16],
-    )
 
 
 def _cell(table: Table, kind: str, name: str) -> str | None:
@@ -58,13 +34,11 @@ def temperature_is_right(table: Table, text: str) -> bool | None:
 
 def direction_is_right(table: Table, text: str) -> bool | None:
     """Is the first direction named within 45 degrees of its cell? None if none is named."""
-    if not (match := _DIRECTION.search(text.lower())):
+    if not (match := DIRECTION.search(text)):
         return None
-    point = "".join(_WORDS[word] for word in re.findall("|".join(_WORDS), match[0]))
     cell = _cell(table, "windDir", "mode")
-    if point not in COMPASS or cell is None:
-        return False
-    return (COMPASS.index(point) - COMPASS.index(cell)) % 16 in (0, 1, 2, 14, 15)
+    near = (0, 1, 2, 14, 15)  # Points of 22.5 degrees.
+    return cell is not None and (POINTS[match[0].lower()] - COMPASS.index(cell)) % 16 in near
 
 
 def _shares(verdicts: Sequence[bool | None]) -> dict[str, float]:

@@ -10,6 +10,7 @@ from typing import Any
 
 import tablesum_tf
 from experiments import provenance, weathergov_tables
+from experiments.weather_changes import Augmentation, with_changed_copies
 from tablesum_tf import files, presets
 from tablesum_tf.cli.flags import Flags
 from tablesum_tf.cli.output import emit, run_command
@@ -34,13 +35,12 @@ def main(arguments: Sequence[str]) -> None:
     flags.add("models", f"Any of {', '.join(presets.MODELS)}.", list)
     flags.add("runs_dir", "Where runs and the prepared corpus go; by default runs.")
     flags.add("publish", "Also write each result to experiments/results, for the docs.", bool)
-    flags.add_options(presets.GROUPS)
+    flags.add_options([*presets.GROUPS, Augmentation])
     given = {name: value for name, value in flags.parse(arguments).items() if value is not None}
     split, preset = given.pop("split"), given.pop("preset")
     listed = " ".join(given.pop("models", DEFAULT_MODELS[preset])).split()
     runs_dir, publish = Path(given.pop("runs_dir", "runs")), given.pop("publish", False)
-    for model in listed:
-        presets.resolve(model, preset, given)  # Finds a mistake before the first long run.
+    plans = {model: _plan(split, preset, model, given) for model in listed}
 
     commit, corpus = provenance.commit(), load_corpus(split, runs_dir)
     variant = "".join(f"-{name}={value}" for name, value in sorted(given.items()))
@@ -50,9 +50,8 @@ def main(arguments: Sequence[str]) -> None:
     }
     results = []
     for model in (model for model in presets.MODELS if model in listed):
-        settings = presets.overlay(_preset_settings(preset, model), given)
         result = {"model": model, "split": split, "preset": preset, "commit": commit}
-        result |= _run(model, preset, settings, corpus, folders)
+        result |= _run(model, preset, *plans[model], corpus, folders)
         results.append(_record(result, folders[model] / "scores.json"))
         if publish:
             name = f"weathergov-{split}-{folders[model].name}.json"
@@ -73,24 +72,31 @@ def load_corpus(split: str, runs_dir: Path) -> dict[str, list[Table]]:
         return load_split(split, runs_dir / "tensorflow_datasets")
 
 
-def _preset_settings(preset: str, model: str) -> dict[str, Any]:
-    """Reads the flag files for all runs, for the preset, and for the model, where they exist."""
-    paths = [PRESET_FILES / f"{name}.flags" for name in ("all", preset, f"{preset}-{model}")]
+def _plan(
+    split: str, preset: str, model: str, given: dict[str, Any]
+) -> tuple[dict[str, Any], Augmentation]:
+    """Reads those flag files that exist, from the general to the particular, then `given`."""
+    names = ("all", preset, f"{preset}-{model}-{split}")
+    paths = [PRESET_FILES / f"{name}.flags" for name in names]
     flags = Flags("preset", "")
-    flags.add_options(presets.GROUPS)
-    return flags.parse([f"--flagfile={path}" for path in paths if path.exists()])
+    flags.add_options([*presets.GROUPS, Augmentation])
+    settings = presets.overlay(flags.parse([f"--flagfile={p}" for p in paths if p.exists()]), given)
+    augmentation = Augmentation(settings.pop("changed_copies") or 0)
+    presets.resolve(model, preset, settings)  # Finds a mistake before the first long run.
+    return settings, augmentation
 
 
 def _run(
     model: str,
     preset: str,
     settings: dict[str, Any],
+    augmentation: Augmentation,
     corpus: dict[str, list[Table]],
     folders: dict[str, Path],
 ) -> dict[str, Any]:
     model_dir, predictions = folders[model] / "model", folders[model] / "predictions.jsonl"
     trained = tablesum_tf.train(
-        corpus["train"],
+        with_changed_copies(corpus["train"], augmentation.changed_copies),
         model_dir,
         validation=corpus["validation"],
         model=model,
@@ -123,6 +129,7 @@ def _run(
         "settings": presets.resolve(model, preset, {**settings, **stored.config["settings"]})
         if learns
         else {},
+        **augmentation.to_json(),
         "data_sha256": {part: fingerprint(tables) for part, tables in corpus.items()},
         "hardware": provenance.hardware(),
     }

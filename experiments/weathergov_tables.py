@@ -74,11 +74,9 @@ def costs(results: Sequence[Result]) -> str:
 
 
 def curve(result: Result) -> str:
-    rows = [
-        [f"{row['step']:,}", *(f"{row[name]:.1f}" for name in ("epoch", "minutes"))]
-        + [f"{row['train_loss']:.3f}", f"{row['loss']:.3f}", f"{row['bleu']:.1f}"]
-        for row in result["curve"]
-    ]
+    forms = {"step": ",", "epoch": ".1f", "minutes": ".1f"}
+    forms |= {"train_loss": ".3f", "loss": ".3f", "bleu": ".1f"}
+    rows = [[format(row[name], form) for name, form in forms.items()] for row in result["curve"]]
     headings = ["Step", "Epoch", "Minutes", "Training loss", "Validation loss", "Validation sBLEU"]
     return table(headings, rows)
 

@@ -29,7 +29,7 @@ MODELS: dict[str, dict[str, Any]] = {
         "typed_records": True,
         "word_in_query": True,
         "overview_size": 384,
-        "readout_size": 128,
+        "readout_size": 256,
         "copy_numbers": True,
         "dropout": 0.1,
         "word_dropout": 0.03,
@@ -40,7 +40,7 @@ MODELS: dict[str, dict[str, Any]] = {
 PRESETS: dict[str, dict[str, Any]] = {
     "cpu": {
         "embedding_size": 64,
-        "hidden_size": 128,
+        "hidden_size": 160,
         "encoder_size": 64,
         "attention_size": 64,
         "uniform_embeddings": False,
@@ -48,6 +48,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "batch_size": 128,
         "learning_rate": 8e-3,
         "decay": True,
+        "weight_decay": 0.05,
         "clip_norm": 1.0,
         "max_minutes": 10.0,
     },
@@ -72,6 +73,11 @@ def resolve(model: str, preset: str, given: Mapping[str, Any]) -> dict[str, Any]
     if unknown := sorted(given.keys() - known):
         raise TablesumError(f"Unknown setting {unknown[0]!r}. `tablesum train --help` lists them.")
     chosen = overlay({**PRESETS[preset], **MODELS[model]}, given)
+    return checked(chosen)
+
+
+def checked(chosen: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns every setting, with the options' own defaults for those not `chosen`."""
     settings = {k: v for group in GROUPS for k, v in group.pick(chosen).to_json().items()}
     if not any(settings[name] for name in _LIMITS):
         raise TablesumError("Set one of --max_minutes, --max_steps and --max_epochs above 0.")

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import tablesum_tf
-from tablesum_tf import TablesumError, files
+from tablesum_tf import TablesumError, files, presets
 from tablesum_tf.modeling.folder import read_arrays, write_arrays
 from tablesum_tf.training.run_folder import RunFolder
 from tests import make_fixtures, toy
@@ -79,7 +79,8 @@ def test_a_model_of_format_1_still_writes_what_it_wrote(name):
     assert model.summarize(toy.rows(5, seed=1)) == expected[name]
 
 
-def test_a_checkpoint_of_format_1_still_resumes(tmp_path):
+def test_a_checkpoint_of_format_1_still_resumes_though_the_preset_changes(tmp_path, monkeypatch):
+    monkeypatch.setitem(presets.PRESETS["cpu"], "optimizer", "adam")
     folder = shutil.copytree(make_fixtures.FOLDER / "mham_plus", tmp_path / "model")
     before = RunFolder(folder).restore()
     make_fixtures.train("mham_plus", folder, steps=before.step + 2)

@@ -20,7 +20,7 @@ from tablesum_tf.training import supervisor
 from tablesum_tf.training.batches import Batches
 from tablesum_tf.training.example_store import ExampleStore
 from tablesum_tf.training.options import Budget, TrainingOptions
-from tablesum_tf.training.run_folder import RunFolder
+from tablesum_tf.training.run_folder import RunFolder, RunIdentity
 from tablesum_tf.training.schedule import Schedule
 from tablesum_tf.training.validation import Validation
 from tests import toy
@@ -40,8 +40,8 @@ def at_step(monkeypatch, step, action):
     """Calls `action(supervisor)` just before the given step."""
     begin = supervisor.Supervisor.on_train_batch_begin
 
-    def patched(self, *arguments):
-        begin(self, *arguments)
+    def patched(self, batch, logs=None):
+        begin(self, batch, logs)
         if self.state.step + 1 == step:
             action(self)
 
@@ -135,7 +135,10 @@ def test_resuming_with_other_data_or_settings_is_refused(toy_dir, changes, messa
 
 
 def test_a_folder_in_use_or_with_other_files_is_left_alone(tmp_path):
-    with RunFolder(tmp_path / "busy").claim({}), pytest.raises(TablesumError, match="Another run"):
+    with (
+        RunFolder(tmp_path / "busy").claim(RunIdentity({}, {}, {})),
+        pytest.raises(TablesumError, match="Another run"),
+    ):
         tablesum_tf.train(DATA, tmp_path / "busy")
     (tmp_path / "config.json").write_text("mine")
     with pytest.raises(TablesumError, match="no run to resume"):
@@ -221,7 +224,9 @@ def test_a_models_schema_can_be_given_back_and_a_bad_one_is_named(toy_dir, tmp_p
     path = tmp_path / "schema.json"
     path.write_text(json.dumps(schema))
     lookup = tablesum_tf.train(DATA, tmp_path / "a", model="nearest", schema=path)
-    assert lookup.summarize(toy.row("figs", 1_000_000, 1))[0].startswith("We sold 39")
+    most = max(DATA, key=lambda row: row["records"][0]["count"])
+    huge = toy.row("figs", 1_000_000, most["records"][1]["count"])  # Past the inferred 12 bits.
+    assert lookup.summarize(huge) == [most["summary"]]
     path.write_text(json.dumps(schema).replace('"number"', '"colour"'))
     with pytest.raises(TablesumError, match="not a valid schema: 'colour'"):
         tablesum_tf.train(DATA, tmp_path / "b", schema=path)

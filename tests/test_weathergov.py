@@ -13,6 +13,7 @@ import pytest
 
 import tablesum_tf
 from experiments import faithfulness, provenance, reproduce_weathergov
+from experiments.weather_changes import move_temperature, turn_wind, with_changed_copies
 from tablesum_tf import TablesumError
 from tablesum_tf.api.loading import BUNDLED_MODEL
 from tablesum_tf.datasets import weathergov
@@ -94,23 +95,31 @@ def test_the_reproduction_runs_from_local_files_alone(published, tmp_path, monke
     assert [json.loads(line)["id"] for line in lines] == [14, 15, 16]
 
 
+def test_a_changed_copy_changes_table_and_text_alike():
+    text = "Low around {}. {} wind around 15 mph becoming {}. Snow level around 900 feet."
+    (table,) = read_tables(EXAMPLE)
+    table = dataclasses.replace(table, summaries=(text.format(41, "Southwest", "west northwest"),))
+    changed = move_temperature(turn_wind(table, 5), -45)
+    assert changed.summaries == (text.format(-4, "North northwest", "northeast"),)
+    assert (changed.records[0].cells["min"], changed.records[3].cells["mode"]) == ("-4", "NNW")
+    copies = with_changed_copies([table] * 4, 1.5)
+    assert [each == table for each in copies] == [True] * 4 + [False] * 6
+
+
 def test_the_faithfulness_checks_can_fail():
     (table,) = read_tables(EXAMPLE)  # A high of 57, and wind from the southwest.
     text = "With a high near 58. West southwest wind becoming north."
     assert faithfulness.temperature_is_right(table, text) is True
-    assert faithfulness.temperature_is_right(faithfulness.move_temperature(table, 5), text) is False
+    assert faithfulness.temperature_is_right(move_temperature(table, 5), text) is False
     assert faithfulness.direction_is_right(table, text) is True
-    assert faithfulness.direction_is_right(faithfulness.turn_wind(table, -2), text) is False
+    assert faithfulness.direction_is_right(turn_wind(table, -2), text) is False
     assert faithfulness.direction_is_right(table, "Calm wind.") is None
 
 
 def test_the_bundled_model_is_small_and_follows_made_up_tables(bundled):
     assert sum(path.stat().st_size for path in BUNDLED_MODEL.iterdir()) < 5_000_000
     (table,) = read_tables(EXAMPLE)
-    tables = [
-        faithfulness.turn_wind(faithfulness.move_temperature(table, 5 * turn - 35), turn)
-        for turn in range(16)
-    ]
+    tables = [turn_wind(move_temperature(table, 5 * turn - 35), turn) for turn in range(16)]
     texts = bundled.summarize(tables)
     assert sum(map(bool, map(faithfulness.temperature_is_right, tables, texts))) >= 15
     assert sum(map(bool, map(faithfulness.direction_is_right, tables, texts))) >= 14

@@ -73,11 +73,14 @@ def load(model_dir: files.PathLike | None = None, **settings: Any) -> Model:
     adjustable = [name for group in ADJUSTABLE for name in group.names()]
     if unknown := sorted(settings.keys() - adjustable):
         raise TablesumError(f"Unknown setting {unknown[0]!r}. Use {', '.join(adjustable)}.")
-    folder = BUNDLED_MODEL if model_dir is None else Path(model_dir)
+    given = {name: value for name, value in settings.items() if value is not None}
+    return Model(restore(BUNDLED_MODEL if model_dir is None else Path(model_dir), given))
+
+
+def restore(folder: Path, overrides: dict[str, Any]) -> TableSummarizer:
     stored = model_folder.read_model(folder)
     try:
-        given = {name: value for name, value in settings.items() if value is not None}
-        return Model(_restore(folder, stored, {**stored.config["settings"], **given}))
+        return _build(folder, stored, {**stored.config["settings"], **overrides})
     except TablesumError:
         raise
     except (KeyError, TypeError, ValueError) as error:
@@ -85,7 +88,7 @@ def load(model_dir: files.PathLike | None = None, **settings: Any) -> Model:
         raise model_folder.damaged(folder / model_folder.CONFIG, cause) from error
 
 
-def _restore(
+def _build(
     folder: Path, stored: model_folder.StoredModel, settings: dict[str, Any]
 ) -> TableSummarizer:
     family, name = stored.config["family"], stored.config["model"]

@@ -1,12 +1,12 @@
 """`train`: from tables and their summaries to a model folder."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from tablesum_tf import files, presets
-from tablesum_tf.api.loading import Model, load
+from tablesum_tf.api.loading import Model, load, restore
 from tablesum_tf.datasets import weathergov
 from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.modeling.folder import write_model
@@ -23,7 +23,7 @@ from tablesum_tf.tables.summarizer import warn_of_columns
 from tablesum_tf.text.tokens import detokenize, tokenize
 from tablesum_tf.training.card import Card
 from tablesum_tf.training.options import Budget, TrainingOptions
-from tablesum_tf.training.run_folder import RunFolder, RunState
+from tablesum_tf.training.run_folder import RunFolder, RunIdentity, RunState
 
 
 def train(
@@ -47,8 +47,11 @@ def train(
         schema: `weathergov` or a schema file; by default it is inferred.
         **settings: Any setting that `tablesum train --help` lists, such as `max_minutes=3`.
     """
-    name = model or presets.DEFAULT_MODEL
-    resolved = presets.resolve(name, preset or presets.DEFAULT_PRESET, settings)
+    name, preset = model or presets.DEFAULT_MODEL, preset or presets.DEFAULT_PRESET
+    resolved = presets.resolve(name, preset, settings)
+    named = [key for key, value in settings.items() if value is not None]
+    request = {"model": name, "preset": preset, **_without_budget(resolved, named)}
+    folder = RunFolder(Path(model_dir))
     training = read_tables(data)
     held_out = [] if validation is None else read_tables(validation)
     table_schema = _choose_schema(schema, [*training, *held_out])
@@ -58,31 +61,31 @@ def train(
         held_out = corpus.merge_identical(corpus.usable(held_out, table_schema, origin(validation)))
     elif name != NearestSummarizer.name:
         training, held_out = corpus.hold_out(training, origin(data))
-    if settings.get("max_length") is None:  # No summary like the training ones is cut short.
+    if "max_length" not in named:  # No summary like the training ones is cut short.
         longest = max(len(tokenize(max(table.summaries, key=len))) for table in training)
         resolved["max_length"] = max(resolved["max_length"], longest * 3 // 2)
+    if (earlier := folder.earlier_run()) and earlier.request == request:
+        # The same command means the same run, even if a release has changed the preset since.
+        resolved = presets.checked({**Budget.pick(resolved).to_json(), **earlier.settings})
 
     hashes = {"data": corpus.fingerprint(training), "validation": corpus.fingerprint(held_out)}
-    fixed = {key: value for key, value in resolved.items() if key not in Budget.names()}
-    identity = {
-        "--model": name,
-        **{f"the hash of the {part}": value for part, value in hashes.items()},
-        "the hash of the schema": files.digest(table_schema.to_json()),
-        **{f"--{key}": value for key, value in fixed.items()},
-    }
+    hashes["schema"] = "inferred" if schema is None else files.digest(table_schema.to_json())
     facts = {
         "source": Path(origin(data)).name,
         "training tables": len(training),
         "distinct validation tables": len(held_out),
         "training data SHA-256": hashes["data"],
     }
-    folder = RunFolder(Path(model_dir))
-    with folder.claim(identity):
+    with folder.claim(RunIdentity(request, _without_budget(resolved, resolved), hashes)):
         if name == NearestSummarizer.name:
             _store_lookup(table_schema, training, held_out, resolved, folder, Card(name, facts, {}))
         else:
             _fit(table_schema, training, held_out, resolved, folder, Card(name, facts, resolved))
     return load(model_dir)
+
+
+def _without_budget(settings: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    return {name: settings[name] for name in names if name not in Budget.names()}
 
 
 def _choose_schema(schema: files.PathLike | None, tables: Sequence[Table]) -> Schema:
@@ -142,6 +145,9 @@ def _fit(
         "Training %s on %d tables, validating on %d.", card.model, len(training), len(held_out)
     )
     keras.utils.set_random_seed(settings["seed"])
-    model = NeuralTableSummarizer.untrained(card.model, schema, training, settings)
+    if folder.has_checkpoint():  # Its stored schema and vocabulary are what the weights fit.
+        model = cast(NeuralTableSummarizer, restore(folder.model_dir, {}))
+    else:
+        model = NeuralTableSummarizer.untrained(card.model, schema, training, settings)
     options, budget = TrainingOptions.pick(settings), Budget.pick(settings)
     fit(model, training, held_out, options, budget, folder, card)

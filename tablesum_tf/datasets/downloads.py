@@ -34,7 +34,9 @@ class PublishedFile:
         try:
             self._check(downloaded, self.url, f"Try again. Failing that: {remedy}")
         except TablesumError:
-            downloaded.unlink()  # Or TFDS would serve the same bad bytes from its cache.
+            # Or TFDS would serve the bad bytes again, or refuse good ones as not matching its note.
+            downloaded.unlink()
+            Path(f"{downloaded}.INFO").unlink(missing_ok=True)
             raise
         return downloaded
 

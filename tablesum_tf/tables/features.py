@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from tablesum_tf.modeling.example import Example
+from tablesum_tf.modeling.example import Arrays, Example
 from tablesum_tf.tables.attributes import Number
 from tablesum_tf.tables.options import TableOptions
 from tablesum_tf.tables.schema import Schema, TypedRecord
@@ -54,7 +54,7 @@ class TableFeatures:
                         copy_cells.append((row, column))
                         copy_ids.append(self._copy_ids(attribute, value, extension))
         types = np.array([record.type + 1 for record in records], np.int32)
-        arrays = {"types": types, "codes": codes, "present": present, "numbers": numbers}
+        arrays: Arrays = {"types": types, "codes": codes, "present": present, "numbers": numbers}
         if self.copies:
             arrays["copy_cells"] = np.array(copy_cells, np.int32)
             arrays["copy_ids"] = np.array(copy_ids, np.int32)

@@ -57,4 +57,4 @@ def detokenize(tokens: Iterable[Token]) -> str:
 
 def join_signs(text: str) -> str:
     """Puts a corpus's "near 53 ." on one line as "near 53.". BLEU and ROUGE see no difference."""
-    return regex.sub(r" ([.,%])(?= |$)", r"\1", " ".join(text.split()))
+    return str(regex.sub(r" ([.,%])(?= |$)", r"\1", " ".join(text.split())))

@@ -22,7 +22,7 @@ class Card:
         if state.step:
             training = {"steps": state.step, "minutes": state.seconds / 60}
             training["finished"] = bool(state.finished)
-        sections = {
+        sections: dict[str, Mapping[str, Any]] = {
             "Data": self.data,
             "Training": training,
             "Validation of the kept weights": state.best or {"scores": "none yet"},

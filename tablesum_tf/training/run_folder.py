@@ -31,6 +31,26 @@ class RunState:
     best: dict[str, float] | None = None
 
 
+@dataclasses.dataclass(frozen=True)
+class RunIdentity:
+    """Attributes:
+    request: The preset, model and settings that the user named, apart from the budget.
+    settings: What those resolved to.
+    hashes: Of the data, validation data and schema.
+    """
+
+    request: dict[str, Any]
+    settings: dict[str, Any]
+    hashes: dict[str, str]
+
+    def facts(self) -> dict[str, Any]:
+        settings = {"model": self.request.get("model"), **self.settings}
+        return {
+            **{f"the hash of the {name}": value[:12] for name, value in self.hashes.items()},
+            **{f"--{name}": value for name, value in settings.items()},
+        }
+
+
 class RunFolder:
     def __init__(self, model_dir: Path) -> None:
         self.model_dir = model_dir
@@ -39,8 +59,22 @@ class RunFolder:
         self._identity = self._training / "run.json"
         self._checkpoint = self._training / "checkpoint.npz"
 
+    def has_checkpoint(self) -> bool:
+        return self._checkpoint.exists()
+
+    def earlier_run(self) -> RunIdentity | None:
+        """The run that has saved something here, if any has."""
+        saved = self.has_checkpoint() or (self.model_dir / model_folder.CONFIG).exists()
+        if not saved or not self._identity.exists():
+            return None
+        stored = model_folder.read_versioned_json(self._identity)
+        parts = [stored.get(field.name) for field in dataclasses.fields(RunIdentity)]
+        if not all(isinstance(part, dict) for part in parts):
+            raise model_folder.damaged(self._identity, "it does not describe a run")
+        return RunIdentity(stored["request"], stored["settings"], stored["hashes"])
+
     @contextlib.contextmanager
-    def claim(self, identity: Mapping[str, Any]) -> Iterator[None]:
+    def claim(self, identity: RunIdentity) -> Iterator[None]:
         """Holds the folder for the run that `identity` describes. Refuses to overwrite another."""
         self._refuse_foreign_files()
         lock = filelock.FileLock(self._training / "lock", blocking=False)
@@ -54,11 +88,11 @@ class RunFolder:
         except OSError as error:
             raise TablesumError(f"Cannot write to {self.model_dir}: {error.strerror}.") from error
         try:
-            if self._checkpoint.exists() or (self.model_dir / model_folder.CONFIG).exists():
-                self._refuse_other_run(identity)
+            if earlier := self.earlier_run():
+                self._refuse_other_run(earlier.facts(), identity.facts())
             else:
                 version = {"format_version": model_folder.FORMAT_VERSION}
-                files.write_json(self._identity, {**version, "run": identity})
+                files.write_json(self._identity, {**version, **dataclasses.asdict(identity)})
             yield
         finally:
             lock.release()
@@ -71,12 +105,10 @@ class RunFolder:
                 "Use a new or empty --model_dir."
             )
 
-    def _refuse_other_run(self, identity: Mapping[str, Any]) -> None:
-        before = model_folder.read_versioned_json(self._identity).get("run", {})
-        # A setting that the stored run lacks was added later, and cannot have been set then.
+    def _refuse_other_run(self, before: dict[str, Any], now: dict[str, Any]) -> None:
         changes = [
             f"{name} was {before[name]} and is now {value}"
-            for name, value in identity.items()
+            for name, value in now.items()
             if before.get(name, value) != value
         ]
         if changes:
@@ -95,7 +127,7 @@ class RunFolder:
 
     def restore(self, variables: Mapping[str, Any] | None = None) -> RunState:
         """Returns the saved state, or a new one, and fills `variables` if they are given."""
-        if not self._checkpoint.exists():
+        if not self.has_checkpoint():
             return RunState()
         arrays = model_folder.read_arrays(self._checkpoint)
         try:
