@@ -1,7 +1,8 @@
 """Runs a `Network` on sources: batching, search and replay for any family."""
 
 import abc
-from collections.abc import Iterator, Sequence
+import functools
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -31,16 +32,18 @@ class NeuralSummarizer(Summarizer[Source]):
     ) -> None:
         """`sample` is any example: it builds the weights and fixes the graphs' signatures."""
         self.network, self.vocabulary, self.search = network, vocabulary, search
-        scored = self._with_target(sample, [])
-        network(pad_batch([scored]))
-        self._search = tf.function(
-            lambda inputs: network.search(inputs, search).ids,
-            input_signature=[array_specs(sample.arrays, 2)],
-            autograph=False,
+        self._sample = sample
+        network(pad_batch([self._with_target(sample, [])]))
+
+    @functools.cached_property
+    def _search(self) -> Callable[[Arrays], tf.Tensor]:
+        return _compile(
+            lambda batch: self.network.search(batch, self.search).ids, self._sample.arrays
         )
-        self._log_probs = tf.function(
-            lambda batch: network(batch), input_signature=[array_specs(scored, 2)], autograph=False
-        )
+
+    @functools.cached_property
+    def _log_probs(self) -> Callable[[Arrays], tf.Tensor]:
+        return _compile(lambda batch: self.network(batch), self._with_target(self._sample, []))
 
     @abc.abstractmethod
     def example(self, source: Source) -> Example:
@@ -80,6 +83,12 @@ class NeuralSummarizer(Summarizer[Source]):
 
     def weights(self) -> Arrays:
         return {name: weight.numpy() for name, weight in self.network.named_weights().items()}
+
+
+def _compile(function: Callable[[Any], tf.Tensor], sample: Arrays) -> Callable[[Arrays], tf.Tensor]:
+    """Traces `function` once, for batches of any size of examples like `sample`."""
+    graph = tf.function(function, autograph=False).get_concrete_function(array_specs(sample, 2))
+    return lambda batch: graph(tf.nest.map_structure(tf.constant, batch))
 
 
 def _similar_batches(rows: Sequence[Arrays], size: int) -> Iterator[tuple[list[int], Any]]:
