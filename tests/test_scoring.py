@@ -113,9 +113,10 @@ def test_identical_tables_pool_their_references(tmp_path):
         assert score([THREE, TWO, ONE], references)["rouge1"] == 100
 
 
-def test_an_empty_line_is_an_empty_prediction(tmp_path):
-    (tmp_path / "p.txt").write_text(f"\n{TWO}\n")
+def test_an_empty_line_is_an_empty_prediction_unless_it_is_a_spare_one_at_the_end(tmp_path):
+    (tmp_path / "p.txt").write_text(f"\n{TWO}\n\n \n\n")
     assert score(tmp_path / "p.txt", [ONE, TWO])["rouge1"] == 50
+    assert score(tmp_path / "p.txt", [ONE, TWO, ONE, ONE])["rouge1"] == 25
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,11 @@ def score(
     names = _metric_names(metrics)
     entries = read_summaries(references)
     systems = [
-        pair(read_summaries(source), entries, f"{origin(source)} and {origin(references)}")
+        pair(
+            read_summaries(source, len(entries)),
+            entries,
+            f"{origin(source)} and {origin(references)}",
+        )
         for source in ([predictions] if baseline is None else [predictions, baseline])
     ]
     if systems[0].keys() != systems[-1].keys():

@@ -27,7 +27,8 @@ class Entry:
     content: Hashable = None  # Equal for identical tables; None where there is no table.
 
 
-def read_summaries(source: SummarySource) -> list[Entry]:
+def read_summaries(source: SummarySource, expected: int = 0) -> list[Entry]:
+    """Blank lines that end a text file count as rows only as far as the `expected` number."""
     name = origin(source)
     if not isinstance(source, str | os.PathLike):
         items = (item if isinstance(item, Mapping) else {"summary": item} for item in source)
@@ -45,6 +46,8 @@ def read_summaries(source: SummarySource) -> list[Entry]:
                     Entry(None, (line.strip(),) if line.strip() else (), f"{name}, line {number}")
                     for number, line in enumerate(stream, 1)
                 ]
+                while len(entries) > expected and not entries[-1].texts:
+                    entries.pop()
     if not entries:
         raise TablesumError(f"{name} is empty. Give it a summary a line.")
     return entries

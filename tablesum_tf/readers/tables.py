@@ -17,7 +17,7 @@ from tablesum_tf.readers.rows import (
     first_line,
     json_rows,
 )
-from tablesum_tf.readers.text_file import display_name, open_text
+from tablesum_tf.readers.text_file import display_name, open_text, suffix
 from tablesum_tf.readers.values import Record, RowId, Table
 
 TableSource = PathLike | Mapping[str, Any] | Iterable[Mapping[str, Any] | Table]
@@ -53,7 +53,7 @@ def _read_file(path: PathLike, root: PathLike) -> Iterator[Table]:
         if events.begins(start):
             records = tuple(map(_record, events.rows(stream, name)))
             yield Table(events.table_id(path, root), records, events.summaries(path), name)
-        elif start.startswith(("{", "[")):
+        elif start.startswith(("{", "[")) or (start and suffix(path) in (".json", ".jsonl")):
             yield from tables_from_rows(json_rows(stream, name), name)
         elif start:
             yield from tables_from_rows(delimited_rows(stream, name, ["type"]), name)

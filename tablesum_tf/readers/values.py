@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import unicodedata
 from collections.abc import Mapping
 
 RowId = str | int
@@ -10,7 +11,7 @@ RowId = str | int
 @functools.lru_cache(maxsize=4096)
 def fold(name: str) -> str:
     """The form in which names and categories are compared: without case or spacing."""
-    return "".join(name.casefold().split())
+    return "".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 @dataclasses.dataclass(frozen=True)
