@@ -38,7 +38,7 @@ def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
 
 def write_text(path: PathLike, text: str) -> None:
     with atomic_file(path) as stream:
-        stream.write(text.encode("utf-8"))
+        stream.write(text.encode("utf-8", "surrogateescape"))  # A file name may be in it.
 
 
 def write_json(path: PathLike, value: Any) -> None:

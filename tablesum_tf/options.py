@@ -5,6 +5,8 @@ import math
 from collections.abc import Mapping
 from typing import Any, Self, TypeVar
 
+import numpy as np
+
 from tablesum_tf.errors import TablesumError
 
 T = TypeVar("T")
@@ -29,9 +31,9 @@ class Options:
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
             value, kind = getattr(self, field.name), type(field.default)
-            if kind is float and type(value) is int:
-                value = float(value)
-                object.__setattr__(self, field.name, value)
+            value = value.item() if isinstance(value, np.generic) else value
+            value = float(value) if kind is float and type(value) is int else value
+            object.__setattr__(self, field.name, value)
             if not isinstance(value, kind) or isinstance(value, bool) != (kind is bool):
                 raise TablesumError(f"--{field.name} must be {_KIND_NAMES[kind]}, not {value!r}.")
             if (choices := field.metadata["choices"]) and value not in choices:

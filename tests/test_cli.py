@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -19,6 +20,20 @@ def test_summarize_keeps_rows_in_order_in_both_formats(cli, toy_dir, tmp_path):
     first, second = map(json.loads, (tmp_path / "out.jsonl").read_text("utf-8").splitlines())
     assert (first["id"], second["id"], first["unsupported"]) == ("é", 2, [])
     assert first["tokens"][:4] == ["We", "sold", "123", "figs"]
+
+
+def test_relative_paths_and_accents_work_in_an_ascii_locale(tmp_path):
+    (tmp_path / "é.csv").write_text("type,n,summary\nété,1,Très bien.\n", encoding="utf-8")
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    for arguments in ("train --data=é.csv --model=nearest", "summarize --input=é.csv"):
+        result = subprocess.run(
+            [sys.executable, "-m", "tablesum_tf", *arguments.split(), "--model_dir=m"],
+            cwd=tmp_path,
+            env={**os.environ, **ascii_only, "PYTHONPATH": str(toy.ROOT)},
+            capture_output=True,
+        )
+        assert result.returncode == 0, result.stderr
+    assert result.stdout.decode() == "Très bien.\n"
 
 
 def test_the_demo_writes_a_forecast_and_a_heatmap(cli, tmp_path):

@@ -41,6 +41,12 @@ DAMAGE = [
         lambda p: edit_json(p, lambda c: c["settings"].update(hidden_size=7)),
         "has shape .* but the settings need",
     ),
+    ("config.json", lambda p: edit_json(p, lambda c: c["settings"].update(new=1)), "unknown set"),
+    (
+        "config.json",
+        lambda p: edit_json(p, lambda c: c["settings"].update(hidden_size="x")),
+        "config.json is damaged: hidden_size must be",
+    ),
     ("schema.json", lambda p: edit_json(p, lambda s: s["types"].reverse()), "changed after"),
     ("vocabulary.json", lambda p: p.unlink(), "vocabulary.json is damaged: it is missing"),
     ("weights.npz", lambda p: p.unlink(), "weights.npz is damaged: it is missing"),

@@ -27,7 +27,9 @@ def test_imports_point_one_way():
 
 
 def test_no_layer_or_model_knows_about_weather():
-    weather = re.compile(r"\b(weather|temperature|wind|gust|rain|snow|sky|forecast)s?\b", re.I)
+    weather = re.compile(
+        r"(?<![a-z])(weather|temperature|wind(?!ow)|gust|rain|snow|sky|forecast)", re.I
+    )
     folders = ("layers", "tables", "modeling", "decoding", "training")
     sources = [path for folder in folders for path in (PACKAGE / folder).glob("*.py")]
     assert sources

@@ -84,6 +84,17 @@ def test_rows_of_one_id_need_not_be_neighbours_and_a_missing_id_is_the_row_numbe
     assert [table.id for table in read_tables(rows)] == [1, 0, 3]
 
 
+def test_quotes_in_a_tab_separated_file_may_be_text(tmp_path):
+    for cell in ('"Blue" is a pub', '"open'):
+        (table,) = read(tmp_path, f"type\tname\na\t{cell}\nb\tc\n")
+        assert [record.cells["name"] for record in table.records] == [cell, "c"]
+
+
+def test_a_dash_is_no_summary_and_a_column_with_no_heading_gets_a_warning(tmp_path, caplog):
+    assert read(tmp_path, ",type,summary\n0,a,-\n1,b,Text.\n")[0].summaries == ("Text.",)
+    assert caplog.text.count("no heading") == 1
+
+
 def test_events_and_text_files(tmp_path):
     city = tmp_path / "state" / "city"
     city.mkdir(parents=True)
@@ -107,7 +118,8 @@ def test_events_and_text_files(tmp_path):
         ("type,min,Min\na,1,2\n", "line 1: the name 'Min' stands twice"),
         ("type,min\na,1,5\n", "line 2: 3 cells under 2 headings"),
         ('type,min\na,"1\nb,2\n', "line 2: not valid CSV"),
-        ('type\tmin\na\t"1\nb\t2\n', "line 2: not valid CSV"),
+        ('{"records": []\n{"records": []}\n', "line 1: not valid JSON"),
+        ('{"records": [], "records": []}', "line 1: the name 'records' stands twice"),
         ("type,min\n,1\n", "line 2: the record has no type"),
         ("id,type\n1,a\n,b\n", "line 3: the id is empty"),
         ("type,summary\na,One.\nb,Two.\n", "line 3: this summary differs"),

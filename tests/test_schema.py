@@ -9,10 +9,13 @@ from tablesum_tf.datasets.weathergov import COMPASS, SCHEMA
 from tablesum_tf.readers.tables import read_tables
 from tablesum_tf.readers.values import Table
 from tablesum_tf.tables.attributes import Category, Number, Range
+from tablesum_tf.tables.features import TableFeatures
 from tablesum_tf.tables.grounding import unsupported_numbers
 from tablesum_tf.tables.inference import infer_schema
+from tablesum_tf.tables.options import TableOptions
 from tablesum_tf.tables.schema import Schema
 from tablesum_tf.text.tokens import tokenize
+from tablesum_tf.text.vocabulary import Vocabulary
 from tests.toy import EXAMPLE
 
 TIME, MINIMUM, _, _, MODE, *_ = SCHEMA.attributes
@@ -121,4 +124,42 @@ def test_unsupported_numbers():
     source = table({"type": "a", "low": -4, "total": 1200, "band": "10-20"})
     tokens = tokenize("From -4 to 22, 1,200 in all, 4 by 7pm.")
     assert unsupported_numbers(source, tokens, 0) == ["22", "4"]
-    assert unsupported_numbers(source, tokens, 2) == ["4"]
+    assert unsupported_numbers(source, tokens, 8) == ["22"]
+    assert unsupported_numbers(source, tokenize("20"), 0) == []
+    assert unsupported_numbers(source, tokenize("20"), 0, keys=["band"]) == ["20"]
+
+
+def test_a_range_that_often_stands_alone_is_a_value_and_no_key():
+    scores = table({"type": "a", "score": "1-3"}, {"type": "b", "score": "2-3", "note": "x"})
+    assert len(infer_schema([scores]).read(scores)) == 2
+
+
+def test_numbers_that_would_become_categories_get_a_warning(caplog):
+    infer_schema([table({"type": "a", "n": "1,400"}, {"type": "a", "n": "3,5"})])
+    assert "'1,400' is no number" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("attribute", "message"),
+    [
+        ({"kind": "number", "bits": 7.5}, "bits must be"),
+        ({"kind": "number", "bits": 2000}, "bits must be"),
+        ({"kind": "number", "bits": 7, "decimals": "1"}, "decimals must be"),
+        ({"kind": "number", "bits": 7, "key": "no"}, "key must be"),
+        ({"kind": "range", "bounds": [9, 3]}, "rising"),
+        ({"kind": "category", "values": ["red"]}, "list the bits"),
+    ],
+)
+def test_a_badly_edited_attribute_is_named(attribute, message):
+    with pytest.raises(ValueError, match=f"in attribute 'n', .*{message}"):
+        Schema.from_json({"types": ["a"], "attributes": [{"name": "n", **attribute}]})
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_a_number_can_be_copied_as_texts_spell_it(grouped):
+    source = table({"type": "a", "units": 1234, "price": 1012.5})
+    vocabulary = Vocabulary.build([tokenize("9,999" if grouped else "9999")], 10)
+    schema = infer_schema([source])
+    features = TableFeatures(schema, vocabulary, TableOptions(copy_numbers=True))
+    offered = {token.text for token in features(schema.read(source)).extension}
+    assert {"1,234" if grouped else "1234", "1012.5", "1012.50", "1,012.50"} <= offered

@@ -113,6 +113,20 @@ def test_identical_tables_pool_their_references(tmp_path):
         assert score([THREE, TWO, ONE], references)["rouge1"] == 100
 
 
+@pytest.mark.parametrize("note", [{"split": "test"}, {"type": "news"}])
+def test_a_note_on_each_reference_is_not_taken_for_a_table(note):
+    with_ids = [{**row, **note} for row in rows(a=ONE, b=TWO)]
+    without = [{"summary": text, **note} for text in (ONE, TWO)]
+    assert score([TWO, ONE], with_ids)["rouge1"] == score([TWO, ONE], without)["rouge1"] == 0
+
+
+def test_rows_of_one_id_pool_and_a_missing_id_is_the_row_number():
+    references = [{"id": n, "summary": t, "by": t} for n, t in ((1, ONE), (2, TWO), (2, THREE))]
+    assert score([{"summary": ONE}, {"id": 2, "summary": THREE}], references)["rouge1"] == 100
+    with pytest.raises(TablesumError, match="id 2 stands twice"):
+        score([{"id": 2, "summary": TWO}, {"summary": ONE}], references)
+
+
 def test_an_empty_line_is_an_empty_prediction_unless_it_is_a_spare_one_at_the_end(tmp_path):
     (tmp_path / "p.txt").write_text(f"\n{TWO}\n\n \n\n")
     assert score(tmp_path / "p.txt", [ONE, TWO])["rouge1"] == 50

@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import types
 
 import numpy as np
 import pytest
@@ -101,10 +102,37 @@ def test_a_finished_run_stands_and_a_larger_budget_extends_it(tmp_path, caplog, 
     assert same_arrays(run / "weights.npz", tmp_path / "best.npz")
 
 
-def test_a_budget_in_minutes_ends_the_run(tmp_path):
-    tablesum_tf.train(DATA, tmp_path, max_minutes=0.001, **QUICK)
-    state = RunFolder(tmp_path).restore()
-    assert state.finished and state.seconds >= 0.06 and state.best
+def test_minutes_add_up_over_resumes_and_end_the_run(tmp_path, monkeypatch):
+    clock = types.SimpleNamespace(now=0)
+
+    def take_seven_seconds(callback, batch, logs=None):
+        begin(callback, batch, logs)
+        clock.now += 7
+
+    begin = supervisor.Supervisor.on_train_batch_begin
+    monkeypatch.setattr(supervisor.Supervisor, "on_train_batch_begin", take_seven_seconds)
+    monkeypatch.setattr(supervisor, "time", types.SimpleNamespace(monotonic=lambda: clock.now))
+    monkeypatch.setattr(Validation, "__call__", lambda *_: {"bleu": 1.0, "loss": 1.0})
+    for minutes, steps in ((0.5, 5), (1, 9)):
+        tablesum_tf.train(DATA, tmp_path, max_minutes=minutes, **QUICK)
+        state = RunFolder(tmp_path).restore()
+        assert (state.step, state.seconds, bool(state.finished)) == (steps, 7 * steps, True)
+
+
+def test_a_model_without_its_checkpoint_is_not_trained_over(toy_dir, tmp_path):
+    folder = shutil.copytree(toy_dir, tmp_path / "model")
+    (folder / "training" / "checkpoint.npz").unlink()
+    with pytest.raises(TablesumError, match="no checkpoint to resume"):
+        tablesum_tf.train(toy.rows(600), folder, **toy.SMALL)
+
+
+def test_the_lookup_tells_records_of_one_type_apart(tmp_path):
+    rows = [
+        {"records": [{"type": "player", "points": n} for n in points], "summary": text}
+        for points, text in (((30, 5), "The first won."), ((5, 30), "The second won."))
+    ]
+    lookup = tablesum_tf.train(rows, tmp_path, model="nearest")
+    assert lookup.summarize(rows) == [row["summary"] for row in rows]
 
 
 def test_a_step_that_is_not_finite_never_replaces_a_good_checkpoint(tmp_path, monkeypatch):

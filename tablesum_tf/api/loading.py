@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from tablesum_tf import files
+from tablesum_tf import files, presets
 from tablesum_tf.decoding.options import SearchOptions
 from tablesum_tf.errors import TablesumError
 from tablesum_tf.modeling import folder as model_folder
@@ -80,12 +80,27 @@ def load(model_dir: files.PathLike | None = None, **settings: Any) -> Model:
 def restore(folder: Path, overrides: dict[str, Any]) -> TableSummarizer:
     stored = model_folder.read_model(folder)
     try:
-        return _build(folder, stored, {**stored.config["settings"], **overrides})
+        _check_settings(folder, stored.config["settings"])
+        settings = {**stored.config["settings"], **overrides}
+        for group in ADJUSTABLE:
+            group.pick(settings)
+        return _build(folder, stored, settings)
     except TablesumError:
         raise
     except (KeyError, TypeError, ValueError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
         raise model_folder.damaged(folder / model_folder.CONFIG, cause) from error
+
+
+def _check_settings(folder: Path, settings: dict[str, Any]) -> None:
+    path = folder / model_folder.CONFIG
+    if unknown := sorted(set(settings).difference(*(group.names() for group in presets.GROUPS))):
+        raise TablesumError(f"{path} has an unknown setting, {unknown[0]!r}. Upgrade tablesum_tf.")
+    try:
+        for group in presets.GROUPS:
+            group.pick(settings)
+    except TablesumError as error:
+        raise model_folder.damaged(path, str(error).removeprefix("--").rstrip(".")) from error
 
 
 def _build(

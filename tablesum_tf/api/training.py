@@ -1,6 +1,7 @@
 """`train`: from tables and their summaries to a model folder."""
 
 import json
+import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, cast
@@ -96,6 +97,8 @@ def _choose_schema(schema: files.PathLike | None, tables: Sequence[Table]) -> Sc
         kinds = [f"{a.name} ({a.kind}{', key' if a.key else ''})" for a in inferred.attributes]
         log.info("Found %d record types, and columns %s.", len(inferred.types), ", ".join(kinds))
         return inferred
+    if not isinstance(schema, str | os.PathLike):
+        raise TablesumError("schema must be `weathergov` or the path of a schema file.")
     with open_text(schema) as stream:
         text = stream.read()
     try:

@@ -1,8 +1,10 @@
 """Writes a summary for each table, in input order."""
 
+import contextlib
 import json
 import os
 from collections.abc import Sequence
+from typing import Any
 
 from tablesum_tf import files
 from tablesum_tf.api.loading import ADJUSTABLE, load
@@ -27,12 +29,18 @@ def run(arguments: Sequence[str]) -> None:
         raise TablesumError(f"--output would overwrite the input, {source}. Name another file.")
 
     tables = read_tables(source)  # Before the model, so that a mistake shows at once.
-    rows = load(**values).summarize_rows(tables, heatmap=heatmap)
-    if form == "jsonl":
-        text = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
-    else:
-        text = "".join(" ".join(row["summary"].split()) + "\n" for row in rows)
-    if output in (None, "-"):
-        emit(text)
-    else:
-        files.write_text(output, text)
+    to_file = output not in (None, "-")
+    # Opened first, so that a path that cannot be written shows before the work is done.
+    with files.atomic_file(output) if to_file else contextlib.nullcontext() as stream:
+        rows = load(**values).summarize_rows(tables, heatmap=heatmap)
+        text = "".join(_line(row, form) + "\n" for row in rows)
+        if stream:
+            stream.write(text.encode("utf-8"))
+        else:
+            emit(text)
+
+
+def _line(row: dict[str, Any], form: str) -> str:
+    return (
+        json.dumps(row, ensure_ascii=False) if form == "jsonl" else " ".join(row["summary"].split())
+    )

@@ -5,13 +5,15 @@ import dataclasses
 import itertools
 import json
 import math
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import IO, Any
 
-from tablesum_tf.errors import TablesumError
+from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.readers.values import RowId, fold
 
 SUMMARY_FIELDS = ("summary", "highlights")
+MISSING = {"", "-", "--"}
 _DELIMITERS = ",\t;|"
 _MOST_LINES_ABOVE_HEADER = 30
 csv.field_size_limit(max(csv.field_size_limit(), 1 << 24))
@@ -52,7 +54,8 @@ class Row:
         name = next((name for name in names if self.has(name)), "summary")
         value = self.get(name)
         values = value if isinstance(value, list | tuple) else [value]
-        return tuple(text for item in values if (text := as_text(item, self.place, name)))
+        texts = (as_text(item, self.place, name) for item in values)
+        return tuple(text for text in texts if text not in MISSING)
 
 
 def as_text(value: Any, place: str, name: str) -> str:
@@ -76,12 +79,16 @@ def first_line(stream: IO[str]) -> str:
     return line.strip()
 
 
+def starts_with_object(stream: IO[str]) -> bool:
+    return re.match(r'\{\s*"', first_line(stream)) is not None
+
+
 def json_rows(stream: IO[str], name: str) -> Iterator[Row]:
     """Reads an object a line, or else one JSON document: an object or a list of them."""
     start = first_line(stream)
-    if start.startswith("[") or (start.startswith("{") and not start.endswith("}")):
+    if start.startswith("[") or (not start.endswith("}") and _count_openings(stream) == 1):
         document = _parse_json(stream.read(), name, 1)
-        for number, value in enumerate(document if start[0] == "[" else [document], 1):
+        for number, value in enumerate(document if start.startswith("[") else [document], 1):
             yield Row.of(value, f"{name}, item {number}")
         return
     for number, line in enumerate(stream, 1):
@@ -89,9 +96,23 @@ def json_rows(stream: IO[str], name: str) -> Iterator[Row]:
             yield Row.of(_parse_json(line.rstrip(), name, number), f"{name}, line {number}")
 
 
+def _count_openings(stream: IO[str]) -> int:
+    """How many lines open an object at the margin. Rewinds the stream."""
+    count = sum(line.startswith("{") for line in iter(stream.readline, ""))
+    stream.seek(0)
+    return count
+
+
 def _parse_json(text: str, name: str, line: int) -> Any:
+    def as_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(value := dict(pairs)) < len(pairs):
+            _refuse_repeats([key for key, _ in pairs], f"{name}, line {line}")
+        return value
+
     try:
-        return json.loads(text)
+        return json.loads(text, object_pairs_hook=as_object)
+    except TablesumError:
+        raise
     except json.JSONDecodeError as error:
         place, cause = f"line {line + error.lineno - 1}", f"{error.msg}, column {error.colno}"
     except (ValueError, RecursionError):
@@ -105,31 +126,48 @@ def delimited_rows(stream: IO[str], name: str, marks: Collection[str]) -> Iterat
     That settles the delimiter without guessing, and passes over a title above the header.
     """
     skipped, delimiter = _find_header(stream, name, marks)
-    lines = itertools.islice(stream, skipped, None)
-    # A tab-separated file often has no quoting at all, so a stray quote is no fault there.
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=delimiter != "\t")
-    line = skipped + 1
+    plain = delimiter == "\t" and _quotes_are_text(stream)
+    reader = csv.reader(
+        itertools.islice(stream, skipped, None),
+        delimiter=delimiter,
+        quoting=csv.QUOTE_NONE if plain else csv.QUOTE_MINIMAL,
+        skipinitialspace=True,
+        strict=True,
+    )
+    line, warned = skipped + 1, False
     try:
         header = [column.strip() for column in next(reader)]
         _refuse_repeats([column for column in header if column], f"{name}, line {line}")
         line = skipped + reader.line_num + 1
         for cells in reader:
             place = f"{name}, line {line}"
-            if delimiter == "\t" and any("\n" in cell and "\t" in cell for cell in cells):
-                raise csv.Error("a quote runs on into the next row")
             if any(cell.strip() for cell in cells[len(header) :]):
                 raise TablesumError(
                     f"{place}: {len(cells)} cells under {len(header)} headings. "
                     f"Put quotes around a cell that holds {delimiter!r}."
                 )
             if any(cell.strip() for cell in cells):
-                pairs = itertools.zip_longest(header, cells, fillvalue="")
+                pairs = list(itertools.zip_longest(header, cells, fillvalue=""))
+                if not warned and any(cell.strip() for column, cell in pairs if not column):
+                    log.warning("%s: ignoring a column that has values but no heading.", place)
+                    warned = True
                 yield Row({column: cell for column, cell in pairs if column}, place)
             line = skipped + reader.line_num + 1
     except csv.Error as error:
         raise TablesumError(
             f"{name}, line {line}: not valid CSV ({error}). Close the quote, or double it."
         ) from None
+
+
+def _quotes_are_text(stream: IO[str]) -> bool:
+    """True for a tab-separated file that was written without quoting. Rewinds the stream."""
+    try:
+        rows = csv.reader(iter(stream.readline, ""), delimiter="\t", strict=True)
+        return any("\n" in cell and "\t" in cell for row in rows for cell in row)
+    except csv.Error:
+        return True
+    finally:
+        stream.seek(0)
 
 
 def _find_header(stream: IO[str], name: str, marks: Collection[str]) -> tuple[int, str]:

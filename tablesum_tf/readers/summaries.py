@@ -8,7 +8,13 @@ from typing import Any
 
 from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.files import PathLike
-from tablesum_tf.readers.rows import SUMMARY_FIELDS, Row, delimited_rows, first_line, json_rows
+from tablesum_tf.readers.rows import (
+    SUMMARY_FIELDS,
+    Row,
+    delimited_rows,
+    json_rows,
+    starts_with_object,
+)
 from tablesum_tf.readers.tables import origin, read_tables, tables_from_rows
 from tablesum_tf.readers.text_file import open_text, suffix
 from tablesum_tf.readers.values import RowId, Table
@@ -39,7 +45,7 @@ def read_summaries(source: SummarySource, expected: int = 0) -> list[Entry]:
         with open_text(source) as stream:
             if suffix(source) in (".csv", ".tsv"):
                 entries = _entries(list(delimited_rows(stream, name, _TEXT_FIELDS)), name)
-            elif suffix(source) in (".json", ".jsonl") or first_line(stream).startswith('{"'):
+            elif suffix(source) in (".json", ".jsonl") or starts_with_object(stream):
                 entries = _entries(list(json_rows(stream, name)), name)
             else:
                 entries = [
@@ -56,14 +62,27 @@ def read_summaries(source: SummarySource, expected: int = 0) -> list[Entry]:
 def _entries(rows: list[Row], name: str) -> list[Entry]:
     if rows and _is_long_form(rows):
         return [_table_entry(table, rows[0].has("id")) for table in tables_from_rows(rows, name)]
-    entries = []
     for row in rows:
         if not any(map(row.has, _TEXT_FIELDS)):
             raise TablesumError(f"{row.place}: there is no `summary` field. Add one.")
-        cells = {} if row.has("article") else row.without(*_NOT_CONTENT)
-        content = json.dumps(cells, sort_keys=True, default=str) if cells else None
-        entries.append(Entry(row.id(), row.summaries(_TEXT_FIELDS), row.place, content))
-    return entries
+    ids = [row.id() for row in rows]
+    has_ids = any(row_id is not None for row_id in ids)
+    if has_ids:
+        ids = [number if row_id is None else row_id for number, row_id in enumerate(ids, 1)]
+    contents = [_content(row, has_ids) for row in rows]
+    if len(set(contents)) == 1 and not rows[0].has("records"):
+        contents = [None] * len(rows)  # The same in every row: a label of the file, not a table.
+    return [
+        Entry(row_id, row.summaries(_TEXT_FIELDS), row.place, content)
+        for row, row_id, content in zip(rows, ids, contents, strict=True)
+    ]
+
+
+def _content(row: Row, has_ids: bool) -> str | None:
+    """The row's table. Flat fields might be mere notes, so ids, if there are any, overrule them."""
+    flat = None if has_ids or row.has("article") else row.without(*_NOT_CONTENT)
+    table = row.get("records") or flat
+    return json.dumps(table, sort_keys=True, default=str) if table else None
 
 
 def _is_long_form(rows: list[Row]) -> bool:
@@ -81,7 +100,8 @@ def _is_long_form(rows: list[Row]) -> bool:
 
 
 def _table_entry(table: Table, has_id: bool) -> Entry:
-    return Entry(table.id if has_id else None, table.summaries, table.place, table.content())
+    content = table.content() if any(record.cells for record in table.records) else None
+    return Entry(table.id if has_id else None, table.summaries, table.place, content)
 
 
 def pair(predictions: list[Entry], references: list[Entry], names: str) -> dict[int, str]:

@@ -10,6 +10,7 @@ from tablesum_tf.errors import TablesumError
 from tablesum_tf.files import PathLike
 from tablesum_tf.readers import events
 from tablesum_tf.readers.rows import (
+    MISSING,
     SUMMARY_FIELDS,
     Row,
     as_text,
@@ -21,7 +22,6 @@ from tablesum_tf.readers.text_file import display_name, open_text, suffix
 from tablesum_tf.readers.values import Record, RowId, Table
 
 TableSource = PathLike | Mapping[str, Any] | Iterable[Mapping[str, Any] | Table]
-_MISSING = {"", "-", "--"}
 
 
 def origin(source: object) -> str:
@@ -112,4 +112,4 @@ def _record(row: Row) -> Record:
     if not record_type:
         raise TablesumError(f"{row.place}: the record has no type. Fill in its `type`.")
     texts = {name: as_text(value, row.place, name) for name, value in row.without("type").items()}
-    return Record(record_type, {k: v for k, v in texts.items() if v not in _MISSING}, row.place)
+    return Record(record_type, {k: v for k, v in texts.items() if v not in MISSING}, row.place)

@@ -13,6 +13,7 @@ from typing import ClassVar
 from tablesum_tf.readers.values import fold
 
 Code = tuple[int, ...]
+MOST_BITS = 52  # What a float holds exactly.
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _RANGE = re.compile(r"([0-9]+)\s*[-\u2013]\s*([0-9]+)")
 
@@ -32,6 +33,12 @@ def list_choices(choices: Iterable[object], most: int = 24) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
+def _are_whole(values: object, least: int, most: float) -> bool:
+    if not isinstance(values, list | tuple) or not values:
+        return False
+    return all(type(value) is int and least <= value <= most for value in values)
+
+
 @dataclasses.dataclass(frozen=True)
 class Attribute:
     """A column. A `key` says which record this is (its period, say) and is no value of it."""
@@ -39,6 +46,14 @@ class Attribute:
     kind: ClassVar[str]
     name: str
     key: bool = dataclasses.field(default=False, kw_only=True)
+
+    def __post_init__(self) -> None:
+        self._demand(isinstance(self.name, str) and bool(self.name), "the name must be text")
+        self._demand(isinstance(self.key, bool), "key must be true or false")
+
+    def _demand(self, holds: bool, rule: str) -> None:
+        if not holds:
+            raise ValueError(f"in attribute {self.name!r}, {rule}")
 
     @property
     def width(self) -> int:
@@ -55,6 +70,11 @@ class Number(Attribute):
     kind = "number"
     bits: int
     decimals: int = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._demand(_are_whole([self.bits], 1, MOST_BITS), f"bits must be from 1 to {MOST_BITS}")
+        self._demand(_are_whole([self.decimals], 0, 12), "decimals must be from 0 to 12")
 
     @property
     def width(self) -> int:
@@ -88,6 +108,13 @@ class Range(Attribute):
     kind = "range"
     bounds: Sequence[int]
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        rising = _are_whole(self.bounds, 0, math.inf) and list(self.bounds) == sorted(
+            {*self.bounds}
+        )
+        self._demand(rising and self.width > 0, "bounds must be two or more rising whole numbers")
+
     @property
     def width(self) -> int:
         return len(self.bounds) - 1
@@ -108,6 +135,12 @@ class Category(Attribute):
 
     kind = "category"
     values: Mapping[str, Sequence[int]]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        lists = self.values.values() if isinstance(self.values, Mapping) else []
+        valid = bool(lists) and all(_are_whole(bits, 0, 100_000) for bits in lists)
+        self._demand(valid, 'values must list the bits of each name, like {"red": [0]}')
 
     @classmethod
     def one_hot(cls, name: str, values: Iterable[str]) -> "Category":

@@ -42,14 +42,19 @@ def merge_identical(tables: Iterable[Table]) -> list[Table]:
 def hold_out(tables: Sequence[Table], origin: str) -> tuple[list[Table], list[Table]]:
     """Splits off a validation set, the same for every seed. Identical tables stay together."""
     distinct = sorted(merge_identical(tables), key=lambda table: files.digest(table.content()))
-    if len(distinct) < 2:
+    if len(set(map(_unordered, distinct))) < 2:
         raise TablesumError(
             f"{origin} holds only one distinct table, so none can be held out. "
             "Tell the tables apart with an `id` column, add more, or pass --validation."
         )
     count = max(1, min(round(_HELD_OUT_SHARE * len(distinct)), _MOST_HELD_OUT))
-    held = {table.content() for table in distinct[:count]}
-    return [table for table in tables if table.content() not in held], distinct[:count]
+    held = {_unordered(table) for table in distinct[:count]}
+    rest = [table for table in tables if _unordered(table) not in held]
+    return rest, distinct[:count]
+
+
+def _unordered(table: Table) -> Hashable:
+    return tuple(sorted(table.content()))
 
 
 def fingerprint(tables: Iterable[Table]) -> str:

@@ -1,6 +1,7 @@
 """Turns checked records into the arrays that the table network takes."""
 
 import itertools
+import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -13,6 +14,8 @@ from tablesum_tf.tables.schema import Schema, TypedRecord
 from tablesum_tf.text.tokens import Token
 from tablesum_tf.text.vocabulary import PAD, Vocabulary
 
+_GROUPED, _PLAIN = re.compile(r"-?[0-9]{1,3}(,[0-9]{3})+"), re.compile(r"-?[0-9]{4,}")
+
 
 class TableFeatures:
     """Encodes a table as these arrays:
@@ -22,7 +25,7 @@ class TableFeatures:
     present: `(records, attributes)`, 1 where the attribute has a value.
     numbers: `(records, number attributes)`, the values themselves.
     copy_cells: `(cells, 2)`, the record and number attribute of each cell that holds a number.
-    copy_ids: `(cells, 2 * copy_reach + 1)`, word ids of that number and of its neighbours.
+    copy_ids: `(cells, 2 * copy_reach + 1)`, word ids of the ways to write that number.
     """
 
     def __init__(self, schema: Schema, vocabulary: Vocabulary, options: TableOptions) -> None:
@@ -34,6 +37,9 @@ class TableFeatures:
             if isinstance(attribute, Number)
         }
         self.copies = options.copy_numbers and bool(self.numeric)
+        texts = [token.text for token in vocabulary.tokens()]
+        grouped, plain = (sum(map(bool, map(form.fullmatch, texts))) for form in (_GROUPED, _PLAIN))
+        self._groups_digits = grouped > plain  # Do the training texts write 1,234 or 1234?
         self._starts = [0, *itertools.accumulate(self.widths)]
 
     def __call__(self, records: Sequence[TypedRecord]) -> Example:
@@ -61,12 +67,16 @@ class TableFeatures:
         return Example(arrays, extension)
 
     def _copy_ids(self, attribute: Number, value: float, extension: dict[Token, int]) -> list[int]:
+        """A whole number offers its neighbours, and a decimal its spellings, one in each slot."""
         reach = self.options.copy_reach
         if attribute.decimals:
-            spelled = Token(f"{value:.15g}")
-            return [*[PAD] * reach, self.vocabulary.extend(spelled, extension), *[PAD] * reach]
-        nearby = range(round(value) - reach, round(value) + reach + 1)
-        return [self.vocabulary.extend(Token(str(number)), extension) for number in nearby]
+            forms = (".15g", ",.15g", *(f"{c}.{n}f" for n in range(5) for c in ("", ",")))
+            texts = [format(value, form) for form in forms]
+        else:
+            nearby = range(round(value) - reach, round(value) + reach + 1)
+            texts = [format(number, "," if self._groups_digits else "") for number in nearby]
+        ids = [self.vocabulary.extend(Token(text), extension) for text in texts[: 2 * reach + 1]]
+        return ids + [PAD] * (2 * reach + 1 - len(ids))
 
     def knots(self, tables: Iterable[Sequence[TypedRecord]]) -> NDArray[np.float32]:
         """`(number attributes, ordinal_steps + 1)` quantiles of each one's distinct values."""

@@ -1,9 +1,9 @@
 """Finds the numbers in a summary that its table does not back."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
-from tablesum_tf.readers.values import Table
+from tablesum_tf.readers.values import Table, fold
 from tablesum_tf.tables.attributes import parse_number
 from tablesum_tf.text.tokens import Token, tokenize
 
@@ -11,14 +11,25 @@ _CLOCK_SUFFIXES = {"am", "pm"}
 _GROUPED = re.compile(r"-?[0-9]{1,3}(,[0-9]{3})+(\.[0-9]+)?")
 
 
-def unsupported_numbers(table: Table, tokens: Sequence[Token], tolerance: float) -> list[str]:
-    """The numbers in `tokens` that lie more than `tolerance` from every number in a cell."""
-    cells = [text for record in table.records for text in (record.type, *record.cells.values())]
-    backed = [value for cell in cells for _, value in _numbers(tokenize(cell))]
+def unsupported_numbers(
+    table: Table, tokens: Sequence[Token], tolerance: float, keys: Collection[str] = ()
+) -> list[str]:
+    """The numbers in `tokens` that no cell backs.
+
+    A cell that is a number backs those within `tolerance`. Any other, such as 10-20, backs just
+    the numbers written in it. A column in `keys`, by its folded name, backs none.
+    """
+    backing = [
+        (value, 0 if parse_number(text) is None else tolerance)
+        for record in table.records
+        for name, text in record.cells.items()
+        if fold(name) not in keys
+        for _, value in _numbers(tokenize(text))
+    ]
     return [
         text
         for text, value in _numbers(tokens)
-        if not any(abs(value - cell) <= tolerance for cell in backed)
+        if not any(abs(value - cell) <= slack for cell, slack in backing)
     ]
 
 

@@ -2,11 +2,13 @@
 
 import collections
 import math
+import re
 from collections.abc import Sequence
 
-from tablesum_tf.errors import TablesumError
+from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.readers.values import Table, fold
 from tablesum_tf.tables.attributes import (
+    MOST_BITS,
     Attribute,
     Category,
     Number,
@@ -16,7 +18,9 @@ from tablesum_tf.tables.attributes import (
 )
 from tablesum_tf.tables.schema import Schema
 
+_LIKE_A_NUMBER = re.compile(r"\W{0,2}[0-9][0-9.,' ]*\W{0,2}")
 _SPARE_BITS = 3  # Room for numbers eight times the largest in training.
+_LONE_KEY_SHARE = 0.01
 _MOST_DECIMALS = 4
 _MOST_CATEGORIES = 2000
 _NUMBER_COLUMN_SHARE = 0.8  # With this share of numbers, the other cells are taken for mistakes.
@@ -34,7 +38,8 @@ def infer_schema(tables: Sequence[Table]) -> Schema:
             columns[names.setdefault(fold(name), name)][text] += 1
     if not records:
         raise TablesumError(f"{tables[0].place}: every table is empty. Give the records values.")
-    may_key = len(columns) > 1
+    # A record with only a key is ignored, so a column that often stands alone is a value.
+    may_key = sum(len(record.cells) == 1 for record in records) <= _LONE_KEY_SHARE * len(records)
     attributes: list[Attribute] = []
     for name, cells in columns.items():
         key = may_key and cells.total() == len(records) and not any(a.key for a in attributes)
@@ -49,7 +54,7 @@ def _infer_attribute(name: str, cells: collections.Counter[str], key: bool) -> A
         exact = (d for d in range(_MOST_DECIMALS) if all(round(v, d) == v for v in values))
         decimals = next(exact, _MOST_DECIMALS)
         largest = math.ceil(max(map(abs, values))) * 10**decimals
-        return Number(name, largest.bit_length() + _SPARE_BITS, decimals)
+        return Number(name, min(largest.bit_length() + _SPARE_BITS, MOST_BITS), decimals)
     spans = [span for text in cells if (span := parse_range(text))]
     if len(spans) == len(cells):
         return Range(name, sorted({bound for span in spans for bound in span}), key=key)
@@ -58,5 +63,15 @@ def _infer_attribute(name: str, cells: collections.Counter[str], key: bool) -> A
         raise TablesumError(
             f"Column {name!r} has {len(spellings)} different values, and a category may have "
             f"{_MOST_CATEGORIES}. Remove the column, or leave it out of a --schema file."
+        )
+    like_numbers = [text for text in cells if _LIKE_A_NUMBER.fullmatch(text)]
+    if 2 * len(like_numbers) > len(cells):
+        log.warning(
+            "Column %r is read as categories, so a new value will be refused, though %d of its "
+            "values look like numbers. Write numbers like 1400 or 3.5, and keep words in another "
+            "column: %r is no number.",
+            name,
+            len(like_numbers),
+            next(text for text in cells if text not in numbers),
         )
     return Category.one_hot(name, sorted(spellings.values()))

@@ -1,5 +1,6 @@
 """The lookup baseline: repeat the summary of the most similar training table."""
 
+import collections
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -77,13 +78,17 @@ class NearestSummarizer(TableSummarizer):
 
 
 def _entries(schema: Schema, table: Table) -> Iterator[tuple[str, float]]:
-    """Yields slots and values. A slot names the type, keys, attribute, and bit or `#`."""
+    """Yields slots and values. A slot names the type, keys, repeat, attribute, and bit or `#`."""
+    seen: collections.Counter[str] = collections.Counter()
     for record in schema.require(table):
         keys = [
             "".join(map(str, record.cells[key].code)) for key in schema.keys if key in record.cells
         ]
+        name = f"{record.type}/{'+'.join(keys)}"
+        repeat = f"*{seen[name]}" if seen[name] else ""
+        seen[name] += 1
         for index, cell in record.cells.items():
-            attribute, slot = schema.attributes[index], f"{record.type}/{'+'.join(keys)}/{index}/"
+            attribute, slot = schema.attributes[index], f"{name}{repeat}/{index}/"
             if isinstance(attribute, Number):
                 yield slot + "#", attribute.value(cell.text)
             elif not attribute.key:
@@ -95,5 +100,5 @@ def _vectors(schema: Schema, tables: Sequence[Table], slots: dict[str, int]) -> 
     for row, table in enumerate(tables):
         for slot, value in _entries(schema, table):
             if slot in slots:  # A new slot adds the same distance to every training table.
-                vectors[row, slots[slot]] += value
+                vectors[row, slots[slot]] = value
     return vectors

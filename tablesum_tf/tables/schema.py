@@ -32,8 +32,6 @@ class Schema:
             raise ValueError("it needs at least one record type, and each only once")
         if not self.attributes or len(self._attribute_index) < len(self.attributes):
             raise ValueError("it needs at least one attribute, and each only once")
-        if any(attribute.width < 1 for attribute in self.attributes):
-            raise ValueError("every attribute needs at least one bit")
 
     @functools.cached_property
     def _type_index(self) -> dict[str, int]:

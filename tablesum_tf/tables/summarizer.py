@@ -27,7 +27,8 @@ class TableSummarizer(Summarizer[Table]):
     grounding: GroundingOptions
 
     def details(self, source: Table, tokens: Sequence[Token]) -> dict[str, Any]:
-        return {"unsupported": unsupported_numbers(source, tokens, self.grounding.tolerance)}
+        keys = [fold(self.schema.attributes[index].name) for index in self.schema.keys]
+        return {"unsupported": unsupported_numbers(source, tokens, self.grounding.tolerance, keys)}
 
     def _store(self, groups: list[Options], parts: dict[str, Any], weights: Arrays) -> StoredModel:
         settings = {k: v for group in [*groups, self.grounding] for k, v in group.to_json().items()}

@@ -31,6 +31,9 @@ class Vocabulary:
     def __len__(self) -> int:
         return _RESERVED + len(self._entries)
 
+    def tokens(self) -> list[Token]:
+        return [entry[0] for entry in self._entries if len(entry) == 1]
+
     def extend(self, token: Token, extension: dict[Token, int]) -> int:
         """Returns the id of `token`, adding it to one example's `extension` if it has none."""
         return self._ids.get((token,)) or extension.setdefault(token, len(self) + len(extension))
@@ -60,7 +63,7 @@ class Vocabulary:
 
     def to_json(self) -> dict[str, Any]:
         return {
-            "tokens": [_to_json(entry[0]) for entry in self._entries if len(entry) == 1],
+            "tokens": list(map(_to_json, self.tokens())),
             "phrases": [list(map(_to_json, entry)) for entry in self._entries if len(entry) > 1],
         }
 

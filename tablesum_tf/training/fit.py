@@ -49,9 +49,6 @@ def fit(
         state = folder.restore(learner.checkpoint_variables())
         schedule = Schedule(options, budget, batches.steps_per_epoch)
         supervisor = Supervisor(state, schedule, Validation(model, validation), folder, save_model)
-        if state.step:
-            minutes = state.seconds / 60
-            log.info("Resuming %s at step %d, %.1f min.", folder.model_dir, state.step, minutes)
         if not supervisor.has_work():
             log.info("The run is finished. A larger budget would extend it.")
             return

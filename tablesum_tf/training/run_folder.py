@@ -11,7 +11,7 @@ import filelock
 import numpy as np
 
 from tablesum_tf import files
-from tablesum_tf.errors import TablesumError
+from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.modeling import folder as model_folder
 
 
@@ -58,14 +58,14 @@ class RunFolder:
         self._training = model_dir / "training"
         self._identity = self._training / "run.json"
         self._checkpoint = self._training / "checkpoint.npz"
+        self._starting = self._training / "starting"  # Exists until the first checkpoint does.
 
     def has_checkpoint(self) -> bool:
         return self._checkpoint.exists()
 
     def earlier_run(self) -> RunIdentity | None:
         """The run that has saved something here, if any has."""
-        saved = self.has_checkpoint() or (self.model_dir / model_folder.CONFIG).exists()
-        if not saved or not self._identity.exists():
+        if not self.has_checkpoint() or not self._identity.exists():
             return None
         stored = model_folder.read_versioned_json(self._identity)
         parts = [stored.get(field.name) for field in dataclasses.fields(RunIdentity)]
@@ -90,7 +90,16 @@ class RunFolder:
         try:
             if earlier := self.earlier_run():
                 self._refuse_other_run(earlier.facts(), identity.facts())
+                state = self.restore()
+                minutes = state.seconds / 60
+                log.info("Resuming %s at step %d, %.1f min.", self.model_dir, state.step, minutes)
+            elif (self.model_dir / model_folder.WEIGHTS).exists() and not self._starting.exists():
+                raise TablesumError(
+                    f"{self.model_dir} holds a model, but no checkpoint to resume from. Training "
+                    "would replace it: use another --model_dir."
+                )
             else:
+                self._starting.touch()
                 version = {"format_version": model_folder.FORMAT_VERSION}
                 files.write_json(self._identity, {**version, **dataclasses.asdict(identity)})
             yield
@@ -124,6 +133,7 @@ class RunFolder:
         model_folder.write_arrays(
             self._checkpoint, {**arrays, "state": np.frombuffer(encoded, np.uint8)}
         )
+        self._starting.unlink(missing_ok=True)
 
     def restore(self, variables: Mapping[str, Any] | None = None) -> RunState:
         """Returns the saved state, or a new one, and fills `variables` if they are given."""
