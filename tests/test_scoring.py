@@ -107,7 +107,9 @@ def test_identical_tables_pool_their_references(tmp_path):
     wide = tmp_path / "wide.csv"
     wide.write_text(f'type,summary\nx,{ONE}\ny,{TWO}\nx,"{THREE}"\n')
     long = tmp_path / "long.csv"
-    long.write_text(f'id,type,summary\n1,x,{ONE}\n1,z,\n2,y,{TWO}\n3,x,\n3,z,"{THREE}"\n')
+    long.write_text(
+        f'id,type,n,summary\n1,x,4,{ONE}\n1,z,5,\n2,y,4,{TWO}\n3,x,4,\n3,z,5,"{THREE}"\n'
+    )
     for references in (wide, long):
         assert score([THREE, TWO], references)["rouge1"] == 100
         assert score([THREE, TWO, ONE], references)["rouge1"] == 100

@@ -253,7 +253,9 @@ def test_a_models_schema_can_be_given_back_and_a_bad_one_is_named(toy_dir, tmp_p
     path.write_text(json.dumps(schema))
     lookup = tablesum_tf.train(DATA, tmp_path / "a", model="nearest", schema=path)
     most = max(DATA, key=lambda row: row["records"][0]["count"])
-    huge = toy.row("figs", 1_000_000, most["records"][1]["count"])  # Past the inferred 12 bits.
+    huge = toy.row(
+        most["records"][0]["item"], 1_000_000, most["records"][1]["count"]
+    )  # Past the inferred 12 bits.
     assert lookup.summarize(huge) == [most["summary"]]
     path.write_text(json.dumps(schema).replace('"number"', '"colour"'))
     with pytest.raises(TablesumError, match="not a valid schema: 'colour'"):

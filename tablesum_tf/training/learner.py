@@ -27,6 +27,16 @@ class Learner(keras.Model):
         # No XLA: it compiles again for every shape of batch, and they vary.
         self.compile(optimizer=build_optimizer(options, network), jit_compile=False)
 
+    def make_train_function(self, force: bool = False) -> None:
+        """Traces the step once, for batches of any shape.
+
+        Keras's own traces it for the first batch's exact shape, and again as others come. That is
+        slow, and each graph rounds differently, so a resumed run would drift from an unbroken one.
+        """
+        self.train_function = tf.function(
+            lambda batches: self.train_step(next(batches)), autograph=False, jit_compile=False
+        )
+
     def train_step(self, batch: Tensors) -> dict[str, tf.Tensor]:
         learned = self.network.trainable_weights
         with tf.GradientTape() as tape:
