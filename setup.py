@@ -9,7 +9,7 @@ HERE = Path(__file__).parent
 setup(
     name="tablesum_tf",
     version=VERSION,
-    description="Small attention models that turn tables into short text.",
+    description="Small attention models that turn tables and documents into short text.",
     long_description=(HERE / "README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     python_requires=">=3.11",
@@ -18,6 +18,7 @@ setup(
     # Each lower bound is the release that the tests and results ran on.
     install_requires=[
         "absl-py>=2.5,<3",
+        "beautifulsoup4>=4.12,<5",  # tensorflow-datasets needs it to download from Google Drive.
         "charset-normalizer>=3.5,<4",
         "filelock>=4.7,<5",
         "importlib-resources>=7.1,<8",  # tensorflow-datasets uses it without declaring it.
@@ -35,6 +36,8 @@ setup(
         "tqdm>=4.70,<5",
     ],
     extras_require={
+        "benepar": ["benepar==0.2.0", "transformers>=4.57,<5"],
+        "bllip": ["bllipparser==2021.11.7"],
         "dev": [
             "setuptools>=70.1",  # For the test that builds the wheel.
             "hypothesis>=6.177,<7",

@@ -3,7 +3,7 @@
 import json
 import shutil
 
-from experiments import provenance, weathergov_tables
+from experiments import markdown_tables, provenance, weathergov_tables
 from tablesum_tf import files
 from tablesum_tf.api.loading import BUNDLED_MODEL
 from tablesum_tf.modeling.folder import CARD
@@ -33,7 +33,8 @@ def main() -> None:
         if path.is_file():
             shutil.copyfile(path, BUNDLED_MODEL / path.name)
     _title, _, facts = (BUNDLED_MODEL / CARD).read_text(encoding="utf-8").partition("\n")
-    introduction = _INTRODUCTION.format(**result, scores=weathergov_tables.scores([result]))
+    scores = markdown_tables.scores([result], weathergov_tables.METRICS)
+    introduction = _INTRODUCTION.format(**result, scores=scores)
     files.write_text(BUNDLED_MODEL / CARD, introduction + facts)
 
 

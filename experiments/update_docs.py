@@ -20,11 +20,13 @@ def _read(pattern: str) -> Result:
 
 
 def _blocks() -> dict[str, str]:
-    runs = {s: [_read(f"weathergov-{s}-{model}") for model in presets.MODELS] for s in SPLITS}
+    runs = {
+        s: [_read(f"weathergov-{s}-{model}") for model in presets.TABLES.models] for s in SPLITS
+    }
     partial = _read("weathergov-paper-mham-paper-*")
     headline = [
         [f"`{model}`", *(f"{runs[split][index]['bleu']:.1f}" for split in SPLITS)]
-        for index, model in enumerate(presets.MODELS)
+        for index, model in enumerate(presets.TABLES.models)
     ]
     return {
         "headline": tables.table(["Test sBLEU", "Paper split", "Region split"], headline),

@@ -1,9 +1,11 @@
 """Writes files so that a reader sees the old contents or the new, never a part."""
 
 import contextlib
+import gzip
 import hashlib
 import json
 import os
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
@@ -39,6 +41,16 @@ def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
 def write_text(path: PathLike, text: str) -> None:
     with atomic_file(path) as stream:
         stream.write(text.encode("utf-8", "surrogateescape"))  # A file name may be in it.
+
+
+def copy(source: Path, path: Path) -> None:
+    """Copies atomically, and gzips if `path` ends in `.gz`."""
+    with open(source, "rb") as original, atomic_file(path) as stream:
+        if path.suffix.lower() != ".gz":
+            shutil.copyfileobj(original, stream)
+            return
+        with gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
+            shutil.copyfileobj(original, packed)
 
 
 def write_json(path: PathLike, value: Any) -> None:

@@ -1,61 +1,143 @@
 """Named settings. A model is a choice of options; a preset gives sizes and the optimiser."""
 
+import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
 from tablesum_tf.decoding.options import SearchOptions
+from tablesum_tf.documents.options import DocumentOptions, SourceOptions
 from tablesum_tf.errors import TablesumError
 from tablesum_tf.options import Options
 from tablesum_tf.tables.options import TableOptions
 from tablesum_tf.tables.summarizer import GroundingOptions
 from tablesum_tf.training.options import Budget, TrainingOptions
 
-GROUPS: tuple[type[Options], ...] = (
-    Budget,
-    TrainingOptions,
-    TableOptions,
-    SearchOptions,
-    GroundingOptions,
-)
-DEFAULT_MODEL, DEFAULT_PRESET = "mham_plus", "cpu"
-
-MODELS: dict[str, dict[str, Any]] = {
-    "nearest": {},
-    "nhm": {"attribute_attention": False},
-    "mham": {},
-    "mham_plus": {
-        "phrase_merges": 200,
-        "ordinal_steps": 96,
-        "typed_records": True,
-        "word_in_query": True,
-        "overview_size": 384,
-        "readout_size": 256,
-        "copy_numbers": True,
-        "dropout": 0.1,
-        "word_dropout": 0.03,
-        "averaging": 0.998,
-    },
-}
-
-PRESETS: dict[str, dict[str, Any]] = {
-    "cpu": {
-        "embedding_size": 64,
-        "hidden_size": 160,
-        "encoder_size": 64,
-        "attention_size": 64,
-        "uniform_embeddings": False,
-        "optimizer": "muon",
-        "batch_size": 128,
-        "learning_rate": 8e-3,
-        "decay": True,
-        "weight_decay": 0.05,
-        "clip_norm": 1.0,
-        "max_minutes": 10.0,
-    },
-    # The options' own defaults are the paper's settings.
-    "paper": {"max_epochs": 500},
-}
+DEFAULT_PRESET = "cpu"
 _LIMITS = ("max_minutes", "max_steps", "max_epochs")
+
+
+@dataclasses.dataclass(frozen=True)
+class Family:
+    name: str
+    groups: tuple[type[Options], ...]
+    baseline: str
+    default_model: str
+    models: dict[str, dict[str, Any]]
+    presets: dict[str, dict[str, Any]]
+
+    def checked(self, chosen: Mapping[str, Any]) -> dict[str, Any]:
+        """Returns every setting, with the options' own defaults for those not `chosen`."""
+        settings = {k: v for group in self.groups for k, v in group.pick(chosen).to_json().items()}
+        if not any(settings[name] for name in _LIMITS):
+            raise TablesumError("Set one of --max_minutes, --max_steps and --max_epochs above 0.")
+        return settings
+
+
+TABLES = Family(
+    "tables",
+    (Budget, TrainingOptions, TableOptions, SearchOptions, GroundingOptions),
+    baseline="nearest",
+    default_model="mham_plus",
+    models={
+        "nearest": {},
+        "nhm": {"attribute_attention": False},
+        "mham": {},
+        "mham_plus": {
+            "phrase_merges": 200,
+            "ordinal_steps": 96,
+            "typed_records": True,
+            "word_in_query": True,
+            "overview_size": 384,
+            "readout_size": 256,
+            "copy_numbers": True,
+            "dropout": 0.1,
+            "word_dropout": 0.03,
+            "averaging": 0.998,
+        },
+    },
+    presets={
+        "cpu": {
+            "embedding_size": 64,
+            "hidden_size": 160,
+            "encoder_size": 64,
+            "attention_size": 64,
+            "uniform_embeddings": False,
+            "optimizer": "muon",
+            "batch_size": 128,
+            "learning_rate": 8e-3,
+            "decay": True,
+            "weight_decay": 0.05,
+            "clip_norm": 1.0,
+            "max_minutes": 10.0,
+        },
+        # The options' own defaults are the paper's settings.
+        "paper": {"max_epochs": 500},
+    },
+)
+
+_POINTER_COVERAGE = {"copy_words": True, "coverage_weight": 1.0}
+DOCUMENTS = Family(
+    "documents",
+    (Budget, TrainingOptions, DocumentOptions, SourceOptions, SearchOptions),
+    baseline="lead3",
+    default_model="syntax_dynamic",
+    models={
+        "lead3": {},
+        "seq2seq": {},
+        "pointer": {"copy_words": True},
+        "pointer_coverage": _POINTER_COVERAGE,
+        "static_gate": {**_POINTER_COVERAGE, "gate": "static"},
+        "syntax": {**_POINTER_COVERAGE, "syntax": True},
+        "dynamic_gate": {**_POINTER_COVERAGE, "gate": "dynamic"},
+        "syntax_dynamic": {**_POINTER_COVERAGE, "syntax": True, "gate": "dynamic"},
+    },
+    presets={
+        "cpu": {
+            "embedding_size": 64,
+            "hidden_size": 128,
+            "encoder_size": 48,
+            "attention_size": 48,
+            "readout_size": 64,
+            "vocabulary_size": 6000,
+            "max_words": 200,
+            "max_source": 800,
+            "dropout": 0.1,
+            "gate_bias": 2.0,
+            "continuation": True,
+            "coverage_input": True,
+            "optimizer": "muon",
+            "batch_size": 16,
+            "learning_rate": 5e-3,
+            "decay": True,
+            "weight_decay": 0.05,
+            "clip_norm": 2.0,
+            "averaging": 0.998,
+            "min_length": 35,
+            "block_ngrams": 3,
+            "max_minutes": 10.0,
+        },
+        # Xu et al.'s settings; the batch, clipping, minimum length and epochs are See et al.'s.
+        "paper": {
+            "optimizer": "adagrad",
+            "batch_size": 16,
+            "learning_rate": 0.15,
+            "clip_norm": 2.0,
+            "max_words": 1200,
+            "min_length": 35,
+            "max_epochs": 13,
+        },
+    },
+)
+FAMILIES = (TABLES, DOCUMENTS)
+GROUPS = tuple(dict.fromkeys(group for family in FAMILIES for group in family.groups))
+
+
+def family_of(model: str) -> Family:
+    for family in FAMILIES:
+        if model in family.models:
+            return family
+    names = ", ".join(name for family in FAMILIES for name in family.models)
+    raise TablesumError(f"Unknown --model {model!r}. Use one of {names}.")
 
 
 def overlay(base: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
@@ -66,19 +148,13 @@ def overlay(base: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]
 
 def resolve(model: str, preset: str, given: Mapping[str, Any]) -> dict[str, Any]:
     """Returns every setting, checked: the preset's, then the model's, then those `given`."""
-    for flag, name, names in (("model", model, MODELS), ("preset", preset, PRESETS)):
-        if name not in names:
-            raise TablesumError(f"Unknown --{flag} {name!r}. Use one of {', '.join(names)}.")
-    known = {name for group in GROUPS for name in group.names()}
-    if unknown := sorted(given.keys() - known):
-        raise TablesumError(f"Unknown setting {unknown[0]!r}. `tablesum train --help` lists them.")
-    chosen = overlay({**PRESETS[preset], **MODELS[model]}, given)
-    return checked(chosen)
-
-
-def checked(chosen: Mapping[str, Any]) -> dict[str, Any]:
-    """Returns every setting, with the options' own defaults for those not `chosen`."""
-    settings = {k: v for group in GROUPS for k, v in group.pick(chosen).to_json().items()}
-    if not any(settings[name] for name in _LIMITS):
-        raise TablesumError("Set one of --max_minutes, --max_steps and --max_epochs above 0.")
-    return settings
+    family = family_of(model)
+    if preset not in family.presets:
+        raise TablesumError(f"Unknown --preset {preset!r}. Use one of {', '.join(family.presets)}.")
+    known = {name for group in family.groups for name in group.names()}
+    for name, value in given.items():
+        if name not in known and value is not None:
+            raise TablesumError(
+                f"--{name} is no setting of models for {family.name}. See `tablesum train --help`."
+            )
+    return family.checked(overlay({**family.presets[preset], **family.models[model]}, given))

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, settings
 import tablesum_tf
 from tablesum_tf.cli.main import main
 from tablesum_tf.runtime import start_tensorflow
-from tests import toy
+from tests import toy, toy_news
 
 start_tensorflow()
 settings.register_profile(
@@ -40,6 +40,20 @@ def toy_dir(tmp_path_factory):
 @pytest.fixture(scope="session")
 def toy_model(toy_dir):
     return tablesum_tf.load(toy_dir)
+
+
+@pytest.fixture(scope="session")
+def news_dir(tmp_path_factory):
+    """A folder in which `syntax_dynamic` has learned the made-up news. Tests must not change it."""
+    folder = tmp_path_factory.mktemp("news") / "model"
+    budget = {"max_steps": 200, "validate_every": 100}
+    tablesum_tf.train(toy_news.stories(300), folder, **budget, **toy_news.SMALL)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def news_model(news_dir):
+    return tablesum_tf.load(news_dir)
 
 
 @pytest.fixture(scope="session")

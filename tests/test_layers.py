@@ -10,11 +10,16 @@ from numpy.testing import assert_allclose
 
 from tablesum_tf.layers.attribute_attention import StaticAttributeAttention
 from tablesum_tf.layers.attribute_embedding import AttributeEmbedding
+from tablesum_tf.layers.bilstm import BiLSTM
+from tablesum_tf.layers.continuation import ContinuationBias
 from tablesum_tf.layers.gru_step import GRUDecoderStep
+from tablesum_tf.layers.lstm_step import LSTMDecoderStep
 from tablesum_tf.layers.number_pointer import NumberPointer
 from tablesum_tf.layers.record_attention import GatedRecordAttention
 from tablesum_tf.layers.record_encoder import RecordEncoder
 from tablesum_tf.layers.record_gate import StaticRecordGate
+from tablesum_tf.layers.selective_gate import SelectiveGate
+from tablesum_tf.layers.syntactic_vector import SyntacticVector
 from tablesum_tf.layers.table_overview import TableOverview
 from tablesum_tf.layers.thermometer import Thermometer
 from tablesum_tf.layers.word_distribution import GeneratedOrCopied
@@ -42,6 +47,11 @@ LAYERS = [
     (Thermometer(4), [normal(2, 3, 2)]),
     (TableOverview(4), [normal(2, 3, 5), REAL]),
     (NumberPointer(2, 3), [normal(2, 4, 5), normal(2, 4, 3), CELLS]),
+    (BiLSTM(4), [normal(2, 3, 5), tf.constant([3, 2])]),
+    (SyntacticVector(), [normal(2, 3, 5), REAL]),
+    (ContinuationBias(), [normal(2, 5), tf.cast(REAL, tf.float32), tf.exp(normal(2, 3))]),
+    (SelectiveGate(), [normal(2, 3, 5), -normal(2, 3, 5), normal(2, 5)]),
+    (LSTMDecoderStep(4), [normal(2, 5), normal(2, 4), -normal(2, 4), normal(2, 16)]),
 ]
 
 

@@ -86,7 +86,7 @@ def test_a_model_of_format_1_still_writes_what_it_wrote(name):
 
 
 def test_a_checkpoint_of_format_1_still_resumes_though_the_preset_changes(tmp_path, monkeypatch):
-    monkeypatch.setitem(presets.PRESETS["cpu"], "optimizer", "adam")
+    monkeypatch.setitem(presets.TABLES.presets["cpu"], "optimizer", "adam")
     folder = shutil.copytree(make_fixtures.FOLDER / "mham_plus", tmp_path / "model")
     before = RunFolder(folder).restore()
     make_fixtures.train("mham_plus", folder, steps=before.step + 2)

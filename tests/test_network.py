@@ -15,7 +15,6 @@ from tablesum_tf.modeling.example import pad_batch
 from tablesum_tf.readers.tables import read_tables
 from tablesum_tf.readers.values import Table
 from tablesum_tf.tables.neural import NeuralTableSummarizer
-from tablesum_tf.text.tokens import tokenize
 from tablesum_tf.text.vocabulary import PAD, START
 from tests import numpy_model, toy
 
@@ -55,7 +54,7 @@ def test_the_network_computes_the_papers_equations(name, feed):
         for record in records
     ]
     types = np.eye(len(SCHEMA.types))[[record.type for record in records]]
-    arrays = model.training_arrays(TABLE, tokenize(TEXT))
+    arrays = model.training_arrays(TABLE, TEXT)
     previous = [START, *arrays["targets"][:-1]] if feed else [PAD] * len(arrays["targets"])
     c, g, alpha, last = numpy_model.encode(w, codes, types, hierarchical=name == "mham")
     gamma, p = numpy_model.decode(w, c, g, last, previous)
@@ -101,8 +100,8 @@ def test_output_and_loss_are_the_same_alone_batched_and_reordered(name, tables):
     alone = [model.write([table])[0] for table in tables]
     assert model.write(tables) == alone
     assert model.write([*tables[::-1], TABLE])[:-1] == alone[::-1]
-    pairs = [(table, tokenize(TEXT)[: 2 + index]) for index, table in enumerate(tables)]
-    steps = [len(tokens) + 1 for _, tokens in pairs]
+    pairs = [(table, " ".join(TEXT.split()[: 2 + at])) for at, table in enumerate(tables)]
+    steps = [len(model.training_arrays(*pair)["targets"]) for pair in pairs]
     mean = np.average([model.loss([pair]) for pair in pairs], weights=steps)
     assert model.loss(pairs) == pytest.approx(mean, rel=1e-4)
 
@@ -127,7 +126,8 @@ def test_the_winning_beams_attention_and_score_equal_a_replay(monkeypatch):
     assert len(drawn) >= 4
     for replayed, beams in zip(drawn, seen, strict=False):
         assert np.abs(np.exp(beams) - replayed).max(axis=1).min() < 1e-5
-    replayed_loss = model.loss([(TABLE, [token for step in steps for token in step])])
+    monkeypatch.setattr(model, "target", lambda _: ([t for step in steps for t in step], True))
+    replayed_loss = model.loss([(TABLE, "")])
     length = len(steps) + 1
     expected = -replayed_loss * length / length**model.search.length_penalty
     assert float(best.score[0]) == pytest.approx(expected, rel=1e-4)
@@ -136,7 +136,7 @@ def test_the_winning_beams_attention_and_score_equal_a_replay(monkeypatch):
 def test_every_weight_gets_a_finite_gradient_that_is_not_zero():
     model = random_model("mham_plus")
     no_numbers = Table(2, RECORDS[3:4])
-    batch = pad_batch([model.training_arrays(t, tokenize(TEXT)) for t in (TABLE, no_numbers)])
+    batch = pad_batch([model.training_arrays(t, TEXT) for t in (TABLE, no_numbers)])
     with tf.GradientTape() as tape:
         loss = -tf.reduce_sum(model.network(batch, training=True))
     weights = model.network.trainable_weights

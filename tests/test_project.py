@@ -13,8 +13,8 @@ from tests.toy import EXAMPLE, ROOT
 
 PACKAGE = ROOT / "tablesum_tf"
 # Each may import only those after it.
-ORDER = """__main__ cli __init__ api presets training visualize datasets tables modeling decoding
-    layers metrics readers text runtime options files errors""".split()
+ORDER = """__main__ cli __init__ api presets training visualize datasets tables documents modeling
+    decoding layers metrics readers text runtime options files errors""".split()
 
 
 def test_imports_point_one_way():
@@ -24,6 +24,7 @@ def test_imports_point_one_way():
             if isinstance(node, ast.ImportFrom) and node.module.startswith("tablesum_tf"):
                 for name in node.module.split(".")[1:2] or [alias.name for alias in node.names]:
                     assert ORDER.index(name) >= ORDER.index(own), f"{path} imports {name}"
+                    assert {own, name} != {"tables", "documents"}, f"{path} imports {name}"
 
 
 def test_no_layer_or_model_knows_about_weather():

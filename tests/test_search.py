@@ -103,3 +103,21 @@ def test_reserved_ids_are_never_written_and_length_limits_hold():
         [A] * 5,
         [B] * 3,
     ]
+
+
+@pytest.mark.parametrize("order", [2, 3])
+@given(SEEDS)
+def test_blocking_is_greedy_search_among_words_that_repeat_no_ngram(order, seed):
+    script, written = random_script(seed), [START, START]
+    size = order + 1  # Long enough for a repeat, and short enough that some word is always free.
+    for _ in range(size):
+        seen = {tuple(written[at : at + order]) for at in range(2, len(written) - order + 1)}
+        allowed = [word for word in (A, B) if (*written[1 - order :], word) not in seen]
+        written.append(max(allowed, key=script[written[-2], written[-1]].__getitem__))
+    found, _ = search([script], beam_size=1, min_length=size, max_length=size, block_ngrams=order)
+    assert found == [written[2:]]
+
+
+def test_a_search_that_blocking_leaves_no_word_for_ends_early_rather_than_with_nothing():
+    (found,), _ = search([random_script(0)], min_length=9, max_length=12, block_ngrams=1)
+    assert sorted(found) == [A, B]

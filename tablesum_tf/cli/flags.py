@@ -37,7 +37,8 @@ class Flags:
 
     def add_options(self, groups: Iterable[type[Options]]) -> None:
         for field in (field for group in groups for field in dataclasses.fields(group)):
-            self.add(field.name, field.metadata["help"], type(field.default))
+            if field.name not in self._values:  # Families share some names, such as the sizes.
+                self.add(field.name, field.metadata["help"], type(field.default))
 
     def help(self) -> str:
         lines = [f"Usage: {self._command} [flags]", "", self._about, ""]

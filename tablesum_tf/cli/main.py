@@ -4,11 +4,11 @@ import sys
 from collections.abc import Sequence
 
 import tablesum_tf
-from tablesum_tf.cli import score, summarize, train
+from tablesum_tf.cli import parse, score, summarize, train
 from tablesum_tf.cli.output import run_command
 from tablesum_tf.errors import TablesumError
 
-_COMMANDS = {"summarize": summarize, "train": train, "score": score}
+_COMMANDS = {"summarize": summarize, "train": train, "score": score, "parse": parse}
 
 
 def main(arguments: Sequence[str]) -> int:

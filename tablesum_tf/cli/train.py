@@ -1,4 +1,4 @@
-"""Trains a model on tables and their summaries, or resumes the same run."""
+"""Trains a model on tables or documents, or resumes the same run."""
 
 from collections.abc import Sequence
 
@@ -10,13 +10,15 @@ from tablesum_tf.errors import log
 
 def run(arguments: Sequence[str]) -> None:
     flags = Flags("tablesum train", f"{__doc__} --model and --preset set the other defaults.")
-    flags.add("data", "A file of tables with summaries.", required=True)
+    models = [
+        f"For {family.name}: {', '.join(family.models)}; by default {family.default_model}."
+        for family in presets.FAMILIES
+    ]
+    flags.add("data", "Tables or documents with summaries.", required=True)
     flags.add("model_dir", "A new folder, or the folder of a run to resume.", required=True)
-    flags.add("validation", "Tables to choose the best weights on; by default a tenth of --data.")
-    flags.add("model", f"One of {', '.join(presets.MODELS)}; by default {presets.DEFAULT_MODEL}.")
-    flags.add(
-        "preset", f"One of {', '.join(presets.PRESETS)}; by default {presets.DEFAULT_PRESET}."
-    )
+    flags.add("validation", "Data to choose the best weights on; by default a part of --data.")
+    flags.add("model", " ".join(models))
+    flags.add("preset", "cpu, the default, or paper.")
     flags.add("schema", "`weathergov`, or a schema file; by default it is inferred from the data.")
     flags.add_options(presets.GROUPS)
     values = flags.parse(arguments)

@@ -40,13 +40,22 @@ def beam_search(step: Step, memory: Any, state: Any, options: SearchOptions) -> 
     def advance(length: tf.Tensor, beams: _Beams, best: Hypothesis) -> tuple[Any, ...]:
         log_probs, state = step(memory, beams.state, beams.last)
         words = tf.shape(log_probs)[1]
-        totals = tf.reshape(log_probs + _bans(words, length, options), (batch, width, words))
+        ending = log_probs[:, END]
+        log_probs += _bans(words, length, options)
+        if 0 < options.block_ngrams <= limit:
+            log_probs = _without_repeats(log_probs, beams.ids, length, options.block_ngrams)
+        totals = tf.reshape(log_probs, (batch, width, words))
         totals += beams.log_prob[..., None]
         end_totals = totals[..., END]
 
         totals += tf.one_hot(END, words, _NEVER, 0.0)
         log_prob, choices = tf.math.top_k(tf.reshape(totals, (batch, width * words)), width)
 
+        # If blocking leaves a row no word at all, it may end before `min_length`.
+        stuck = log_prob[:, :1] == _NEVER
+        end_totals = tf.where(
+            stuck, tf.reshape(ending, (batch, width)) + beams.log_prob, end_totals
+        )
         # A beam may end only where END would have earned a place among the candidates.
         end_totals = tf.where(end_totals >= log_prob[:, -1:], end_totals, _NEVER)
         divisor = tf.cast(length + 1, tf.float32) ** options.length_penalty
@@ -88,6 +97,20 @@ def _bans(words: tf.Tensor, length: tf.Tensor, options: SearchOptions) -> tf.Ten
         (ids == PAD) | (ids == START) | (ids == UNKNOWN) | (length >= options.max_length),
     )
     return tf.where(banned, _NEVER, 0.0)
+
+
+def _without_repeats(
+    log_probs: tf.Tensor, ids: tf.Tensor, length: tf.Tensor, order: int
+) -> tf.Tensor:
+    """Bans each word that would complete an n-gram which its own beam has already written."""
+    ngrams = tf.signal.frame(ids, order, 1)  # (rows, starts, order)
+    latest = tf.gather(ids, tf.maximum(length - order + 1 + tf.range(order - 1), 0), axis=1)
+    written = tf.range(tf.shape(ngrams)[1]) + order <= length
+    found = tf.where(tf.reduce_all(ngrams[..., :-1] == latest[:, None], axis=-1) & written)
+    words = tf.cast(tf.gather_nd(ngrams[..., -1], found), tf.int64)
+    return tf.tensor_scatter_nd_update(
+        log_probs, tf.stack([found[:, 0], words], axis=1), tf.fill(tf.shape(words), _NEVER)
+    )
 
 
 def _take(nest: Any, rows: tf.Tensor) -> Any:

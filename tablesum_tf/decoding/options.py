@@ -11,6 +11,7 @@ class SearchOptions(Options):
     max_length: int = option(
         120, "Most tokens in a summary, counted alike.", least=1, below=100_000
     )
+    block_ngrams: int = option(0, "Never repeat this many tokens in a row; 0 for no such rule.")
     length_penalty: float = option(
         1.0, "Summaries are ranked by log-probability / length ** this.", below=10
     )

@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from tablesum_tf.decoding.beam_search import Hypothesis, beam_search
 from tablesum_tf.decoding.options import SearchOptions
+from tablesum_tf.layers.coverage import coverage_loss
 from tablesum_tf.layers.recurrence import scan
 from tablesum_tf.layers.word_distribution import Generated
 from tablesum_tf.text.vocabulary import PAD, START
@@ -19,8 +20,10 @@ class Network(keras.Model):
 
     Training loops over `step` alone, and runs `embed` and `readout` once for all positions.
     Search runs the same three in turn. A batch for training also holds `targets`,
-    `(batch, steps)`: each summary's ids, then END, then PAD.
+    `(batch, steps)`: each summary's ids, then END, then PAD. Every state has `log_attention`.
     """
+
+    carried: tuple[str, ...] = ()  # Parts of the state that only `step` reads; never stacked.
 
     def encode(self, inputs: Tensors, training: bool = False) -> tuple[Tensors, Tensors]:
         """Returns the memory, which no step changes, and the decoder's first state."""
@@ -47,12 +50,24 @@ class Network(keras.Model):
         memory, state = self.encode(batch, training)
         previous = tf.pad(batch["targets"][:, :-1], [(0, 0), (1, 0)], constant_values=START)
         embedded = self.embed(memory, previous, training)
-        return memory, scan(lambda state, word: self.step(memory, state, word), embedded, state)
+        return memory, scan(
+            lambda state, word: self.step(memory, state, word),
+            embedded,
+            state,
+            keep=lambda state: {name: x for name, x in state.items() if name not in self.carried},
+        )
+
+    def step_losses(self, batch: Tensors, training: bool = False) -> tuple[tf.Tensor, tf.Tensor]:
+        """Each target's negative log-probability and coverage loss, `(batch, steps)`; 0 at PAD."""
+        memory, states = self.replay(batch, training)
+        log_probs = self.readout(memory, states, training).log_prob(batch["targets"])
+        coverage = coverage_loss(tf.exp(states["log_attention"]))
+        padding = batch["targets"] == PAD
+        return tf.where(padding, 0.0, -log_probs), tf.where(padding, 0.0, coverage)
 
     def call(self, batch: Tensors, training: bool = False) -> tf.Tensor:
         """`(batch, steps)`, the log-probability of each target; 0 at padding."""
-        log_probs = self.readout(*self.replay(batch, training), training).log_prob(batch["targets"])
-        return tf.where(batch["targets"] == PAD, 0.0, log_probs)
+        return -self.step_losses(batch, training)[0]
 
     def search(self, inputs: Tensors, options: SearchOptions) -> Hypothesis:
         def step(memory: Tensors, state: Tensors, words: tf.Tensor) -> tuple[tf.Tensor, Any]:

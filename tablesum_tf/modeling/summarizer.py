@@ -31,9 +31,26 @@ class Panel:
 
 
 class Summarizer(abc.ABC, Generic[Source]):
+    """A source has an `id`, and `summaries` if it is to be learned from or scored."""
+
+    name: str
+    metric: str  # The score that progress reports show.
+
+    @abc.abstractmethod
+    def read(self, source: Any) -> list[Source]:
+        """Reads a user's file or values, and makes them ready for `write`."""
+
     @abc.abstractmethod
     def write(self, sources: Sequence[Source]) -> list[Steps]:
         """Returns a summary for each source, in order."""
+
+    @abc.abstractmethod
+    def text(self, source: Source, steps: Steps) -> str:
+        """Returns a summary as a person would write it."""
+
+    @abc.abstractmethod
+    def score(self, texts: Sequence[str], references: Sequence[Sequence[str]]) -> dict[str, float]:
+        """Returns the scores that this family is validated on."""
 
     @abc.abstractmethod
     def stored(self) -> StoredModel:

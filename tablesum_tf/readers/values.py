@@ -33,3 +33,14 @@ class Table:
     def content(self) -> tuple[tuple[str, tuple[tuple[str, str], ...]], ...]:
         """A key that is equal for identical tables, whatever their ids and summaries."""
         return tuple((record.type, tuple(sorted(record.cells.items()))) for record in self.records)
+
+
+@dataclasses.dataclass(frozen=True)
+class Document:
+    """`trees` are bracketed trees of the article's first sentences, or None if it is not parsed."""
+
+    id: RowId
+    article: str
+    summaries: tuple[str, ...] = ()
+    trees: tuple[str, ...] | None = None
+    place: str = dataclasses.field(default="", compare=False)

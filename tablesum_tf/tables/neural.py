@@ -17,7 +17,7 @@ from tablesum_tf.tables.options import TableOptions
 from tablesum_tf.tables.schema import Schema, TypedRecord
 from tablesum_tf.tables.summarizer import GroundingOptions, TableSummarizer
 from tablesum_tf.text.phrases import learn_phrases
-from tablesum_tf.text.tokens import tokenize
+from tablesum_tf.text.tokens import Token, tokenize
 from tablesum_tf.text.vocabulary import Vocabulary
 
 
@@ -51,12 +51,15 @@ class NeuralTableSummarizer(TableSummarizer, NeuralSummarizer[Table]):
     def example(self, source: Table) -> Example:
         return self.features(self.schema.require(source))
 
+    def target(self, summary: str) -> tuple[list[Token], bool]:
+        return tokenize(summary), True
+
     def stored(self) -> StoredModel:
         parts = {"vocabulary": self.vocabulary.to_json()}
         return self._store([self.features.options, self.search], parts, self.weights())
 
     def panels(self, source: Table, steps: Steps) -> list[Panel]:
-        memory, states = self.replay(source, steps)
+        memory, states, _ = self.replay(source, steps)
         records = [self.schema.label(record) for record in self.schema.require(source)]
         words = [token.text for token in flatten(steps)]
         panels = [

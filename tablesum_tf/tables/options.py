@@ -7,9 +7,9 @@ from tablesum_tf.options import Options, option
 
 @dataclasses.dataclass(frozen=True)
 class TableOptions(Options):
-    embedding_size: int = option(100, "Size of attribute, type and word embeddings.", least=1)
-    hidden_size: int = option(400, "Size of the decoder's GRU.", least=1)
-    encoder_size: int = option(400, "Size of the record encoder's GRU.", least=1)
+    embedding_size: int = option(100, "Size of the embeddings.", least=1)
+    hidden_size: int = option(400, "Size of the decoder's state.", least=1)
+    encoder_size: int = option(400, "Size of the encoder's state.", least=1)
     attention_size: int = option(150, "Inner size of the record gate and attention.", least=1)
     vocabulary_size: int = option(20_000, "Most words that the decoder can generate.", least=1)
     phrase_merges: int = option(0, "Joins of set phrases, each then written in one step.")

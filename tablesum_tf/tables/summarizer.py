@@ -7,13 +7,14 @@ from typing import Any
 from tablesum_tf.errors import log
 from tablesum_tf.modeling.example import Arrays
 from tablesum_tf.modeling.folder import StoredModel
-from tablesum_tf.modeling.summarizer import Summarizer
+from tablesum_tf.modeling.summarizer import Steps, Summarizer, flatten
 from tablesum_tf.options import Options, option
+from tablesum_tf.readers.tables import read_tables
 from tablesum_tf.readers.values import Table, fold
 from tablesum_tf.tables.attributes import list_choices
 from tablesum_tf.tables.grounding import unsupported_numbers
 from tablesum_tf.tables.schema import Schema
-from tablesum_tf.text.tokens import Token
+from tablesum_tf.text.tokens import Token, detokenize
 
 
 @dataclasses.dataclass(frozen=True)
@@ -22,9 +23,22 @@ class GroundingOptions(Options):
 
 
 class TableSummarizer(Summarizer[Table]):
-    name: str
+    metric = "bleu"
     schema: Schema
     grounding: GroundingOptions
+
+    def read(self, source: Any) -> list[Table]:
+        tables = read_tables(source)
+        warn_of_columns(self.schema, tables)
+        return tables
+
+    def text(self, source: Table, steps: Steps) -> str:
+        return detokenize(flatten(steps))
+
+    def score(self, texts: Sequence[str], references: Sequence[Sequence[str]]) -> dict[str, float]:
+        from tablesum_tf.metrics.bleu import corpus_bleu
+
+        return {"bleu": corpus_bleu(texts, references)}
 
     def details(self, source: Table, tokens: Sequence[Token]) -> dict[str, Any]:
         keys = [fold(self.schema.attributes[index].name) for index in self.schema.keys]

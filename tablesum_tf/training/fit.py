@@ -3,7 +3,7 @@
 import contextlib
 import signal
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import tensorflow as tf
@@ -11,7 +11,6 @@ import tensorflow as tf
 from tablesum_tf.errors import log
 from tablesum_tf.modeling.folder import write_model
 from tablesum_tf.modeling.neural import NeuralSummarizer
-from tablesum_tf.text.tokens import tokenize
 from tablesum_tf.training.batches import Batches
 from tablesum_tf.training.card import Card
 from tablesum_tf.training.example_store import ExampleStore
@@ -25,7 +24,7 @@ from tablesum_tf.training.validation import Validation
 
 def fit(
     model: NeuralSummarizer[Any],
-    training: Sequence[Any],
+    training: Iterable[Any],
     validation: Sequence[Any],
     options: TrainingOptions,
     budget: Budget,
@@ -39,7 +38,7 @@ def fit(
         card.write(folder.model_dir, state)
 
     examples = (
-        model.training_arrays(source, tokenize(summary))
+        model.training_arrays(source, summary)
         for source in training
         for summary in source.summaries
     )

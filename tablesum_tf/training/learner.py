@@ -23,6 +23,7 @@ class Learner(keras.Model):
             for weight in learned
             if options.averaging
         ]
+        self.coverage_weight = keras.Variable(0.0, trainable=False)
         self.built = True
         # No XLA: it compiles again for every shape of batch, and they vary.
         self.compile(optimizer=build_optimizer(options, network), jit_compile=False)
@@ -40,9 +41,10 @@ class Learner(keras.Model):
     def train_step(self, batch: Tensors) -> dict[str, tf.Tensor]:
         learned = self.network.trainable_weights
         with tf.GradientTape() as tape:
-            total = -tf.reduce_sum(self.network(batch, training=True))
+            total, coverage = map(tf.reduce_sum, self.network.step_losses(batch, training=True))
+            penalty = self.coverage_weight * coverage if self.options.coverage_weight else 0.0
             # A fixed divisor gives a token the same weight in a short batch as in a long one.
-            loss = total / self.mean_tokens
+            loss = (total + penalty) / self.mean_tokens
         gradients = [tf.convert_to_tensor(gradient) for gradient in tape.gradient(loss, learned)]
         self.optimizer.apply(gradients, learned)
         if self.averages:
@@ -51,7 +53,8 @@ class Learner(keras.Model):
             momentum = tf.minimum(self.options.averaging, steps / (steps + 20))
             for average, weight in zip(self.averages, learned, strict=True):
                 average.assign_add((1 - momentum) * (weight - average))
-        return {"loss": total / tf.math.count_nonzero(batch["targets"] != PAD, dtype=tf.float32)}
+        tokens = tf.math.count_nonzero(batch["targets"] != PAD, dtype=tf.float32)
+        return {"loss": total / tokens, "coverage": coverage / tokens}
 
     @contextlib.contextmanager
     def averaged_weights(self) -> Iterator[None]:

@@ -23,6 +23,8 @@ def build_optimizer(options: TrainingOptions, network: Network) -> keras.optimiz
             adam_weight_decay=shared["weight_decay"],
             exclude_layers=[f"^{re.escape(weight.path)}$" for weight in [*lookups, *thin]],
         )
+    elif options.optimizer == "adagrad":
+        optimizer = keras.optimizers.Adagrad(**shared, initial_accumulator_value=0.1)
     else:
         optimizer = keras.optimizers.Adam(**shared)
     optimizer.exclude_from_weight_decay([w for w in network.trainable_weights if w.ndim < 2])

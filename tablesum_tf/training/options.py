@@ -9,11 +9,13 @@ class TrainingOptions(Options):
 
     seed: int = option(0, "Seed for the weights, the order of the data and dropout.", below=2**31)
     batch_size: int = option(64, "Examples in a step.", least=1)
-    optimizer: str = option("adam", "adam or muon.", choices=("adam", "muon"))
+    optimizer: str = option("adam", "adam, adagrad or muon.", choices=("adam", "adagrad", "muon"))
     learning_rate: float = option(1e-4, "The optimiser's highest learning rate.")
     decay: bool = option(False, "Warm the rate up, then lower it to 0 as the budget runs out.")
     weight_decay: float = option(0.0, "Decoupled weight decay of matrices, as in AdamW.")
     clip_norm: float = option(0.0, "Limit on the global gradient norm; 0 for none.")
+    coverage_weight: float = option(0.0, "Weight of the loss for attending to a place again.")
+    coverage_from: float = option(0.8, "Share of the budget after which that loss counts.", below=1)
     averaging: float = option(
         0.0,
         "Momentum of a moving average of the weights, kept in their place; 0 for none.",

@@ -33,5 +33,17 @@ class ProgressBar:
             row[metric],
         )
 
+    def estimate(self, epoch_minutes: float, minutes_left: float) -> None:
+        self._bar.clear()
+        rest = f", and the remaining steps {_duration(minutes_left)}" if minutes_left else ""
+        log.info("At this rate an epoch takes %s%s.", _duration(epoch_minutes), rest)
+
     def close(self) -> None:
         self._bar.close()
+
+
+def _duration(minutes: float) -> str:
+    for unit, size in (("days", 1440), ("hours", 60), ("minutes", 1)):
+        if minutes >= 2 * size:
+            return f"{minutes / size:.1f} {unit}"
+    return f"{60 * minutes:.1f} seconds"

@@ -55,10 +55,10 @@ class RunFolder:
     def __init__(self, model_dir: Path) -> None:
         self.model_dir = model_dir
         self.logs = model_dir / "logs"
-        self._training = model_dir / "training"
-        self._identity = self._training / "run.json"
-        self._checkpoint = self._training / "checkpoint.npz"
-        self._starting = self._training / "starting"  # Exists until the first checkpoint does.
+        self.scratch = model_dir / "training"
+        self._identity = self.scratch / "run.json"
+        self._checkpoint = self.scratch / "checkpoint.npz"
+        self._starting = self.scratch / "starting"  # Exists until the first checkpoint does.
 
     def has_checkpoint(self) -> bool:
         return self._checkpoint.exists()
@@ -77,9 +77,9 @@ class RunFolder:
     def claim(self, identity: RunIdentity) -> Iterator[None]:
         """Holds the folder for the run that `identity` describes. Refuses to overwrite another."""
         self._refuse_foreign_files()
-        lock = filelock.FileLock(self._training / "lock", blocking=False)
+        lock = filelock.FileLock(self.scratch / "lock", blocking=False)
         try:
-            self._training.mkdir(parents=True, exist_ok=True)
+            self.scratch.mkdir(parents=True, exist_ok=True)
             lock.acquire()
         except filelock.Timeout:
             raise TablesumError(
@@ -107,7 +107,7 @@ class RunFolder:
             lock.release()
 
     def _refuse_foreign_files(self) -> None:
-        found = [path.name for path in self.model_dir.glob("[!.]*") if path != self._training]
+        found = [path.name for path in self.model_dir.glob("[!.]*") if path != self.scratch]
         if found and not self._identity.exists():
             raise TablesumError(
                 f"{self.model_dir} holds {min(found)} and no run to resume. "

@@ -13,16 +13,25 @@ class Schedule:
     budget: Budget
     steps_per_epoch: int
 
+    @property
+    def steps(self) -> int:
+        """The limit on steps; 0 if there is none."""
+        limits = (self.budget.max_steps, self.budget.max_epochs * self.steps_per_epoch)
+        return min((limit for limit in limits if limit), default=0)
+
     def progress(self, step: int, seconds: float) -> float:
         """From 0 to 1.
 
         With limits on both steps and time, the clock counts only in its second half, at double
         speed. So a run whose steps fit the time is repeatable, and a slower one still decays to 0.
         """
-        limits = (self.budget.max_steps, self.budget.max_epochs * self.steps_per_epoch)
-        steps = min((limit for limit in limits if limit), default=0)
+        steps = self.steps
         by_time = seconds / (60 * self.budget.max_minutes) if self.budget.max_minutes else 0.0
         return min(1.0, max(step / steps, 2 * by_time - 1) if steps else by_time)
+
+    def coverage_weight(self, progress: float) -> float:
+        """Late, because attention that is punished from the start never learns where to look."""
+        return self.options.coverage_weight if progress >= self.options.coverage_from else 0.0
 
     def learning_rate(self, step: int, progress: float) -> float:
         if not self.options.decay:

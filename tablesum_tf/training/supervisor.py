@@ -18,6 +18,7 @@ from tablesum_tf.training.validation import Validation
 
 _VALIDATIONS = 10
 _CHECKPOINT_SECONDS = 45
+_STEPS_TO_TIME = 10
 _STEPS_PER_POINT = 20  # Of the TensorBoard loss curve.
 
 
@@ -59,12 +60,15 @@ class Supervisor(keras.callbacks.Callback):
     def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
         self._rate = self._schedule.learning_rate(self.state.step, self._progress)
         self.model.optimizer.learning_rate.assign(self._rate)
+        self._coverage_weight = self._schedule.coverage_weight(self._progress)
+        self.model.coverage_weight.assign(self._coverage_weight)
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         state, before = self.state, self._progress
         state.step += 1
-        self._record_loss(float(logs["loss"]))
+        self._record_loss(float(logs["loss"]), float(logs["coverage"]))
         self._read_clock()
+        self._estimate_time(batch)
         self._progress = self._measure_progress()
         if self._progress >= 1:
             state.finished = self._schedule.budget.to_json()
@@ -91,7 +95,16 @@ class Supervisor(keras.callbacks.Callback):
         seconds = self.state.seconds + 1.5 * self.state.validation_seconds
         return self._schedule.progress(self.state.step, seconds)
 
-    def _record_loss(self, loss: float) -> None:
+    def _estimate_time(self, batch: int) -> None:
+        """The first step also builds the graph, so the timing starts after it."""
+        if batch == 0:
+            self._first_step_at = self.state.seconds
+        elif batch == _STEPS_TO_TIME:
+            minutes = (self.state.seconds - self._first_step_at) / batch / 60
+            left = max(self._schedule.steps - self.state.step, 0)
+            self._bar.estimate(minutes * self._schedule.steps_per_epoch, minutes * left)
+
+    def _record_loss(self, loss: float, coverage: float) -> None:
         if not math.isfinite(loss):
             raise self._diverged()
         self._losses.append(loss)
@@ -100,6 +113,7 @@ class Supervisor(keras.callbacks.Callback):
         if self.state.step % _STEPS_PER_POINT == 0 or self.state.step == 1:
             tf.summary.scalar("train/loss", recent, self.state.step)
             tf.summary.scalar("train/learning_rate", self._rate, self.state.step)
+            tf.summary.scalar("train/coverage_loss", coverage, self.state.step)
 
     def _diverged(self) -> TablesumError:
         self._bar.close()
@@ -135,9 +149,11 @@ class Supervisor(keras.callbacks.Callback):
             "train_loss": float(np.mean(self._losses)),
             **scores,
         }
+        if self._coverage_weight:
+            row["coverage_weight"] = self._coverage_weight
         self._losses.clear()
         state.history.append(row)
-        metric = self._validation.selects_on
-        if state.best is None or row[metric] >= state.best[metric]:
+        model = self._validation.model
+        if state.best is None or model.rank(row) >= model.rank(state.best):
             state.best = row
-        self._bar.report(row, metric)
+        self._bar.report(row, model.metric)

@@ -5,10 +5,8 @@ from typing import Any
 
 import tensorflow as tf
 
-from tablesum_tf.metrics.bleu import corpus_bleu
 from tablesum_tf.modeling.neural import NeuralSummarizer
-from tablesum_tf.modeling.summarizer import Steps, flatten
-from tablesum_tf.text.tokens import detokenize, tokenize
+from tablesum_tf.modeling.summarizer import Steps
 from tablesum_tf.visualize.heatmap import render_array
 from tablesum_tf.visualize.markdown import verbatim
 
@@ -18,19 +16,17 @@ _SAMPLE_TEXTS, _SAMPLE_HEATMAPS = 5, 1
 class Validation:
     """`sources` have `summaries`, all of which count as references."""
 
-    selects_on = "bleu"
-
     def __init__(self, model: NeuralSummarizer[Any], sources: Sequence[Any]) -> None:
-        self._model, self._sources = model, sources
-        self._pairs = [(source, tokenize(source.summaries[0])) for source in sources]
+        self.model, self._sources = model, sources
+        self._pairs = [(source, source.summaries[0]) for source in sources]
 
     def __call__(self, step: int) -> dict[str, float]:
         """Returns the scores, and logs them with samples to the default summary writer."""
-        written = self._model.write(self._sources)
-        texts = [detokenize(flatten(steps)) for steps in written]
+        written = self.model.write(self._sources)
+        texts = list(map(self.model.text, self._sources, written))
         scores = {
-            "bleu": corpus_bleu(texts, [source.summaries for source in self._sources]),
-            "loss": self._model.loss(self._pairs),
+            **self.model.score(texts, [source.summaries for source in self._sources]),
+            "loss": self.model.loss(self._pairs),
             "distinct": 100 * len(set(texts)) / len(texts),
         }
         for name, value in scores.items():
@@ -41,9 +37,9 @@ class Validation:
 
     def _log_sample(self, index: int, steps: Steps, step: int) -> None:
         source, tag = self._sources[index], f"sample_{index + 1}"
-        text = f"Model:     {detokenize(flatten(steps))}\nReference: {source.summaries[0]}"
+        text = f"Model:     {self.model.text(source, steps)}\nReference: {source.summaries[0]}"
         tf.summary.text(tag, verbatim(text), step)
         if index < _SAMPLE_HEATMAPS and steps:
-            for panel in self._model.panels(source, steps):
+            for panel in self.model.panels(source, steps):
                 name = panel.title.lower().replace(" ", "_")
                 tf.summary.image(f"{tag}/{name}", render_array([panel])[None], step)

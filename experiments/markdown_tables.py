@@ -1,0 +1,89 @@
+"""Lays results of any corpus out as Markdown tables, for the terminal and for the docs."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+Result = dict[str, Any]
+Metrics = Mapping[str, str]  # Each one's key and heading. The first is the main one.
+
+
+def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
+    lines = [headings, ["-" * width for width in widths], *rows]
+    return "\n".join("| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in lines)
+
+
+def scores(results: Sequence[Result], metrics: Metrics) -> str:
+    main = next(iter(metrics))
+    rows = [
+        [
+            f"`{result['model']}`",
+            *(_with_interval(result[name], result["intervals"][name]) for name in metrics),
+            f"{result['validation'][main]:.1f}",
+            f"{result['distinct']:.0f}%",
+            f"{result['steps']:,}" if result["steps"] else "-",
+            f"{result['minutes']:.1f}" if result["steps"] else "-",
+        ]
+        for result in results
+    ]
+    others = [f"Validation {metrics[main]}", "Distinct", "Steps", "Minutes"]
+    return table(["Model", *metrics.values(), *others], rows)
+
+
+def differences(results: Sequence[Result], metrics: Metrics) -> str:
+    main = next(iter(metrics))
+    rows = [
+        [
+            f"`{result['model']}` minus `{baseline}`",
+            *(
+                _with_interval(by[name]["difference"], by[name]["interval"], "+")
+                for name in metrics
+            ),
+            f"{by[main]['p_value']:.3f}",
+        ]
+        for result in results
+        for baseline, by in result["against"].items()
+    ]
+    headings = ["Paired difference", *metrics.values(), f"p ({metrics[main]})"]
+    return table(headings, rows) if rows else ""
+
+
+def published(title: str, figures: Mapping[str, str], metrics: Metrics) -> str:
+    """`figures` has each row's scores as the paper prints them, between spaces."""
+    return table([title, *metrics.values()], [[k, *v.split()] for k, v in figures.items()])
+
+
+def costs(results: Sequence[Result], run_of: str) -> str:
+    """`run_of` is the key that tells a model's runs apart."""
+    rows = [
+        [
+            f"`{result['model']}`",
+            result[run_of],
+            result["preset"],
+            f"{result['parameters']:,}",
+            f"{result['curve'][-1]['epoch']:.3g}",
+            cores(result),
+            f"{result['peak_memory_gb']:.1f} GB",
+        ]
+        for result in results
+        if result["steps"]
+    ]
+    headings = ["Model", run_of.capitalize(), "Preset", "Weights", "Epochs", "Cores", "Peak memory"]
+    return table(headings, rows)
+
+
+def cores(result: Result) -> str:
+    return f"{result['hardware']['cores']} of {result['hardware']['processor']}"
+
+
+def curve(result: Result, metrics: Metrics) -> str:
+    main = next(iter(metrics))
+    forms = {"step": ",", "epoch": ".1f", "minutes": ".1f"}
+    forms |= {"train_loss": ".3f", "loss": ".3f", main: ".1f"}
+    rows = [[format(row[name], form) for name, form in forms.items()] for row in result["curve"]]
+    headings = ["Step", "Epoch", "Minutes", "Training loss", "Validation loss"]
+    return table([*headings, f"Validation {metrics[main]}"], rows)
+
+
+def _with_interval(value: float, interval: Sequence[float], sign: str = "") -> str:
+    return f"{value:{sign}.1f} [{interval[0]:{sign}.1f}, {interval[1]:{sign}.1f}]"

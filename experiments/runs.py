@@ -1,0 +1,115 @@
+"""What every reproduction does around training: settings, folders, scores and result files."""
+
+import contextlib
+import json
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import tablesum_tf
+from experiments import provenance
+from experiments.markdown_tables import Result
+from tablesum_tf import files, presets
+from tablesum_tf.cli.flags import Flags
+from tablesum_tf.modeling.folder import read_model
+from tablesum_tf.options import Options
+from tablesum_tf.runtime import start_tensorflow
+from tablesum_tf.training.run_folder import RunFolder
+
+MODEL, PREDICTIONS, SCORES = "model", "predictions.jsonl", "scores.json"
+_FLAG_FILES = Path(__file__).parent / "presets"
+
+
+def add_shared_flags(flags: Flags, family: presets.Family) -> None:
+    flags.add_choice("preset", list(family.presets), "cpu or paper.")
+    flags.add("models", f"Any of {', '.join(family.models)}; or all.", list)
+    flags.add("runs_dir", "Where runs and the prepared corpus go; by default runs.")
+    flags.add("publish", "Also write each result to experiments/results, for the docs.", bool)
+    flags.add_options(family.groups)
+
+
+def chosen_models(listed: Iterable[str], family: presets.Family) -> list[str]:
+    """In the family's order, in which each model's baselines come before it."""
+    names = " ".join(listed).split()
+    if unknown := [name for name in names if name not in [*family.models, "all"]]:
+        raise tablesum_tf.TablesumError(
+            f"Unknown model {unknown[0]!r}. Use any of {', '.join(family.models)}; or all."
+        )
+    return [name for name in family.models if name in names or "all" in names]
+
+
+def read_settings(
+    names: Iterable[str], groups: Iterable[type[Options]], given: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Reads those flag files that exist, from the general to the particular, then `given`."""
+    paths = [_FLAG_FILES / f"{name}.flags" for name in names]
+    flags = Flags("preset", "")
+    flags.add_options(groups)
+    return presets.overlay(flags.parse([f"--flagfile={p}" for p in paths if p.exists()]), given)
+
+
+def variant(preset: str, given: Mapping[str, Any]) -> str:
+    """What follows a model's name in the folder of a run that is not the default one."""
+    named = "".join(f"-{name}={value}" for name, value in sorted(given.items()))
+    return (named if preset == presets.DEFAULT_PRESET else f"-{preset}{named}").replace("/", "_")
+
+
+@contextlib.contextmanager
+def using_tfds() -> Iterator[None]:
+    """TFDS prints its progress; this sends it to standard error."""
+    start_tensorflow()
+    import tensorflow_datasets as tfds
+
+    if not sys.stderr.isatty():
+        tfds.disable_progress_bar()
+    with contextlib.redirect_stdout(sys.stderr):
+        yield
+
+
+def evaluate(
+    rows: Sequence[dict[str, Any]],
+    references: Sequence[dict[str, Any]],
+    metrics: Sequence[str],
+    folder: Path,
+    baselines: Mapping[str, Path],
+) -> Result:
+    """Stores and scores `rows`, and compares them with those `baselines` that have been run."""
+    files.write_text(folder / PREDICTIONS, "".join(json.dumps(row) + "\n" for row in rows))
+    against = {
+        name: tablesum_tf.score(rows, references, metrics=metrics, baseline=other / PREDICTIONS)
+        for name, other in baselines.items()
+        if (other / PREDICTIONS).exists()
+    }
+    return {
+        **tablesum_tf.score(rows, references, metrics=metrics),
+        "against": {name: scores["baseline"] for name, scores in against.items()},
+    }
+
+
+def training_facts(folder: Path) -> Result:
+    run = RunFolder(folder / MODEL)
+    state, identity = run.restore(), run.earlier_run()
+    weights = read_model(folder / MODEL).weights.values() if state.step else []
+    return {
+        "steps": state.step,
+        "minutes": state.seconds / 60,
+        "peak_memory_gb": provenance.peak_memory_gb(),
+        "parameters": sum(array.size for array in weights),
+        "validation": state.best,
+        "curve": state.history,
+        "settings": {**state.finished, **identity.settings} if state.finished and identity else {},
+        "hardware": provenance.hardware(),
+    }
+
+
+def record(result: Result, folder: Path, published_as: str | None) -> Result:
+    """Writes `result`. If the run had already finished, the facts of its training stand."""
+    with contextlib.suppress(OSError, ValueError, KeyError):
+        earlier = json.loads((folder / SCORES).read_text())
+        if result["steps"] and earlier["minutes"] == result["minutes"]:
+            result |= {name: earlier[name] for name in ("commit", "hardware", "peak_memory_gb")}
+    files.write_json(folder / SCORES, result)
+    if published_as:
+        files.write_json(provenance.RESULTS / f"{published_as}.json", result)
+    return result

@@ -1,0 +1,1 @@
+"""The document family: trees, parsers, the pointer-generator network and lead-3."""

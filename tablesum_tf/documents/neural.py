@@ -1,0 +1,137 @@
+"""The trained document models, from `seq2seq` to `syntax_dynamic`."""
+
+import collections
+import dataclasses
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from tablesum_tf.decoding.options import SearchOptions
+from tablesum_tf.documents.features import DocumentFeatures
+from tablesum_tf.documents.network import DocumentNetwork
+from tablesum_tf.documents.options import DocumentOptions, SourceOptions
+from tablesum_tf.documents.parsers.interface import parse_article
+from tablesum_tf.documents.source import read_source
+from tablesum_tf.documents.summarizer import DocumentSummarizer
+from tablesum_tf.documents.trees import Item, words_of
+from tablesum_tf.errors import TablesumError, log
+from tablesum_tf.layers.word_distribution import GeneratedOrCopied
+from tablesum_tf.modeling.example import Example
+from tablesum_tf.modeling.folder import StoredModel
+from tablesum_tf.modeling.neural import NeuralSummarizer
+from tablesum_tf.modeling.summarizer import Panel, Steps, flatten
+from tablesum_tf.readers.values import Document
+from tablesum_tf.text import treebank
+from tablesum_tf.text.tokens import Token
+from tablesum_tf.text.vocabulary import Vocabulary
+
+
+class NeuralDocumentSummarizer(DocumentSummarizer, NeuralSummarizer[Document]):
+    rows_per_batch = 32
+
+    def __init__(
+        self, name: str, vocabulary: Vocabulary, symbols: Sequence[str], settings: Mapping[str, Any]
+    ) -> None:
+        self.name, self.options = name, DocumentOptions.pick(settings)
+        self.source_options = SourceOptions.pick(settings)
+        self.features = DocumentFeatures(vocabulary, symbols, self.options.copy_words)
+        network = DocumentNetwork(self.features, self.options, name="document_network")
+        sample = self.features([Item("", True)])
+        super().__init__(network, vocabulary, SearchOptions.pick(settings), sample)
+
+    @classmethod
+    def untrained(
+        cls, name: str, documents: Iterable[Document], settings: Mapping[str, Any]
+    ) -> "NeuralDocumentSummarizer":
+        """A new model with the commonest words of what it will read and write."""
+        options, limits = DocumentOptions.pick(settings), SourceOptions.pick(settings)
+        words: collections.Counter[str] = collections.Counter()
+        symbols: set[str] = set()
+        count = read = 0
+        for document in documents:
+            items = read_source(document, limits, options.syntax)
+            source = words_of(items)
+            symbols.update(item.text for item in items if not item.is_word)
+            words.update(map(str.lower, source))
+            for summary in document.summaries:
+                words.update(treebank.summary_words(summary))
+            count, read = count + 1, read + len(source)
+        log.info("The model reads %.0f words of an article on average.", read / count)
+        commonest = sorted(words, key=lambda word: (-words[word], word))[: options.vocabulary_size]
+        return cls(name, Vocabulary(map(Token, commonest)), sorted(symbols), settings)
+
+    def read(self, source: Any) -> list[Document]:
+        return [self._with_trees(document) for document in super().read(source)]
+
+    def _with_trees(self, document: Document) -> Document:
+        if not self.options.syntax or document.trees or not document.article:
+            return document
+        if not self.source_options.parser:
+            raise TablesumError(
+                f"{document.place} has no `trees`, and the model was not told which parser made "
+                "those it learned from. Pass --parser=benepar or --parser=bllip."
+            )
+        trees, flat = parse_article(document.article, self.source_options)
+        if flat:
+            log.warning("%s: %d sentences got a flat tree.", document.place, flat)
+        return dataclasses.replace(document, trees=tuple(trees))
+
+    def _source(self, document: Document) -> list[Item]:
+        return read_source(document, self.source_options, self.options.syntax)
+
+    def example(self, source: Document) -> Example:
+        return self.features(self._source(source))
+
+    def target(self, summary: str) -> tuple[list[Token], bool]:
+        words = treebank.summary_words(summary)
+        limit = self.options.max_target
+        return list(map(Token, words[:limit])), len(words) <= limit
+
+    def write(self, sources: Sequence[Document]) -> list[Steps]:
+        """An empty article gets an empty summary, so that rows stay aligned."""
+        filled = [bool(self._source(source)) for source in sources]
+        written = iter(super().write(list(itertools.compress(sources, filled))))
+        return [next(written) if has_words else [] for has_words in filled]
+
+    def text(self, source: Document, steps: Steps) -> str:
+        spelled = treebank.spellings(self._cased_sentences(source))
+        return treebank.as_prose([token.text for token in flatten(steps)], spelled)
+
+    def _cased_sentences(self, document: Document) -> Iterator[list[str]]:
+        """What the model read, from the article itself: its trees may be in lower case."""
+        count = 0
+        for sentence in treebank.sentences_of(document.article):
+            yield sentence
+            if (count := count + len(sentence)) > self.source_options.max_words:
+                return
+        if not count:
+            yield from filter(None, [words_of(self._source(document))])
+
+    def rank(self, row: Mapping[str, float]) -> tuple[float, ...]:
+        """By loss, as ROUGE on a few hundred stories is noisy. Coverage raises the loss, so weights
+        trained with it come before all others."""
+        return (row.get("coverage_weight", 0.0), -row["loss"])
+
+    def stored(self) -> StoredModel:
+        groups = (self.options, self.source_options, self.search)
+        settings = {name: value for group in groups for name, value in group.to_json().items()}
+        parts = {"vocabulary": self.vocabulary.to_json(), "symbols": self.features.symbols}
+        config = {"family": "documents", "model": self.name, "settings": settings}
+        return StoredModel(config, parts, self.weights())
+
+    def panels(self, source: Document, steps: Steps) -> list[Panel]:
+        if not steps:
+            return []
+        memory, states, next_word = self.replay(source, steps)
+        written, words = [token.text for token in flatten(steps)], words_of(self._source(source))
+        panels = [Panel("Attention", written, words, np.exp(states["log_attention"]))]
+        if self.options.gate != "none":
+            openness = states["openness"] if "openness" in states else memory["openness"]
+            values = np.broadcast_to(openness, (len(written), len(words)))
+            panels.append(Panel("Gate openness", written, words, values))
+        if isinstance(next_word, GeneratedOrCopied):
+            copying = np.exp(-np.logaddexp(0, next_word.switch[0, :-1, None]))
+            panels.append(Panel("Copy switch", written, ["1 - p_gen"], copying))
+        return panels

@@ -1,0 +1,1 @@
+"""Constituency parsers behind one interface, and the job that parses a corpus."""

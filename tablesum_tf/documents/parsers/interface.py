@@ -1,0 +1,70 @@
+"""What a parser is, and how a name such as `bllip:overparsing=2` opens one."""
+
+import contextlib
+import functools
+from collections.abc import Sequence
+from typing import Protocol
+
+from tablesum_tf.documents.options import SourceOptions
+from tablesum_tf.documents.parsers.benepar_parser import BeneparParser
+from tablesum_tf.documents.parsers.bllip_parser import BllipParser
+from tablesum_tf.documents.trees import Item, flat_tree, is_full, serialise, words_of
+from tablesum_tf.errors import TablesumError
+from tablesum_tf.text.treebank import sentences_of
+
+DEFAULT_PARSER = "benepar"
+_LONGEST_SENTENCE = 100  # Parsing time grows with the cube of this.
+
+
+class Parser(Protocol):
+    def parse(self, words: Sequence[str]) -> str | None:
+        """Returns the bracketed tree of one sentence, or None if it finds none."""
+
+
+_PARSERS = {"benepar": BeneparParser, "bllip": BllipParser}
+
+
+def check_name(spec: str) -> tuple[str, dict[str, str]]:
+    """Splits `name:key=value,...`, and refuses a name or key that does not exist."""
+    name, _, rest = spec.partition(":")
+    if name not in _PARSERS:
+        raise TablesumError(f"Unknown --parser {name!r}. Use one of {', '.join(_PARSERS)}.")
+    settings = dict(part.partition("=")[::2] for part in rest.split(",") if part)
+    known: dict[str, str] = _PARSERS[name].SETTINGS  # type: ignore[attr-defined]
+    for key, value in settings.items():
+        if key not in known or not value:
+            example = ",".join(f"{key}={value or 'FOLDER'}" for key, value in known.items())
+            raise TablesumError(f"--parser: cannot use {key!r}. Write it like {name}:{example}.")
+    return name, {**known, **settings}
+
+
+@functools.lru_cache(maxsize=1)
+def open_parser(spec: str) -> Parser:
+    name, settings = check_name(spec)
+    parser: Parser = _PARSERS[name](**settings)
+    return parser
+
+
+def parse_article(article: str, options: SourceOptions) -> tuple[list[str], int]:
+    """Returns trees for as many sentences as the limits keep, and how many of them are flat."""
+    parser = open_parser(options.parser or DEFAULT_PARSER)
+    trees: list[str] = []
+    items: list[Item] = []
+    flat = 0
+    for words in sentences_of(article):
+        tree = _checked_tree(parser, words)
+        flat += tree is None
+        trees.append(tree or flat_tree(words[: options.max_words]))
+        items += serialise(trees[-1])
+        if is_full(items, options):
+            break
+    return trees, flat
+
+
+def _checked_tree(parser: Parser, words: list[str]) -> str | None:
+    """The parser's tree, if it gives one whose leaves are `words`."""
+    with contextlib.suppress(ValueError):
+        tree = parser.parse(words) if len(words) <= _LONGEST_SENTENCE else None
+        if tree and words_of(serialise(tree)) == words_of(serialise(flat_tree(words))):
+            return tree
+    return None

@@ -1,0 +1,32 @@
+"""The part of a document that a model reads."""
+
+from collections.abc import Iterator
+
+from tablesum_tf.documents.options import SourceOptions
+from tablesum_tf.documents.trees import Item, serialise, within_limits
+from tablesum_tf.errors import TablesumError
+from tablesum_tf.readers.values import Document
+from tablesum_tf.text.treebank import sentences_of
+
+
+def sentence_items(document: Document) -> Iterator[list[Item]]:
+    """Each sentence, from its tree if the document has trees."""
+    if document.trees is None:
+        for words in sentences_of(document.article):
+            yield [Item(word, True) for word in words]
+        return
+    for number, tree in enumerate(document.trees, 1):
+        try:
+            yield serialise(tree)
+        except ValueError as error:
+            raise TablesumError(
+                f"{document.place}: tree {number} is malformed: {error}. Write it like "
+                "(S (NP (NNP Mary)) (VP (VBZ sings))), or leave `trees` out."
+            ) from None
+
+
+def read_source(document: Document, options: SourceOptions, syntax: bool) -> list[Item]:
+    """Symbols count against the limit even if they are then dropped, so that models with and
+    without `syntax` see the same words."""
+    items = within_limits(sentence_items(document), options)
+    return items if syntax else [item for item in items if item.is_word]
