@@ -1,0 +1,151 @@
+"""Trains, decodes and scores the document models on CNN/Daily Mail, beside the paper's tables."""
+
+import gc
+import itertools
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import tablesum_tf
+from experiments import cnndm_tables, provenance, runs
+from experiments.markdown_tables import Result
+from tablesum_tf import files, presets
+from tablesum_tf.cli.flags import Flags
+from tablesum_tf.cli.output import emit, run_command
+from tablesum_tf.datasets import cnn_dailymail
+from tablesum_tf.datasets.cnn_dailymail import Parts
+from tablesum_tf.documents.options import SourceOptions
+from tablesum_tf.documents.parsers.interface import DEFAULT_PARSER, open_parser
+from tablesum_tf.errors import log
+from tablesum_tf.metrics.novelty import novel_share, words_in
+from tablesum_tf.readers.documents import read_documents
+from tablesum_tf.readers.values import Document
+from tablesum_tf.training.run_folder import RunFolder
+
+FAMILY = presets.DOCUMENTS
+# Each of the paper's claims is one of these comparisons.
+BASELINES = {
+    "pointer": ["seq2seq"],
+    "pointer_coverage": ["pointer"],
+    "static_gate": ["pointer_coverage"],
+    "syntax": ["pointer_coverage"],
+    "dynamic_gate": ["pointer_coverage", "static_gate"],
+    "syntax_dynamic": ["lead3", "pointer_coverage", "syntax", "dynamic_gate"],
+}
+_MOST_VALIDATION_STORIES = 500
+_OPENING_WORDS = 60  # The best of 40, 50, 60, 70 and 80 on CNN's validation stories.
+
+
+def main(arguments: Sequence[str]) -> None:
+    flags = Flags("python -m experiments.reproduce_cnndm", __doc__)
+    flags.add_choice("corpus", list(cnn_dailymail.PUBLISHERS), "cnn, dailymail or both.")
+    runs.add_shared_flags(flags, FAMILY)
+    given = {name: value for name, value in flags.parse(arguments).items() if value is not None}
+    corpus, preset = given.pop("corpus"), given.pop("preset")
+    listed = [FAMILY.baseline, *given.pop("models", [FAMILY.default_model])]
+    models = runs.chosen_models(listed, FAMILY)
+    runs_dir, publish = Path(given.pop("runs_dir", "runs")), given.pop("publish", False)
+    settings = runs.read_settings([f"cnndm/{preset}"], FAMILY.groups, given)
+    resolved = [presets.resolve(model, preset, settings) for model in models]
+
+    commit = provenance.commit()
+    needs_trees = any(each["syntax"] for each in resolved)
+    parts, source, settings["parser"] = _load(corpus, resolved[0], needs_trees, runs_dir)
+    suffix = "" if corpus == "cnn" else f"-{corpus}"
+    folders = {
+        name: runs_dir / "cnndm" / (name + suffix + runs.variant(preset, given))
+        for name in FAMILY.models
+    }
+    folders[FAMILY.baseline] = runs_dir / "cnndm" / (FAMILY.baseline + suffix)
+    results = []
+    for model in models:
+        result = {"model": model, "corpus": corpus, "source": source, "preset": preset}
+        result |= {"commit": commit, **_run(model, preset, settings, parts, folders)}
+        name = f"cnndm-{folders[model].name}" if publish else None
+        results.append(runs.record(result, folders[model], name))
+        gc.collect()
+    emit(cnndm_tables.report(results) + "\n")
+
+
+def _load(
+    corpus: str, settings: dict[str, Any], needs_trees: bool, runs_dir: Path
+) -> tuple[Parts, str, str | None]:
+    """Returns the stories, where they came from, and the parser of their trees.
+
+    If one model needs trees, all get them: the symbols count against `max_source`, and every
+    model of a comparison must see the same words.
+    """
+    if corpus == "cnn" and (parts := cnn_dailymail.parsed_cnn()):
+        if settings["parser"]:
+            raise tablesum_tf.TablesumError(
+                "The stories in TABLESUM_DATA/cnn already have trees. Leave out --parser."
+            )
+        return parts, "TABLESUM_DATA/cnn", cnn_dailymail.GIVEN_TREES_PARSER
+    parser = (settings["parser"] or DEFAULT_PARSER) if needs_trees else None
+    if parser:
+        open_parser(parser)  # Fails now, not after the download.
+    with runs.using_tfds():
+        parts = cnn_dailymail.from_tfds(corpus, runs_dir / "tensorflow_datasets")
+    parts["validation"] = list(itertools.islice(parts["validation"], _MOST_VALIDATION_STORIES))
+    if parser:
+        options = SourceOptions.pick({**settings, "parser": parser}).to_json()
+        folder = runs_dir / "cnndm" / "trees" / f"{corpus}-{files.digest(options)[:12]}"
+        for part, stories in parts.items():
+            if not (path := folder / f"{part}.jsonl.gz").exists():
+                tablesum_tf.parse(stories, path, **options)
+            parts[part] = read_documents(path)
+    return parts, "TFDS cnn_dailymail 3.4.0", parser
+
+
+def _run(
+    model: str, preset: str, settings: dict[str, Any], parts: Parts, folders: dict[str, Path]
+) -> Result:
+    folder, learns = folders[model], model != FAMILY.baseline
+    trained = tablesum_tf.train(
+        parts["train"],
+        folder / runs.MODEL,
+        validation=parts["validation"],
+        model=model,
+        **({"preset": preset, **settings} if learns else {}),
+    )
+    test = list(parts["test"])
+    log.info("Decoding and scoring %d test stories with %s.", len(test), model)
+    rows = trained.summarize_rows(test)
+    references = [{"id": story.id, "summary": story.summaries[0]} for story in test]
+    baselines = {name: folders[name] for name in BASELINES.get(model, [])}
+    result = runs.evaluate(rows, references, [*cnndm_tables.METRICS], folder, baselines)
+    leads = tablesum_tf.load(folders[FAMILY.baseline] / runs.MODEL).summarize(test)
+    result["originality"] = _originality([row["summary"] for row in rows], test, leads)
+    if not learns:
+        truths = [story.summaries[0] for story in test]
+        openings = [_opening(story.article) for story in test]
+        result |= {
+            "references": _originality(truths, test, leads),
+            "opening": tablesum_tf.score(openings, truths, metrics=[*cnndm_tables.METRICS])
+            | {"words": _OPENING_WORDS},
+            "training_stories": sum(1 for _ in parts["train"]),
+        }
+    identity = RunFolder(folder / runs.MODEL).earlier_run()
+    hashes = {"test": files.digest(references), **(identity.hashes if identity else {})}
+    return {**result, **runs.training_facts(folder), "data_sha256": hashes}
+
+
+def _originality(texts: list[str], stories: list[Document], leads: list[str]) -> Result:
+    articles = [story.article for story in stories]
+    return {
+        "words": sum(len(words_in(text)) for text in texts) / len(texts),
+        **{f"novel_{order}": novel_share(texts, articles, order) for order in (1, 2, 3)},
+        **{f"lead_{order}": 100 - novel_share(texts, leads, order) for order in (1, 3)},
+    }
+
+
+def _opening(article: str) -> str:
+    """A baseline that, unlike lead-3, has about the best length. It keeps the line ends."""
+    ends = [word.end() for word in itertools.islice(re.finditer(r"\S+", article), _OPENING_WORDS)]
+    return article[: max(ends, default=0)]
+
+
+if __name__ == "__main__":
+    sys.exit(run_command(lambda: main(sys.argv[1:])))
