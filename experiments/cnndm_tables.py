@@ -67,7 +67,8 @@ def paper_size(result: Result) -> str:
         "Seconds a step": f"{seconds:.1f}",
         f"So, an epoch of {SIZES['train']:,} stories": f"{epoch_days:.1f} days",
     }
-    return f"{table(['Measure', 'Value'], [*facts.items()])}\n\n{markdown_tables.curve(result, METRICS)}"
+    curve = markdown_tables.curve(result, METRICS)
+    return f"{table(['Measure', 'Value'], [*facts.items()])}\n\n{curve}"
 
 
 def report(results: Sequence[Result]) -> str:

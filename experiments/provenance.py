@@ -9,6 +9,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from tablesum_tf.runtime import start_tensorflow
+
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "experiments" / "results"
 
@@ -29,6 +31,7 @@ def commit() -> str:
 
 
 def hardware() -> dict[str, Any]:
+    start_tensorflow()
     import tensorflow as tf
 
     processor, cpuinfo = platform.processor(), Path("/proc/cpuinfo")
