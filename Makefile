@@ -32,7 +32,7 @@ install-bllip: install
 	$(BIN)/python -m tablesum_tf.documents.parsers.bllip_model
 
 test: install
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses=2 --dist=loadfile
 
 lint: install
 	$(BIN)/ruff check .

@@ -43,6 +43,7 @@ setup(
             "hypothesis>=6.177,<7",
             "mypy>=2.5,<2.6",
             "pytest>=9.2,<10",
+            "pytest-xdist>=3.8,<4",
             "ruff>=0.17,<0.18",
         ],
     },

@@ -34,6 +34,7 @@ BASELINES = {
     "dynamic_gate": ["pointer_coverage", "static_gate"],
     "syntax_dynamic": ["lead3", "pointer_coverage", "syntax", "dynamic_gate"],
 }
+_PARSED_CNN, _TFDS = "TABLESUM_DATA/cnn", "TFDS cnn_dailymail 3.4.0"
 _MOST_VALIDATION_STORIES = 500
 _OPENING_WORDS = 60  # The best of 40, 50, 60, 70 and 80 on CNN's validation stories.
 
@@ -52,7 +53,12 @@ def main(arguments: Sequence[str]) -> None:
 
     commit = provenance.commit()
     needs_trees = any(each["syntax"] for each in resolved)
-    parts, source, settings["parser"] = _load(corpus, resolved[0], needs_trees, runs_dir)
+    stories, source = _load(corpus, resolved[0], needs_trees, runs_dir)
+    parsed = stories
+    if source == _PARSED_CNN:
+        settings["parser"] = cnn_dailymail.GIVEN_TREES_PARSER
+    elif needs_trees:
+        parsed = _with_trees(stories, corpus, resolved[0], runs_dir)
     suffix = "" if corpus == "cnn" else f"-{corpus}"
     folders = {
         name: runs_dir / "cnndm" / (name + suffix + runs.variant(preset, given))
@@ -61,6 +67,7 @@ def main(arguments: Sequence[str]) -> None:
     folders[FAMILY.baseline] = runs_dir / "cnndm" / (FAMILY.baseline + suffix)
     results = []
     for model in models:
+        parts = stories if model == FAMILY.baseline else parsed  # One lead3 serves every variant.
         result = {"model": model, "corpus": corpus, "source": source, "preset": preset}
         result |= {"commit": commit, **_run(model, preset, settings, parts, folders)}
         name = f"cnndm-{folders[model].name}" if publish else None
@@ -71,32 +78,29 @@ def main(arguments: Sequence[str]) -> None:
 
 def _load(
     corpus: str, settings: dict[str, Any], needs_trees: bool, runs_dir: Path
-) -> tuple[Parts, str, str | None]:
-    """Returns the stories, where they came from, and the parser of their trees.
-
-    If one model needs trees, all get them: the symbols count against `max_source`, and every
-    model of a comparison must see the same words.
-    """
+) -> tuple[Parts, str]:
+    """Returns the stories, and where they came from."""
     if corpus == "cnn" and (parts := cnn_dailymail.parsed_cnn()):
         if settings["parser"]:
-            raise tablesum_tf.TablesumError(
-                "The stories in TABLESUM_DATA/cnn already have trees. Leave out --parser."
-            )
-        return parts, "TABLESUM_DATA/cnn", cnn_dailymail.GIVEN_TREES_PARSER
-    parser = (settings["parser"] or DEFAULT_PARSER) if needs_trees else None
-    if parser:
-        open_parser(parser)  # Fails now, not after the download.
+            raise tablesum_tf.TablesumError(f"{_PARSED_CNN} already has trees. Leave out --parser.")
+        return parts, _PARSED_CNN
+    if needs_trees:
+        open_parser(settings["parser"] or DEFAULT_PARSER)  # Fails now, not after the download.
     with runs.using_tfds():
         parts = cnn_dailymail.from_tfds(corpus, runs_dir / "tensorflow_datasets")
     parts["validation"] = list(itertools.islice(parts["validation"], _MOST_VALIDATION_STORIES))
-    if parser:
-        options = SourceOptions.pick({**settings, "parser": parser}).to_json()
-        folder = runs_dir / "cnndm" / "trees" / f"{corpus}-{files.digest(options)[:12]}"
-        for part, stories in parts.items():
-            if not (path := folder / f"{part}.jsonl.gz").exists():
-                tablesum_tf.parse(stories, path, **options)
-            parts[part] = read_documents(path)
-    return parts, "TFDS cnn_dailymail 3.4.0", parser
+    return parts, _TFDS
+
+
+def _with_trees(parts: Parts, corpus: str, settings: dict[str, Any], runs_dir: Path) -> Parts:
+    """If one model needs trees, all get them, so that `max_source` leaves all the same words."""
+    options = SourceOptions.pick(settings).to_json()
+    folder = runs_dir / "cnndm" / "trees" / f"{corpus}-{files.digest(options)[:12]}"
+    paths = {part: folder / f"{part}.jsonl.gz" for part in parts}
+    for part, path in paths.items():
+        if not path.exists():
+            tablesum_tf.parse(parts[part], path, **options)
+    return {part: read_documents(path) for part, path in paths.items()}
 
 
 def _run(

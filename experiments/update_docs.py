@@ -3,9 +3,9 @@
 import json
 import re
 
-from experiments import provenance
-from experiments import weathergov_tables as tables
-from experiments.weathergov_tables import Result
+from experiments import cnndm_tables, provenance, weathergov_tables
+from experiments import markdown_tables as tables
+from experiments.markdown_tables import Metrics, Result
 from tablesum_tf import files, presets
 from tablesum_tf.datasets.weathergov import SPLITS
 
@@ -19,27 +19,47 @@ def _read(pattern: str) -> Result:
     return result
 
 
-def _blocks() -> dict[str, str]:
-    runs = {
-        s: [_read(f"weathergov-{s}-{model}") for model in presets.TABLES.models] for s in SPLITS
-    }
+def _compared(results: list[Result], metrics: Metrics) -> str:
+    return f"{tables.scores(results, metrics)}\n\n{tables.differences(results, metrics)}"
+
+
+def _table_blocks() -> dict[str, str]:
+    models, metrics = presets.TABLES.models, weathergov_tables.METRICS
+    runs = {s: [_read(f"weathergov-{s}-{model}") for model in models] for s in SPLITS}
     partial = _read("weathergov-paper-mham-paper-*")
     headline = [
         [f"`{model}`", *(f"{runs[split][index]['bleu']:.1f}" for split in SPLITS)]
-        for index, model in enumerate(presets.TABLES.models)
+        for index, model in enumerate(models)
     ]
     return {
         "headline": tables.table(["Test sBLEU", "Paper split", "Region split"], headline),
-        **{s: f"{tables.scores(runs[s])}\n\n{tables.differences(runs[s])}" for s in SPLITS},
-        "published": tables.paper(),
-        "costs": tables.costs([result for split in SPLITS for result in runs[split]] + [partial]),
-        "partial": f"{tables.curve(partial)}\n\n{tables.scores([partial])}",
-        "faithfulness": tables.faithfulness(_read("faithfulness")),
+        **{split: _compared(runs[split], metrics) for split in SPLITS},
+        "published": weathergov_tables.paper(),
+        "costs": tables.costs([*runs["paper"], *runs["region"], partial], "split"),
+        "partial": f"{tables.curve(partial, metrics)}\n\n{tables.scores([partial], metrics)}",
+        "faithfulness": weathergov_tables.faithfulness(_read("faithfulness")),
+    }
+
+
+def _document_blocks() -> dict[str, str]:
+    metrics = cnndm_tables.METRICS
+    lead, full = runs = [_read("cnndm-lead3"), _read("cnndm-syntax_dynamic")]
+    trained = [name for name in presets.DOCUMENTS.models if name != presets.DOCUMENTS.baseline]
+    ablation = [_read(f"cnndm-{name}-max_steps=*") for name in trained]
+    headline = [[f"`{run['model']}`", *(f"{run[name]:.1f}" for name in metrics)] for run in runs]
+    return {
+        "cnn-headline": tables.table(["CNN test stories", *metrics.values()], headline),
+        "cnn": f"{_compared(runs, metrics)}\n\n{cnndm_tables.opening(lead)}",
+        "cnn-published": cnndm_tables.paper(1),
+        "cnn-originality": cnndm_tables.originality(runs),
+        "cnn-costs": tables.costs([full], "corpus"),
+        "ablation": _compared(ablation, metrics),
+        "paper-size": cnndm_tables.paper_size(_read("cnndm-paper-size")),
     }
 
 
 def updated(text: str) -> str:
-    blocks = _blocks()
+    blocks = _table_blocks() | _document_blocks()
     return _BLOCK.sub(lambda match: f"{match[1]}\n{blocks[match[2]]}\n\n{match[3]}", text)
 
 

@@ -141,9 +141,17 @@ def family_of(model: str) -> Family:
 
 
 def overlay(base: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
-    """`base` with each value of `given` that is not None. Any given limit replaces all of its."""
+    """`base` with each value of `given` that is not None.
+
+    Any given limit on training replaces all of its, and a given `max_length` caps its `min_length`.
+    """
     given = {name: value for name, value in given.items() if value is not None}
-    return {**base, **(dict.fromkeys(_LIMITS, 0) if given.keys() & _LIMITS else {}), **given}
+    implied = dict.fromkeys(_LIMITS, 0) if given.keys() & _LIMITS else {}
+    if isinstance(most := given.get("max_length"), int) and 0 < most < (
+        base.get("min_length") or 0
+    ):
+        implied["min_length"] = most
+    return {**base, **implied, **given}
 
 
 def resolve(model: str, preset: str, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -157,4 +165,5 @@ def resolve(model: str, preset: str, given: Mapping[str, Any]) -> dict[str, Any]
             raise TablesumError(
                 f"--{name} is no setting of models for {family.name}. See `tablesum train --help`."
             )
-    return family.checked(overlay({**family.presets[preset], **family.models[model]}, given))
+    base = {**family.presets[preset], **family.models[model]}
+    return family.checked(overlay(base, given))

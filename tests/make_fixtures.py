@@ -1,4 +1,4 @@
-"""Wrote the tiny models of format version 1, on the made-up toy task.
+"""Wrote the tiny models of format version 1, on the made-up toy tasks.
 
 They stand for what users have stored: never write them again. A new version gets a new folder.
 """
@@ -7,9 +7,10 @@ import shutil
 
 import tablesum_tf
 from tablesum_tf import files
-from tests import toy
+from tests import toy, toy_news
 
 FOLDER = toy.ROOT / "tests" / "fixtures" / "format-1"
+DOCUMENTS, DOCUMENT_MODELS = FOLDER / "documents", ["lead3", "syntax_dynamic"]
 _SIZES = {"embedding_size": 6, "hidden_size": 12, "encoder_size": 6, "attention_size": 6}
 MODELS = {
     "nearest": {},
@@ -24,12 +25,36 @@ def train(name, folder, steps=300):
     return tablesum_tf.train(toy.rows(60, sold=(100, 110)), folder, model=name, **settings)
 
 
-if __name__ == "__main__":
-    FOLDER.mkdir(parents=True)
+def write_tables():
     written = {name: train(name, FOLDER / name).summarize(toy.rows(5, seed=1)) for name in MODELS}
     files.write_json(FOLDER / "expected.json", written)
     for name in MODELS:
-        shutil.rmtree(FOLDER / name / "logs", ignore_errors=True)
-        (FOLDER / name / "training" / "lock").unlink(missing_ok=True)
-        if name != "mham_plus":
-            shutil.rmtree(FOLDER / name / "training")
+        _trim(FOLDER / name, keep_checkpoint=name == "mham_plus")
+
+
+def write_documents():
+    """`parsed.jsonl` is the output of `parse`, and the models' input."""
+    parsed, written = DOCUMENTS / "parsed.jsonl", {}
+    tablesum_tf.parse(toy_news.stories(3, seed=1), parsed, workers=1)
+    settings = {**toy_news.SMALL, **_SIZES, "readout_size": 8, "validate_every": 1000}
+    for name in DOCUMENT_MODELS:
+        model = tablesum_tf.train(
+            toy_news.stories(100), DOCUMENTS / name, model=name, max_steps=150, **settings
+        )
+        written[name] = model.summarize(parsed)
+        _trim(DOCUMENTS / name, keep_checkpoint=False)
+    files.write_json(DOCUMENTS / "expected.json", written)
+
+
+def _trim(folder, keep_checkpoint):
+    shutil.rmtree(folder / "logs", ignore_errors=True)
+    (folder / "training" / "lock").unlink(missing_ok=True)
+    if not keep_checkpoint:
+        shutil.rmtree(folder / "training")
+
+
+if __name__ == "__main__":
+    for folder, write in [(FOLDER, write_tables), (DOCUMENTS, write_documents)]:
+        if not folder.exists():
+            folder.mkdir(parents=True)
+            write()

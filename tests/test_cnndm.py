@@ -88,6 +88,18 @@ def test_the_reproduction_runs_through_tfds(archives, tmp_path, capsys):
     assert (result["originality"]["novel_3"], result["originality"]["lead_3"]) == (0, 100)
 
 
+def test_lead3_is_shared_by_runs_that_parse_differently(archives, tmp_path, monkeypatch):
+    seen = []
+    monkeypatch.setattr(reproduce_cnndm, "open_parser", lambda spec: None)
+    monkeypatch.setattr(reproduce_cnndm, "_with_trees", lambda *_: "parsed")
+    monkeypatch.setattr(
+        reproduce_cnndm, "_run", lambda *given: seen.append(given[3]) or {"steps": 0}
+    )
+    monkeypatch.setattr(reproduce_cnndm.cnndm_tables, "report", str)
+    reproduce_cnndm.main(["--models=pointer,syntax"])
+    assert seen[1:] == ["parsed"] * 2 and not any(story.trees for story in seen[0]["train"])
+
+
 def test_the_reproduction_on_parsed_stories_records_their_parser(tmp_path, monkeypatch, capsys):
     (tmp_path / "cnn").mkdir()
     lines = "".join(json.dumps(story) + "\n" for story in toy_news.stories(5))

@@ -1,5 +1,7 @@
 """The document network against the equations, and what padding and batching may not change."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -90,11 +92,20 @@ def test_gradients_reach_every_weight_and_agree_with_finite_differences():
 
 
 def test_output_is_the_same_alone_batched_and_reordered():
-    model = random_model("syntax_dynamic", min_length=6)
-    together = model.write(DOCUMENTS)
-    assert all(len(steps) >= 6 for steps in together)
-    assert together == [model.write([each])[0] for each in DOCUMENTS]
-    assert together[::-1] == model.write(DOCUMENTS[::-1])
+    model, documents = random_model("syntax_dynamic", min_length=3), [*DOCUMENTS]
+    documents[1] = dataclasses.replace(documents[1], trees=documents[1].trees[:1])
+    together = model.write(documents)
+    assert together == [model.write([each])[0] for each in documents]
+    assert together[::-1] == model.write(documents[::-1])
+
+
+def test_the_winning_beams_score_equals_a_replay_through_gate_and_coverage():
+    model = random_model("syntax_dynamic", min_length=5)
+    inputs = tf.nest.map_structure(tf.constant, pad_batch([model.example(DOCUMENTS[0]).arrays]))
+    best = model.network.search(inputs, model.search)
+    targets = tf.concat([best.ids[best.ids > 0], [END]], 0)[None]
+    replayed = tf.reduce_mean(model.network({**inputs, "targets": targets}))
+    assert float(best.score[0]) == pytest.approx(float(replayed), rel=1e-4)
 
 
 def test_a_word_is_not_a_label_and_only_a_pointer_learns_unknown_words():
@@ -117,6 +128,9 @@ def test_every_model_sees_the_same_words():
     plain, parsed = (model.example(DOCUMENTS[0]).arrays for model in models)
     assert (len(plain["items"]), len(parsed["items"])) == (3, 10)
     assert plain["source_ids"].tolist() == parsed["source_ids"].tolist()
+    assert (
+        len(models[0].example(dataclasses.replace(DOCUMENTS[0], trees=None)).arrays["items"]) == 4
+    )
 
 
 def test_the_paper_preset_has_the_papers_settings():

@@ -9,13 +9,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import tablesum_tf
 from tablesum_tf import TablesumError
 from tablesum_tf.documents.options import SourceOptions
 from tablesum_tf.documents.trees import flat_tree, serialise, within_limits, words_of
 from tablesum_tf.metrics.novelty import novel_share
 from tablesum_tf.readers.documents import holds_documents, read_documents
 from tablesum_tf.text import treebank
+from tablesum_tf.text.prose import Prose
 from tablesum_tf.text.sentences import split_sentences
+from tests import toy
 
 WORDS = st.text("abNP(){}é-", min_size=1, max_size=4)
 TREES = st.recursive(
@@ -78,13 +81,20 @@ def test_the_source_is_the_longest_start_within_both_limits(trees, most_items, m
     [
         "The iPhone didn't sell in the U.S. last May.\n\"It's over,\" NASA said.",
         "Prices rose 4.5% (to $1,200) on Monday.\nWhy?\nNobody knows: it's 'magic' to them.",
+        "A new plan, a new law: the New York paper told us what the US said.",
+        "AT&T held a Q&A in the '90s.\nWrite to a@b.com or see https://x.com/a?b=1 today.",
         "The dogs' owner can't say.\nShe said: \"Leave.\"",
     ],
 )
 def test_lower_cased_words_come_back_as_the_prose_they_were(text):
-    sentences = list(treebank.sentences_of(text.replace("\n", " ")))
-    words = [word.lower() for sentence in sentences for word in sentence]
-    assert treebank.as_prose(words, treebank.spellings(sentences)) == text
+    article = text.replace("\n", " ")
+    words = [word.lower() for sentence in treebank.sentences_of(article) for word in sentence]
+    assert Prose(article, 100)(words) == text
+
+
+def test_a_headlines_capitals_stay_out_of_the_summary():
+    prose = Prose("Bridge Shut After Cracks Found\nIt was shut after cracks grew in Ely.", 100)
+    assert prose("cracks shut it in ely .".split()) == "Cracks shut it in Ely."
 
 
 @given(st.text())
@@ -121,6 +131,28 @@ def test_every_form_of_file_gives_the_same_document(tmp_path):
         (document,) = read_documents(tmp_path / name)
         assert (document.id, document.article, document.summaries) == ("a", article, (summary,))
         assert holds_documents(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["id,Type,article\na,news,{0}\nb,,{0}\n", '[{{"article": "{0}"}},\n{{"article": "{0}"}}]'],
+)
+def test_rows_are_told_from_prose_with_no_extension_and_beside_a_type(tmp_path, text):
+    article = " ".join(["word"] * 12)
+    (tmp_path / "piped").write_text(text.format(article))
+    assert [document.article for document in read_documents(tmp_path / "piped")] == [article] * 2
+    assert holds_documents(tmp_path / "piped")
+    assert not holds_documents(toy.EXAMPLE)
+
+
+def test_a_folder_of_stories_serves_as_references(tmp_path):
+    (tmp_path / ".hidden").mkdir()
+    for name in ("a.story", "a.txt", "b.txt", ".hidden/c.txt"):
+        (tmp_path / name).write_text(f"An article.\n@highlight\nAbout {name}")
+    rows = [{"id": name, "summary": f"About {name}"} for name in ("a.txt", "a.story")]
+    both = [*rows, {"id": "b", "summary": "About b.txt"}]
+    assert tablesum_tf.score(both, tmp_path, metrics=["rouge2"])["rouge2"] == 100
+    assert tablesum_tf.score(["About a.txt"], tmp_path / "a.txt")["rouge2"] == 100
 
 
 def test_wrapped_lines_are_joined_and_a_headline_is_not(tmp_path):

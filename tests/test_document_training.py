@@ -34,7 +34,28 @@ def test_odd_documents_get_a_summary_each_and_rows_stay_aligned(news_model, capl
     assert [row["id"] for row in rows] == [1, 2, 3, 4, 5]
     assert [bool(row["summary"]) for row in rows] == [False, True, True, True, True]
     assert rows[-1]["summary"] == "Owl found a key.\nIt was in Ely."
-    assert "item 1: the article is empty" in caplog.text
+    assert rows[1]["summary"] == "Hello"
+    for warning in ("1: the article is empty", "2 is no longer than", "3: the model knows few"):
+        assert f"item {warning}" in caplog.text
+
+
+def test_each_family_names_the_others_input(cli, toy_dir, news_dir, tmp_path):
+    (tmp_path / "a.story").write_text("An article.")
+    errors = cli("summarize", f"--input={tmp_path / 'a.story'}", f"--model_dir={toy_dir}")[2]
+    assert "holds documents, and this model is for tables" in errors
+    errors = cli("summarize", f"--input={toy.EXAMPLE}", f"--model_dir={news_dir}")[2]
+    assert "no header with a column 'article'" in errors
+
+
+def test_the_kept_weights_have_coverage_and_then_the_lowest_loss(news_model):
+    rows = [{"loss": 1.0}, *({"loss": loss, "coverage_weight": 1.0} for loss in (3.0, 2.0, 4.0))]
+    assert max(rows, key=news_model._summarizer.rank) == rows[2]
+
+
+def test_a_given_max_length_lowers_a_min_length_that_was_not_given():
+    assert presets.resolve("pointer", "cpu", {"max_length": 20})["min_length"] == 20
+    with pytest.raises(TablesumError, match="cannot exceed"):
+        presets.resolve("pointer", "cpu", {"max_length": 20, "min_length": 30})
 
 
 @pytest.mark.parametrize(

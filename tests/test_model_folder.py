@@ -93,3 +93,10 @@ def test_a_checkpoint_of_format_1_still_resumes_though_the_preset_changes(tmp_pa
     after = RunFolder(folder).restore()
     assert after.step == before.step + 2
     assert after.history[-1]["loss"] == pytest.approx(before.history[-1]["loss"], rel=0.1)
+
+
+@pytest.mark.parametrize("name", make_fixtures.DOCUMENT_MODELS)
+def test_a_document_model_and_parsed_corpus_of_format_1_still_give_what_they_gave(name):
+    folder = make_fixtures.DOCUMENTS
+    expected = json.loads((folder / "expected.json").read_text())[name]
+    assert tablesum_tf.load(folder / name).summarize(folder / "parsed.jsonl") == expected

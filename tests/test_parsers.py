@@ -7,10 +7,12 @@ import os
 import shutil
 import sys
 
+import filelock
 import pytest
 
 import tablesum_tf
-from tablesum_tf import TablesumError
+from tablesum_tf import TablesumError, presets
+from tablesum_tf.api.document_data import DocumentData
 from tablesum_tf.documents.options import SourceOptions
 from tablesum_tf.documents.parsers import bllip_model, interface
 from tablesum_tf.documents.trees import serialise, words_of
@@ -76,6 +78,8 @@ def test_a_stopped_job_resumes_and_leaves_no_partial_output(scripted, tmp_path):
         tablesum_tf.parse(articles, output, parser="scripted", workers=1)
     (journal,) = tmp_path.iterdir()
     assert journal != output
+    with filelock.FileLock(f"{journal}.lock"), pytest.raises(TablesumError, match="already"):
+        tablesum_tf.parse(articles, output, parser="scripted", workers=1)
     journal.write_bytes(journal.read_bytes() + b'{"id": 4, "art')  # As a kill would leave it.
     scripted.stops.clear()
     tablesum_tf.parse(articles, output, parser="scripted", workers=1)
@@ -94,6 +98,18 @@ def test_a_model_parses_its_raw_data_and_keeps_its_parser(scripted, tmp_path, mo
     assert read_model(tmp_path).parts["symbols"] == ["S", "W"]
     assert tablesum_tf.load(tmp_path).summarize(["Raw text."])[0]
     assert scripted.seen[-1] == "Raw"
+
+
+def test_training_takes_its_parser_from_a_parsed_file_and_will_not_guess(scripted, tmp_path):
+    stories, path = toy_news.stories(4), tmp_path / "parsed.jsonl"
+    raw, settings = [{**s, "trees": None} for s in stories], presets.resolve("syntax", "cpu", {})
+    tablesum_tf.parse(raw, path, parser="scripted", workers=1)
+    assert DocumentData(path, None, True).suggest(settings) == {
+        "parser": "scripted",
+        "min_length": 6,
+    }
+    with pytest.raises(TablesumError, match="Only some documents have `trees`"):
+        DocumentData([*stories, *raw], None, True).suggest(settings)
 
 
 @pytest.mark.parametrize(

@@ -114,7 +114,7 @@ def test_events_and_text_files(tmp_path):
     [
         ("", "the table is empty"),
         ("type,min\n", "the table is empty"),
-        ("name,min\na,1\n", "no header with a 'type' column"),
+        ("name,min\na,1\n", "no header with a column 'type'"),
         ("type,min,Min\na,1,2\n", "line 1: the name 'Min' stands twice"),
         ("type,min\na,1,5\n", "line 2: 3 cells under 2 headings"),
         ('type,min\na,"1\nb,2\n', "line 2: not valid CSV"),

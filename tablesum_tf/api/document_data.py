@@ -11,6 +11,7 @@ from tablesum_tf.documents import corpus
 from tablesum_tf.documents.options import SourceOptions
 from tablesum_tf.documents.parsers.interface import DEFAULT_PARSER, check_name
 from tablesum_tf.documents.summarizer import LeadSummarizer
+from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.modeling.summarizer import Summarizer
 from tablesum_tf.readers.documents import read_documents
 from tablesum_tf.readers.tables import origin
@@ -23,6 +24,7 @@ class DocumentData(TrainingData):
         self.training, self.held_out, self.count = survey.usable, [], survey.count
         self.hashes = {"data": survey.fingerprint, "validation": "held out"}
         self._unparsed, self._summary_words = survey.unparsed, survey.summary_words / survey.count
+        self._parsers = survey.parsers
         if validation is not None:
             other = corpus.Survey(read_documents(validation), origin(validation))
             self.held_out, self.hashes["validation"] = list(other.usable), other.fingerprint
@@ -37,8 +39,22 @@ class DocumentData(TrainingData):
         suggested: dict[str, Any] = {
             "min_length": min(settings["min_length"], int(0.8 * self._summary_words))
         }
-        needs_parser = settings["syntax"] and self._lacks_trees()
-        return {**suggested, "parser": DEFAULT_PARSER} if needs_parser else suggested
+        if settings["syntax"] and not settings["parser"]:
+            suggested["parser"] = self._parser_of_the_data()
+        return suggested
+
+    def _parser_of_the_data(self) -> str:
+        if not self._parsers:
+            return DEFAULT_PARSER
+        if len(self._parsers) == 1 and "" not in self._parsers:
+            return min(self._parsers)
+        if self._lacks_trees():
+            raise TablesumError(
+                "Only some documents have `trees`. Name the --parser that made them, so that the "
+                "others get trees of the same kind."
+            )
+        log.warning("No --parser says what made the trees, so `summarize` will need one for text.")
+        return ""
 
     def _lacks_trees(self) -> bool:
         return bool(self._unparsed) or not all(document.trees for document in self.held_out)

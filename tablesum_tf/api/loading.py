@@ -52,7 +52,8 @@ class Model:
             from tablesum_tf.visualize.heatmap import render_png
 
             if not (panels := model.panels(sources[0], written[0])):
-                raise TablesumError(f"{model.name} has no attention to draw. Leave out --heatmap.")
+                cause = model.name if written[0] else "An empty summary"
+                raise TablesumError(f"{cause} has no attention to draw. Leave out --heatmap.")
             with files.atomic_file(heatmap) as stream:
                 stream.write(render_png(panels))
         return [
@@ -85,7 +86,7 @@ def restore(folder: Path, overrides: dict[str, Any]) -> Summarizer[Any]:
     stored = model_folder.read_model(folder)
     try:
         _check_settings(folder, stored.config)
-        settings = {**stored.config["settings"], **overrides}
+        settings = presets.overlay(stored.config["settings"], overrides)
         for group in ADJUSTABLE:
             group.pick(settings)
         return _build(folder, stored, settings)

@@ -69,9 +69,9 @@ def train(
 
 
 def _family_of(data: Any) -> presets.Family:
-    """Looks at the first row. A pipe cannot be read twice, so it is taken for tables."""
+    """Looks at the first row. A pipe is taken for tables."""
     if isinstance(data, str | os.PathLike):
-        documents = (os.path.isfile(data) or os.path.isdir(data)) and holds_documents(data)
+        documents = holds_documents(data)
     else:
         first = data if isinstance(data, Mapping) else next(iter(data), None)
         is_row = isinstance(first, Mapping)
@@ -116,7 +116,8 @@ def _fit(data: TrainingData, settings: dict[str, Any], folder: RunFolder, card: 
     from tablesum_tf.modeling.neural import NeuralSummarizer
     from tablesum_tf.training.fit import fit
 
-    log.info("Training %s on %d, validating on %d.", card.model, data.count, len(data.held_out))
+    amount = f"{data.count} {presets.family_of(card.model).name}"
+    log.info("Training %s on %s, validating on %d.", card.model, amount, len(data.held_out))
     keras.utils.set_random_seed(settings["seed"])
     # On a resume, the stored vocabulary is the one that the weights fit.
     resuming = folder.has_checkpoint()

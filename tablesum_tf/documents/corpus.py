@@ -20,11 +20,13 @@ class Survey:
         self.usable = Documents(lambda: filter(_is_usable, documents))
         total, fingerprint = 0, hashlib.sha256()
         self.count = self.unparsed = self.summary_words = 0
+        self.parsers: set[str] = set()  # Of the given trees; empty text where a row does not say.
         for total, document in enumerate(documents, 1):  # noqa: B007
             if _is_usable(document):
                 self.count += 1
                 self.unparsed += not document.trees
                 self.summary_words += len(document.summaries[0].split())
+                self.parsers.update([document.parser] if document.trees else [])
                 content = [document.article, document.summaries, document.trees]
                 fingerprint.update(files.digest(content).encode())
         self.fingerprint = fingerprint.hexdigest()

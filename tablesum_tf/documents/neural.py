@@ -2,8 +2,7 @@
 
 import collections
 import dataclasses
-import itertools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,9 +12,9 @@ from tablesum_tf.documents.features import DocumentFeatures
 from tablesum_tf.documents.network import DocumentNetwork
 from tablesum_tf.documents.options import DocumentOptions, SourceOptions
 from tablesum_tf.documents.parsers.interface import parse_article
-from tablesum_tf.documents.source import read_source
+from tablesum_tf.documents.source import article_of, read_source
 from tablesum_tf.documents.summarizer import DocumentSummarizer
-from tablesum_tf.documents.trees import Item, words_of
+from tablesum_tf.documents.trees import Item, is_full, words_of
 from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.layers.word_distribution import GeneratedOrCopied
 from tablesum_tf.modeling.example import Example
@@ -24,8 +23,11 @@ from tablesum_tf.modeling.neural import NeuralSummarizer
 from tablesum_tf.modeling.summarizer import Panel, Steps, flatten
 from tablesum_tf.readers.values import Document
 from tablesum_tf.text import treebank
+from tablesum_tf.text.prose import Prose
 from tablesum_tf.text.tokens import Token
-from tablesum_tf.text.vocabulary import Vocabulary
+from tablesum_tf.text.vocabulary import UNKNOWN, Vocabulary
+
+_MOSTLY_UNKNOWN = 0.7
 
 
 class NeuralDocumentSummarizer(DocumentSummarizer, NeuralSummarizer[Document]):
@@ -63,7 +65,21 @@ class NeuralDocumentSummarizer(DocumentSummarizer, NeuralSummarizer[Document]):
         return cls(name, Vocabulary(map(Token, commonest)), sorted(symbols), settings)
 
     def read(self, source: Any) -> list[Document]:
-        return [self._with_trees(document) for document in super().read(source)]
+        documents = [self._with_trees(document) for document in super().read(source)]
+        for document in documents:
+            self._warn_if_unsuited(document)
+        return documents
+
+    def _warn_if_unsuited(self, document: Document) -> None:
+        if not (items := self._source(document)):
+            return
+        arrays = self.features(items).arrays
+        if self._is_too_short(items):
+            message = "%s is no longer than --min_length, so it is repeated, not summarised."
+            log.warning(message, document.place)
+        elif np.mean(arrays["items"][arrays["word_positions"]] == UNKNOWN) > _MOSTLY_UNKNOWN:
+            message = "%s: the model knows few of its words. Is it in another language?"
+            log.warning(message, document.place)
 
     def _with_trees(self, document: Document) -> Document:
         if not self.options.syntax or document.trees or not document.article:
@@ -90,24 +106,23 @@ class NeuralDocumentSummarizer(DocumentSummarizer, NeuralSummarizer[Document]):
         return list(map(Token, words[:limit])), len(words) <= limit
 
     def write(self, sources: Sequence[Document]) -> list[Steps]:
-        """An empty article gets an empty summary, so that rows stay aligned."""
-        filled = [bool(self._source(source)) for source in sources]
-        written = iter(super().write(list(itertools.compress(sources, filled))))
-        return [next(written) if has_words else [] for has_words in filled]
+        """An article too short to summarise, or an empty one, is its own summary."""
+        read = [self._source(source) for source in sources]
+        short = [self._is_too_short(items) for items in read]
+        written = iter(super().write([s for s, no in zip(sources, short, strict=True) if not no]))
+        return [
+            [(Token(word.lower()),) for word in words_of(items)] if is_short else next(written)
+            for items, is_short in zip(read, short, strict=True)
+        ]
+
+    def _is_too_short(self, items: Sequence[Item]) -> bool:
+        fits = len(words_of(items)) <= self.search.min_length
+        return fits and not is_full(items, self.source_options)
 
     def text(self, source: Document, steps: Steps) -> str:
-        spelled = treebank.spellings(self._cased_sentences(source))
-        return treebank.as_prose([token.text for token in flatten(steps)], spelled)
-
-    def _cased_sentences(self, document: Document) -> Iterator[list[str]]:
-        """What the model read, from the article itself: its trees may be in lower case."""
-        count = 0
-        for sentence in treebank.sentences_of(document.article):
-            yield sentence
-            if (count := count + len(sentence)) > self.source_options.max_words:
-                return
-        if not count:
-            yield from filter(None, [words_of(self._source(document))])
+        # From the article itself, since its trees may be in lower case.
+        prose = Prose(article_of(source), self.source_options.max_words)
+        return prose([token.text for token in flatten(steps)])
 
     def rank(self, row: Mapping[str, float]) -> tuple[float, ...]:
         """By loss, as ROUGE on a few hundred stories is noisy. Coverage raises the loss, so weights

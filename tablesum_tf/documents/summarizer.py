@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from tablesum_tf.documents.source import article_of
 from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.metrics import rouge
 from tablesum_tf.modeling.folder import StoredModel
@@ -50,5 +51,5 @@ class LeadSummarizer(DocumentSummarizer):
 
 
 def _lead(document: Document) -> Iterator[str]:
-    lines = document.article.split("\n")
+    lines = article_of(document).split("\n")
     return itertools.islice(itertools.chain.from_iterable(map(split_sentences, lines)), 3)

@@ -184,8 +184,8 @@ def _find_header(stream: IO[str], name: str, marks: Collection[str]) -> tuple[in
         if fitting:
             return skipped, max(fitting, key=lambda delimiter: len(splits[delimiter]))
     raise TablesumError(
-        f"{name}: found no header with a {next(iter(marks))!r} column. Name the columns in the "
-        "first line, separated by commas, semicolons or tabs."
+        f"{name}: found no header with a column {' or '.join(map(repr, [*marks][:2]))}. Name the "
+        "columns in the first line, separated by commas, semicolons or tabs."
     )
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.files import PathLike
+from tablesum_tf.readers.documents import holds_documents, is_document, is_story, read_documents
 from tablesum_tf.readers.rows import (
     SUMMARY_FIELDS,
     Row,
@@ -39,6 +40,8 @@ def read_summaries(source: SummarySource, expected: int = 0) -> list[Entry]:
     if not isinstance(source, str | os.PathLike):
         items = (item if isinstance(item, Mapping) else {"summary": item} for item in source)
         entries = _entries([Row.of(item, f"item {n}") for n, item in enumerate(items, 1)], name)
+    elif is_story(source) or (os.path.isdir(source) and holds_documents(source)):
+        entries = [Entry(each.id, each.summaries, each.place) for each in read_documents(source)]
     elif os.path.isdir(source) or suffix(source) == ".events":
         entries = [_table_entry(table, has_id=True) for table in read_tables(source)]
     else:
@@ -90,6 +93,7 @@ def _is_long_form(rows: list[Row]) -> bool:
     summaries: dict[RowId | None, tuple[str, ...]] = {}
     return (
         rows[0].has("type")
+        and not is_document(rows[0])
         and any(row.summaries() for row in rows)
         and all(
             summaries.setdefault(row.id(), row.summaries()) == row.summaries()

@@ -77,7 +77,7 @@ def _whole_table(number: int, row: Row) -> Table:
     if not isinstance(records, list | tuple):
         raise TablesumError(
             f'{row.place}: a table needs a list of "records", such as '
-            '{"records": [{"type": "sales", "total": 12}]}.'
+            '{"records": [{"type": "sales", "total": 12}]}. A document needs an "article".'
         )
     rows = (Row.of(item, f"{row.place}, record {at}") for at, item in enumerate(records, 1))
     row_id = row.id()

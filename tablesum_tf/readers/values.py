@@ -44,3 +44,4 @@ class Document:
     summaries: tuple[str, ...] = ()
     trees: tuple[str, ...] | None = None
     place: str = dataclasses.field(default="", compare=False)
+    parser: str = ""  # What made the trees, if the file says.

@@ -1,14 +1,18 @@
 """What the table models share. No TensorFlow."""
 
+import contextlib
 import dataclasses
+import os
 from collections.abc import Sequence
 from typing import Any
 
-from tablesum_tf.errors import log
+from tablesum_tf.errors import TablesumError, log
+from tablesum_tf.files import PathLike
 from tablesum_tf.modeling.example import Arrays
 from tablesum_tf.modeling.folder import StoredModel
 from tablesum_tf.modeling.summarizer import Steps, Summarizer, flatten
 from tablesum_tf.options import Options, option
+from tablesum_tf.readers.documents import holds_documents
 from tablesum_tf.readers.tables import read_tables
 from tablesum_tf.readers.values import Table, fold
 from tablesum_tf.tables.attributes import list_choices
@@ -28,7 +32,15 @@ class TableSummarizer(Summarizer[Table]):
     grounding: GroundingOptions
 
     def read(self, source: Any) -> list[Table]:
-        tables = read_tables(source)
+        try:
+            tables = read_tables(source)
+        except TablesumError:
+            if isinstance(source, str | os.PathLike) and _are_documents(source):
+                raise TablesumError(
+                    f"{source} holds documents, and this model is for tables. Name one that was "
+                    "trained on documents with --model_dir."
+                ) from None
+            raise
         warn_of_columns(self.schema, tables)
         return tables
 
@@ -48,6 +60,12 @@ class TableSummarizer(Summarizer[Table]):
         settings = {k: v for group in [*groups, self.grounding] for k, v in group.to_json().items()}
         config = {"family": "tables", "model": self.name, "settings": settings}
         return StoredModel(config, {"schema": self.schema.to_json(), **parts}, weights)
+
+
+def _are_documents(path: PathLike) -> bool:
+    with contextlib.suppress(TablesumError):
+        return holds_documents(path)
+    return False
 
 
 def warn_of_columns(schema: Schema, tables: Sequence[Table]) -> None:

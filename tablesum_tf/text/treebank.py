@@ -1,11 +1,9 @@
-"""Prose to Treebank words, as parsers expect them, and back."""
+"""Prose to Treebank words, as parsers expect them."""
 
-import collections
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 
 from nltk.tokenize import word_tokenize
-from nltk.tokenize.treebank import TreebankWordDetokenizer
 
 from tablesum_tf.text.sentences import split_sentences
 
@@ -20,9 +18,7 @@ _PLAIN = str.maketrans(
         **{chr(code): " " for code in range(32) if chr(code) != "\n"},
     }
 )
-_ENDS = {".", "!", "?"}
-_CLOSERS = {"''", "'", ")"}
-_DETOKENIZER = TreebankWordDetokenizer()
+ENDS = {".", "!", "?"}
 _OPENING_QUOTE = re.compile(r"(?<!\S)'(?!(?:s|m|d|re|ve|ll|em|\d0s)\b)(?=\w)", re.IGNORECASE)
 _ALREADY_SPLIT = re.compile(
     r"(?!.*(?:cannot|gimme|gonna|gotta|lemme|wanna))"  # nltk splits these in two.
@@ -52,45 +48,5 @@ def summary_words(summary: str) -> list[str]:
     """Lower-cased words, with a full stop after each sentence that has no end of its own."""
     words: list[str] = []
     for sentence in sentences_of(summary):
-        words += [word.lower() for word in sentence] + ["."] * _ENDS.isdisjoint(sentence[-2:])
+        words += [word.lower() for word in sentence] + ["."] * ENDS.isdisjoint(sentence[-2:])
     return words
-
-
-def spellings(sentences: Iterable[Sequence[str]]) -> dict[str, str]:
-    """Each word's commonest spelling, by its lower case. Empty if the text has no capitals.
-
-    A sentence's first word has a capital either way, so it counts only where nothing else does.
-    """
-    votes: collections.Counter[str] = collections.Counter()
-    for sentence in sentences:
-        first = next((at for at, word in enumerate(sentence) if word[0].isalpha()), 0)
-        for at, word in enumerate(sentence):
-            votes[word] += 1 if at == first else 1000
-    if all(word == word.lower() for word in votes):
-        return {}
-    return {word.lower(): word for word, _ in reversed(votes.most_common())}
-
-
-def as_prose(words: Sequence[str], spelled: dict[str, str]) -> str:
-    """Joins lower-cased `words`, a sentence a line, in the letter case that `spelled` gives."""
-    sentences: list[list[str]] = []
-    ended = True
-    for word in words:
-        if not sentences or (ended and word not in _CLOSERS | _ENDS):
-            sentences.append([])
-        ended = word in _ENDS or (ended and word in _CLOSERS and bool(sentences[-1]))
-        sentences[-1].append(spelled.get(word, word))
-    lines = [join_words(sentence) for sentence in sentences]
-    return "\n".join(map(_capitalise, lines) if spelled else lines)
-
-
-def join_words(words: Sequence[str]) -> str:
-    text: str = _DETOKENIZER.detokenize(list(words))
-    return re.sub(r" ([.,])(?=[\"']|$| )", r"\1", re.sub(r"` ?", "'", text))
-
-
-def _capitalise(line: str) -> str:
-    """Gives the first word a capital, unless it has one somewhere, as in "iPhone"."""
-    return re.sub(
-        r"\w+", lambda word: word[0].capitalize() if word[0].islower() else word[0], line, count=1
-    )
