@@ -4,7 +4,7 @@ import gc
 import itertools
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ from tablesum_tf.documents.options import SourceOptions
 from tablesum_tf.documents.parsers.interface import DEFAULT_PARSER, open_parser
 from tablesum_tf.errors import log
 from tablesum_tf.metrics.novelty import novel_share, words_in
-from tablesum_tf.readers.documents import read_documents
+from tablesum_tf.readers.documents import Documents, read_documents
 from tablesum_tf.readers.values import Document
 from tablesum_tf.training.run_folder import RunFolder
 
@@ -42,6 +42,7 @@ _OPENING_WORDS = 60  # The best of 40, 50, 60, 70 and 80 on CNN's validation sto
 def main(arguments: Sequence[str]) -> None:
     flags = Flags("python -m experiments.reproduce_cnndm", __doc__)
     flags.add_choice("corpus", list(cnn_dailymail.PUBLISHERS), "cnn, dailymail or both.")
+    flags.add("max_stories", "Train on only this many of the first stories.", int)
     runs.add_shared_flags(flags, FAMILY)
     given = {name: value for name, value in flags.parse(arguments).items() if value is not None}
     corpus, preset = given.pop("corpus"), given.pop("preset")
@@ -49,16 +50,18 @@ def main(arguments: Sequence[str]) -> None:
     models = runs.chosen_models(listed, FAMILY)
     runs_dir, publish = Path(given.pop("runs_dir", "runs")), given.pop("publish", False)
     settings = runs.read_settings([f"cnndm/{preset}"], FAMILY.groups, given)
+    if (most_stories := settings.pop("max_stories", None)) is not None and most_stories < 1:
+        raise tablesum_tf.TablesumError(f"--max_stories must be at least 1, not {most_stories}.")
     resolved = [presets.resolve(model, preset, settings) for model in models]
 
     commit = provenance.commit()
     needs_trees = any(each["syntax"] for each in resolved)
     stories, source = _load(corpus, resolved[0], needs_trees, runs_dir)
-    parsed = stories
+    parsed = {**stories, "train": _first(stories["train"], most_stories)}
     if source == _PARSED_CNN:
         settings["parser"] = cnn_dailymail.GIVEN_TREES_PARSER
     elif needs_trees:
-        parsed = _with_trees(stories, corpus, resolved[0], runs_dir)
+        parsed = _with_trees(parsed, f"{corpus}-{most_stories or 'all'}", resolved[0], runs_dir)
     suffix = "" if corpus == "cnn" else f"-{corpus}"
     folders = {
         name: runs_dir / "cnndm" / (name + suffix + runs.variant(preset, given))
@@ -92,10 +95,14 @@ def _load(
     return parts, _TFDS
 
 
-def _with_trees(parts: Parts, corpus: str, settings: dict[str, Any], runs_dir: Path) -> Parts:
+def _first(stories: Iterable[Document], count: int | None) -> Documents:
+    return Documents(lambda: itertools.islice(stories, count))
+
+
+def _with_trees(parts: Parts, name: str, settings: dict[str, Any], runs_dir: Path) -> Parts:
     """If one model needs trees, all get them, so that `max_source` leaves all the same words."""
     options = SourceOptions.pick(settings).to_json()
-    folder = runs_dir / "cnndm" / "trees" / f"{corpus}-{files.digest(options)[:12]}"
+    folder = runs_dir / "cnndm" / "trees" / f"{name}-{files.digest(options)[:12]}"
     paths = {part: folder / f"{part}.jsonl.gz" for part in parts}
     for part, path in paths.items():
         if not path.exists():
@@ -129,8 +136,8 @@ def _run(
             "references": _originality(truths, test, leads),
             "opening": tablesum_tf.score(openings, truths, metrics=[*cnndm_tables.METRICS])
             | {"words": _OPENING_WORDS},
-            "training_stories": sum(1 for _ in parts["train"]),
         }
+    result["training_stories"] = sum(1 for _ in parts["train"])
     identity = RunFolder(folder / runs.MODEL).earlier_run()
     hashes = {"test": files.digest(references), **(identity.hashes if identity else {})}
     return {**result, **runs.training_facts(folder), "data_sha256": hashes}

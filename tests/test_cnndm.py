@@ -107,9 +107,9 @@ def test_the_reproduction_on_parsed_stories_records_their_parser(tmp_path, monke
         (tmp_path / "cnn" / f"{part}.jsonl.gz").write_bytes(gzip.compress(lines.encode()))
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TABLESUM_DATA", ".")
-    reproduce_cnndm.main(["--max_steps=1", "--vocabulary_size=30"])
+    reproduce_cnndm.main(["--max_steps=1", "--vocabulary_size=30", "--max_stories=4"])
     printed = capsys.readouterr().out
-    assert all(text in printed for text in ("5 training stories", "minus `lead3`", "31.2"))
+    assert all(text in printed for text in ("4 training stories", "minus `lead3`", "31.2"))
     (run,) = (tmp_path / "runs" / "cnndm").glob("syntax_dynamic-*")
     config = json.loads((run / "model" / "config.json").read_text())
     assert config["settings"]["parser"] == "bllip:overparsing=2,case_insensitive=1"
