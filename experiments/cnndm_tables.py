@@ -75,7 +75,7 @@ def report(results: Sequence[Result]) -> str:
     lead = results[0]
     parts = [
         f"Corpus {lead['corpus']}, from {lead['source']}; {lead['preset']} preset. "
-        f"{results[-1]['training_stories']:,} training stories, of which empty ones are skipped, and "
+        f"{results[-1]['training_stories']:,} training stories, counting any empty ones, and "
         f"{lead['count']:,} test stories, with 95% bootstrap intervals.",
         markdown_tables.scores(results, METRICS),
         opening(lead),
