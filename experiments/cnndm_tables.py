@@ -1,5 +1,6 @@
 """The tables that are CNN/Daily Mail's own: the paper's figures, and how much is copied."""
 
+import itertools
 from collections.abc import Sequence
 
 from experiments import markdown_tables
@@ -56,7 +57,10 @@ def opening(lead: Result) -> str:
 
 
 def paper_size(result: Result) -> str:
-    seconds = 60 * result["minutes"] / result["steps"]
+    seconds = min(
+        60 * (end["minutes"] - start["minutes"]) / (end["step"] - start["step"])
+        for start, end in itertools.pairwise(result["curve"])
+    )
     epoch_days = seconds * SIZES["train"] / result["settings"]["batch_size"] / 86_400
     facts = {
         "Weights": f"{result['parameters']:,}",
