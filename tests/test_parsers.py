@@ -140,12 +140,13 @@ def test_bllips_model_comes_from_conda_forge_if_nltk_fails(tmp_path, monkeypatch
     (tmp_path / "micromamba").write_text(
         f"#!{sys.executable}\nimport pathlib, sys\n"
         f"folder = pathlib.Path(sys.argv[-2].split('=')[1], '{bllip_model.NAME}', 'parser')\n"
-        "folder.mkdir(parents=True); (folder / 'terms.txt').touch()"
+        "folder.mkdir(parents=True); (folder / 'terms.txt').touch(); folder.chmod(0o777)"
     )
     (tmp_path / "micromamba").chmod(0o755)
     bllip_model.install(tmp_path / "data")
     folder = tmp_path / "data" / "models" / bllip_model.NAME
     assert bllip_model.find(str(folder)) == folder / "parser"
+    assert (folder / "parser").stat().st_mode & 0o777 == 0o755
     shutil.rmtree(folder)
     with pytest.raises(TablesumError, match=r"run: .* -m tablesum_tf\.documents\.parsers\.bllip_m"):
         bllip_model.find(str(folder))

@@ -47,6 +47,8 @@ def install(nltk_data: Path) -> None:
             raise TablesumError(f"{conda} did not bring {NAME} either. Its message is above.")
         # Copied aside and renamed, so that a stopped copy is not taken for the model.
         partial = shutil.copytree(found, nltk_data / "models" / f".{NAME}", dirs_exist_ok=True)
+        for path in (nltk_data, partial.parent, partial, *partial.rglob("*")):
+            path.chmod(path.stat().st_mode & ~0o022)  # nltk refuses data that others can write.
         partial.rename(partial.with_name(NAME))
 
 
