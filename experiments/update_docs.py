@@ -51,6 +51,7 @@ def _document_blocks() -> dict[str, str]:
         "cnn-published": cnndm_tables.paper(1),
         "cnn-originality": cnndm_tables.originality(runs),
         "cnn-costs": tables.costs([full], "corpus"),
+        "paper-size": cnndm_tables.paper_size(_read("cnndm-paper-size")),
     }
 
 
