@@ -44,6 +44,8 @@ def _table_blocks() -> dict[str, str]:
 def _document_blocks() -> dict[str, str]:
     metrics = cnndm_tables.METRICS
     lead, full = runs = [_read("cnndm-lead3"), _read("cnndm-syntax_dynamic")]
+    trained = [name for name in presets.DOCUMENTS.models if name != presets.DOCUMENTS.baseline]
+    ablation = [_read(f"cnndm-{name}-max_steps=*") for name in trained]
     headline = [[f"`{run['model']}`", *(f"{run[name]:.1f}" for name in metrics)] for run in runs]
     return {
         "cnn-headline": tables.table(["CNN test stories", *metrics.values()], headline),
@@ -51,6 +53,7 @@ def _document_blocks() -> dict[str, str]:
         "cnn-published": cnndm_tables.paper(1),
         "cnn-originality": cnndm_tables.originality(runs),
         "cnn-costs": tables.costs([full], "corpus"),
+        "ablation": _compared(ablation, metrics),
         "paper-size": cnndm_tables.paper_size(_read("cnndm-paper-size")),
     }
 
