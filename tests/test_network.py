@@ -62,7 +62,7 @@ def test_the_network_computes_the_papers_equations(name, feed):
     batch = tf.nest.map_structure(tf.constant, pad_batch([arrays]))
     memory, states = model.network.replay(batch)
     close = functools.partial(assert_allclose, atol=1e-4)
-    close(memory["records"][0], c)
+    close(memory["items"][0], c)
     close(np.exp(memory["log_gates"][0]), g)
     if name == "mham":
         close(memory["attribute_weights"][0], alpha)

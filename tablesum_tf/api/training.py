@@ -3,22 +3,21 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from tablesum_tf import files, presets
-from tablesum_tf.api.loading import Model, load, restore
+from tablesum_tf.api.loading import Model, load
+from tablesum_tf.api.running import run
 from tablesum_tf.api.table_data import TableData
 from tablesum_tf.api.training_data import TrainingData
-from tablesum_tf.errors import TablesumError, log
-from tablesum_tf.modeling.folder import write_model
+from tablesum_tf.errors import TablesumError
 from tablesum_tf.readers.documents import DocumentSource, holds_documents, is_document
 from tablesum_tf.readers.rows import Row
 from tablesum_tf.readers.tables import TableSource, origin
 from tablesum_tf.readers.values import Document
-from tablesum_tf.runtime import start_tensorflow
 from tablesum_tf.training.card import Card
-from tablesum_tf.training.options import Budget, TrainingOptions
-from tablesum_tf.training.run_folder import RunFolder, RunIdentity, RunState
+from tablesum_tf.training.options import Budget
+from tablesum_tf.training.run_folder import RunFolder, RunIdentity
 
 
 def train(
@@ -60,11 +59,8 @@ def train(
         f"distinct validation {family.name}": len(prepared.held_out),
         "training data SHA-256": prepared.hashes["data"],
     }
-    with folder.claim(RunIdentity(request, _without_budget(resolved, resolved), prepared.hashes)):
-        if learns:
-            _fit(prepared, resolved, folder, Card(name, facts, resolved))
-        else:
-            _store_baseline(prepared, resolved, folder, Card(name, facts, {}))
+    identity = RunIdentity(request, _without_budget(resolved, resolved), prepared.hashes)
+    run(prepared, resolved, folder, identity, Card(name, facts, resolved if learns else {}))
     return load(model_dir)
 
 
@@ -93,42 +89,3 @@ def _prepare(
 
 def _without_budget(settings: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
     return {name: settings[name] for name in names if name not in Budget.names()}
-
-
-def _store_baseline(
-    data: TrainingData, settings: dict[str, Any], folder: RunFolder, card: Card
-) -> None:
-    model, state = data.new_model(card.model, settings), RunState()
-    if data.held_out:
-        texts = list(map(model.text, data.held_out, model.write(data.held_out)))
-        state.best = model.score(texts, [source.summaries for source in data.held_out])
-        log.info("Validation %s %.2f", model.metric.upper(), state.best[model.metric])
-    write_model(folder.model_dir, model.stored())
-    card.write(folder.model_dir, state)
-    folder.save(state, {})
-
-
-def _fit(data: TrainingData, settings: dict[str, Any], folder: RunFolder, card: Card) -> None:
-    data.complete(settings, folder.scratch)
-    start_tensorflow()
-    import keras
-
-    from tablesum_tf.modeling.neural import NeuralSummarizer
-    from tablesum_tf.training.fit import fit
-
-    amount = f"{data.count} {presets.family_of(card.model).name}"
-    log.info("Training %s on %s, validating on %d.", card.model, amount, len(data.held_out))
-    keras.utils.set_random_seed(settings["seed"])
-    # On a resume, the stored vocabulary is the one that the weights fit.
-    resuming = folder.has_checkpoint()
-    model = restore(folder.model_dir, {}) if resuming else data.new_model(card.model, settings)
-    options, budget = TrainingOptions.pick(settings), Budget.pick(settings)
-    fit(
-        cast(NeuralSummarizer[Any], model),
-        data.training,
-        data.held_out,
-        options,
-        budget,
-        folder,
-        card,
-    )

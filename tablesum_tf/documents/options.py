@@ -2,6 +2,7 @@
 
 import dataclasses
 
+from tablesum_tf.modeling.options import NetworkOptions
 from tablesum_tf.options import Options, option
 
 
@@ -17,18 +18,14 @@ class SourceOptions(Options):
 
 
 @dataclasses.dataclass(frozen=True)
-class DocumentOptions(Options):
+class DocumentOptions(NetworkOptions):
     embedding_size: int = option(128, "Size of the embeddings.", least=1)
     hidden_size: int = option(256, "Size of the decoder's state.", least=1)
     encoder_size: int = option(256, "Size of the encoder's state, in each direction.", least=1)
     attention_size: int = option(256, "Inner size of the attention.", least=1)
     readout_size: int = option(256, "Size of the layer before the softmax.", least=1)
     vocabulary_size: int = option(50_000, "Most words that the decoder can generate.", least=1)
-    dropout: float = option(0.0, "Share of units dropped in training.", below=1)
     max_target: int = option(100, "Most words of a summary to train on.", least=1)
     syntax: bool = option(False, "Encode each sentence's tree, and attend with its symbols.")
     copy_words: bool = option(False, "Let the decoder copy words from the article.")
-    gate: str = option("none", "none, static or dynamic.", choices=("none", "static", "dynamic"))
-    gate_bias: float = option(0.0, "The gate's first bias; 2 starts it mostly open.")
     continuation: bool = option(False, "Favour the source word after the one just written.")
-    coverage_input: bool = option(False, "Let attention see coverage, as in See et al.")

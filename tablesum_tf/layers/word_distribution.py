@@ -22,6 +22,11 @@ class Generated:
         """`(batch, steps, words)`, for every id."""
         return tf.nn.log_softmax(self.logits)
 
+    def origins(self, words: tf.Tensor) -> tf.Tensor:
+        """`(batch, steps)`: for a word more likely copied than generated, the position that gave
+        most to it; else -1."""
+        return tf.fill(tf.shape(words), -1)
+
 
 @dataclasses.dataclass(frozen=True)
 class GeneratedOrCopied(Generated):
@@ -39,11 +44,21 @@ class GeneratedOrCopied(Generated):
     source_ids: tf.Tensor
 
     def log_prob(self, words: tf.Tensor) -> tf.Tensor:
+        generated, copied = self._ways_to(words)
+        return tf.reduce_logsumexp(tf.concat([generated[..., None], copied], axis=-1), axis=-1)
+
+    def origins(self, words: tf.Tensor) -> tf.Tensor:
+        generated, copied = self._ways_to(words)
+        position = tf.argmax(copied, axis=-1, output_type=tf.int32)
+        return tf.where(tf.reduce_logsumexp(copied, axis=-1) > generated, position, -1)
+
+    def _ways_to(self, words: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """The log-probability of generating each word, and of copying it from each position."""
         log_generate, log_copies = self._log_shares()
         known = words < self.logits.shape[-1]
         generated = mask_scores(log_generate + super().log_prob(tf.where(known, words, PAD)), known)
         copied = mask_scores(log_copies, tf.equal(self.source_ids[:, None], words[..., None]))
-        return tf.reduce_logsumexp(tf.concat([generated[..., None], copied], axis=-1), axis=-1)
+        return generated, copied
 
     def log_probs(self) -> tf.Tensor:
         log_generate, log_copies = self._log_shares()

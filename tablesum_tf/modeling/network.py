@@ -6,6 +6,7 @@ import keras
 import tensorflow as tf
 
 from tablesum_tf.decoding.beam_search import Hypothesis, beam_search
+from tablesum_tf.decoding.constraint import constrain
 from tablesum_tf.decoding.options import SearchOptions
 from tablesum_tf.layers.coverage import coverage_loss
 from tablesum_tf.layers.recurrence import scan
@@ -24,6 +25,7 @@ class Network(keras.Model):
     """
 
     carried: tuple[str, ...] = ()  # Parts of the state that only `step` reads; never stacked.
+    transitions: tuple[tuple[int, ...], ...] = ()  # For `constrain`.
 
     def encode(self, inputs: Tensors, training: bool = False) -> tuple[Tensors, Tensors]:
         """Returns the memory, which no step changes, and the decoder's first state."""
@@ -69,14 +71,24 @@ class Network(keras.Model):
         """`(batch, steps)`, the log-probability of each target; 0 at padding."""
         return -self.step_losses(batch, training)[0]
 
+    def origins(self, batch: Tensors) -> tf.Tensor:
+        """`(batch, steps)`, the position that each target was most likely copied from, or -1."""
+        return self.readout(*self.replay(batch)).origins(batch["targets"])
+
     def search(self, inputs: Tensors, options: SearchOptions) -> Hypothesis:
+        """If `inputs` has `word_classes`, the search keeps to the rules in `self.transitions`."""
+
         def step(memory: Tensors, state: Tensors, words: tf.Tensor) -> tuple[tf.Tensor, Any]:
             embedded = self.embed(memory, words[:, None])
             state = self.step(memory, state, {name: x[:, 0] for name, x in embedded.items()})
             next_word = self.readout(memory, {name: x[:, None] for name, x in state.items()})
             return next_word.log_probs()[:, 0], state
 
-        return beam_search(step, *self.encode(inputs), options)
+        memory, state = self.encode(inputs)
+        if "word_classes" in inputs:
+            constrained = constrain(step, memory, state, inputs["word_classes"], self.transitions)
+            return beam_search(*constrained, options)
+        return beam_search(step, memory, state, options)
 
     def named_weights(self) -> dict[str, keras.Variable]:
         """The weights under their names in a model folder, `layer/weight`."""

@@ -10,24 +10,26 @@ from tablesum_tf.layers.attribute_attention import StaticAttributeAttention
 from tablesum_tf.layers.attribute_embedding import AttributeEmbedding
 from tablesum_tf.layers.gru_step import GRUDecoderStep
 from tablesum_tf.layers.number_pointer import NumberPointer
-from tablesum_tf.layers.record_attention import GatedRecordAttention
 from tablesum_tf.layers.record_encoder import RecordEncoder
 from tablesum_tf.layers.record_gate import StaticRecordGate
 from tablesum_tf.layers.table_overview import TableOverview
 from tablesum_tf.layers.thermometer import Thermometer
 from tablesum_tf.layers.word_distribution import Generated, GeneratedOrCopied
-from tablesum_tf.modeling.network import Network, Tensors
+from tablesum_tf.modeling.attending import AttendingNetwork
+from tablesum_tf.modeling.network import Tensors
 from tablesum_tf.tables.features import TableFeatures
+from tablesum_tf.tables.options import TableOptions
 from tablesum_tf.text.vocabulary import PAD, UNKNOWN
 
 
-class TableNetwork(Network):
+class TableNetwork(AttendingNetwork):
     """Takes the arrays of `TableFeatures`. The layers' names are part of the model format."""
 
+    options: TableOptions
+
     def __init__(self, features: TableFeatures, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
+        super().__init__(features.options, **kwargs)
         self.features = features
-        self.options = features.options
         self.has_thermometer = bool(self.options.ordinal_steps and features.numeric)
         self._add_encoder_layers()
         self._add_decoder_layers()
@@ -51,7 +53,10 @@ class TableNetwork(Network):
         self.record_dropout = Dropout(options.dropout, name="record_dropout")
         self.record_encoder = RecordEncoder(options.encoder_size, name="record_encoder")
         self.record_gate = StaticRecordGate(options.attention_size, name="record_gate")
-        self.keys = Dense(options.attention_size, use_bias=False, name="keys")
+        codes = sum(self.features.widths) + len(self.features.schema.types)
+        codes += self.has_thermometer * len(self.features.numeric) * options.ordinal_steps
+        self.add_gate(options.encoder_size + (size if options.attribute_attention else codes))
+        self.add_keys(options.attention_size)
         if options.encoder_size != options.hidden_size:
             self.bridge = Dense(options.hidden_size, "tanh", name="bridge")
         if options.overview_size:
@@ -68,7 +73,7 @@ class TableNetwork(Network):
         self.word_input = Dense(3 * options.hidden_size, name="word_input")
         if options.word_in_query:
             self.word_query = Dense(options.attention_size, name="word_query")
-        self.record_attention = GatedRecordAttention(name="record_attention")
+        self.add_attention(options.attention_size, "record_attention")
         self.decoder = GRUDecoderStep(options.hidden_size, name="decoder")
         if options.readout_size:
             self.hidden = Dense(options.readout_size, "relu", name="readout")
@@ -90,11 +95,8 @@ class TableNetwork(Network):
             self.record_dropout(records, training=training),
             tf.math.count_nonzero(real, axis=1, dtype=tf.int32),
         )
-        memory = {
-            "records": records,
-            "keys": self.keys(records),
-            "log_gates": self.record_gate(records, real),
-        }
+        memory, state = self.remember(records, last)
+        memory["log_gates"] = self.record_gate(records, real)
         if attribute_weights is not None:
             memory["attribute_weights"] = attribute_weights
         if self.options.overview_size:
@@ -104,12 +106,7 @@ class TableNetwork(Network):
             memory["copy_cells"] = inputs["copy_cells"]
             memory["copy_ids"] = tf.reshape(inputs["copy_ids"], (tf.shape(real)[0], -1))
         same_size = self.options.encoder_size == self.options.hidden_size
-        state = {
-            "hidden": last if same_size else self.bridge(last),
-            "context": tf.zeros_like(records[:, 0]),
-            "log_attention": tf.zeros_like(memory["log_gates"]),
-        }
-        return memory, state
+        return memory, {**state, "hidden": last if same_size else self.bridge(last)}
 
     def _embed_records(self, inputs: Tensors) -> tuple[tf.Tensor, tf.Tensor | None]:
         """B, `(batch, records, features)`, and alpha if there is attribute attention."""
@@ -145,12 +142,9 @@ class TableNetwork(Network):
         return embedded
 
     def step(self, memory: Tensors, state: Tensors, embedded: Tensors) -> Tensors:
-        log_attention = self.record_attention(
-            memory["keys"], memory["log_gates"], state["hidden"], embedded.get("query")
-        )
-        context = tf.matmul(tf.exp(log_attention)[:, None], memory["records"])[:, 0]  # Eq. 10
-        hidden = self.decoder(context, state["hidden"], embedded["input"])
-        return {"hidden": hidden, "context": context, "log_attention": log_attention}
+        hidden = state["hidden"]
+        read = self.attend(memory, state, hidden, memory["log_gates"], embedded.get("query"))
+        return {**read, "hidden": self.decoder(read["context"], hidden, embedded["input"])}
 
     def readout(self, memory: Tensors, states: Tensors, training: bool = False) -> Generated:
         output = tf.concat([states["hidden"], states["context"]], axis=-1)

@@ -2,11 +2,12 @@
 
 import dataclasses
 
-from tablesum_tf.options import Options, option
+from tablesum_tf.modeling.options import NetworkOptions
+from tablesum_tf.options import option
 
 
 @dataclasses.dataclass(frozen=True)
-class TableOptions(Options):
+class TableOptions(NetworkOptions):
     embedding_size: int = option(100, "Size of the embeddings.", least=1)
     hidden_size: int = option(400, "Size of the decoder's state.", least=1)
     encoder_size: int = option(400, "Size of the encoder's state.", least=1)
@@ -25,5 +26,4 @@ class TableOptions(Options):
     readout_size: int = option(0, "Size of a hidden layer before the softmax; 0 for none.")
     copy_numbers: bool = option(False, "Let the decoder copy a number from a cell.")
     copy_reach: int = option(5, "How far a copied whole number may lie from its cell.", below=51)
-    dropout: float = option(0.0, "Share of units dropped in training.", below=1)
     word_dropout: float = option(0.0, "Share of the decoder's input words hidden.", below=1)

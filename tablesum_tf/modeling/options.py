@@ -1,0 +1,17 @@
+"""The options that the networks of both families have."""
+
+import dataclasses
+
+from tablesum_tf.options import Options, option
+
+
+@dataclasses.dataclass(frozen=True)
+class NetworkOptions(Options):
+    dropout: float = option(0.0, "Share of units dropped in training.", below=1)
+    gate: str = option(
+        "none",
+        "The selective gate: none, static or dynamic.",
+        choices=("none", "static", "dynamic"),
+    )
+    gate_bias: float = option(0.0, "The gate's first bias; 2 starts it mostly open.")
+    coverage_input: bool = option(False, "Let attention see coverage, as in See et al.")
