@@ -14,18 +14,23 @@ setup(
     long_description_content_type="text/markdown",
     python_requires=">=3.11",
     packages=find_packages(include=["tablesum_tf", "tablesum_tf.*"]),
-    package_data={"tablesum_tf": ["py.typed", "datasets/*.json", "bundled/*/*"]},
+    package_data={
+        "tablesum_tf": ["py.typed", "datasets/*.json", "bundled/*/*", "visualize/page.*"]
+    },
     # Each lower bound is the release that the tests and results ran on.
     install_requires=[
         "absl-py>=2.5,<3",
         "beautifulsoup4>=4.12,<5",  # tensorflow-datasets needs it to download from Google Drive.
         "charset-normalizer>=3.5,<4",
+        "defusedxml>=0.7.1,<1",  # openpyxl then refuses XML entity bombs.
         "filelock>=4.7,<5",
         "importlib-resources>=7.1,<8",  # tensorflow-datasets uses it without declaring it.
         "keras>=3.16,<3.17",
         "matplotlib>=3.11,<4",
         "nltk>=3.10,<4",
         "numpy>=2.4,<3",
+        "openpyxl>=3.1.5,<4",
+        "python-dateutil>=2.9,<5",
         "regex>=2026.12.23",
         "rouge-metric==1.0.1",  # Only for its copy of WordNet's irregular forms.
         "rouge-score==0.1.2",

@@ -8,6 +8,7 @@ from tablesum_tf.decoding.options import SearchOptions
 from tablesum_tf.documents.options import DocumentOptions, SourceOptions
 from tablesum_tf.errors import TablesumError
 from tablesum_tf.options import Options
+from tablesum_tf.readers.options import FileOptions, LayoutOptions
 from tablesum_tf.tables.options import TableOptions
 from tablesum_tf.tables.summarizer import GroundingOptions
 from tablesum_tf.training.options import Budget, TrainingOptions
@@ -35,7 +36,15 @@ class Family:
 
 TABLES = Family(
     "tables",
-    (Budget, TrainingOptions, TableOptions, SearchOptions, GroundingOptions),
+    (
+        Budget,
+        TrainingOptions,
+        TableOptions,
+        SearchOptions,
+        GroundingOptions,
+        LayoutOptions,
+        FileOptions,
+    ),
     baseline="nearest",
     default_model="mham_plus",
     models={
@@ -50,6 +59,11 @@ TABLES = Family(
             "overview_size": 384,
             "readout_size": 256,
             "copy_numbers": True,
+            "copy_cells": True,
+            "binary_numbers": False,
+            "max_thresholds": 48,
+            "cell_dropout": 0.15,
+            "sized": True,
             "dropout": 0.1,
             "word_dropout": 0.03,
             "averaging": 0.998,
@@ -166,4 +180,6 @@ def resolve(model: str, preset: str, given: Mapping[str, Any]) -> dict[str, Any]
                 f"--{name} is no setting of models for {family.name}. See `tablesum train --help`."
             )
     base = {**family.presets[preset], **family.models[model]}
+    if base.get("sized") and preset != DEFAULT_PRESET:  # Another preset is asked for its sizes.
+        base["sized"] = False
     return family.checked(overlay(base, given))

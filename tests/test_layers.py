@@ -11,10 +11,10 @@ from numpy.testing import assert_allclose
 from tablesum_tf.layers.attribute_attention import StaticAttributeAttention
 from tablesum_tf.layers.attribute_embedding import AttributeEmbedding
 from tablesum_tf.layers.bilstm import BiLSTM
+from tablesum_tf.layers.cell_pointer import CellPointer
 from tablesum_tf.layers.continuation import ContinuationBias
 from tablesum_tf.layers.gru_step import GRUDecoderStep
 from tablesum_tf.layers.lstm_step import LSTMDecoderStep
-from tablesum_tf.layers.number_pointer import NumberPointer
 from tablesum_tf.layers.record_attention import GatedRecordAttention
 from tablesum_tf.layers.record_encoder import RecordEncoder
 from tablesum_tf.layers.record_gate import StaticRecordGate
@@ -46,7 +46,7 @@ LAYERS = [
     (GRUDecoderStep(4), [normal(2, 5), normal(2, 4), normal(2, 12)]),
     (Thermometer(4), [normal(2, 3, 2)]),
     (TableOverview(4), [normal(2, 3, 5), REAL]),
-    (NumberPointer(2, 3), [normal(2, 4, 5), normal(2, 4, 3), CELLS]),
+    (CellPointer(2, 3), [normal(2, 4, 5), normal(2, 4, 3), CELLS]),
     (BiLSTM(4), [normal(2, 3, 5), tf.constant([3, 2])]),
     (SyntacticVector(), [normal(2, 3, 5), REAL]),
     (ContinuationBias(), [normal(2, 5), tf.cast(REAL, tf.float32), tf.exp(normal(2, 3))]),
@@ -114,7 +114,7 @@ def test_table_overview():
 
 
 def test_number_pointer():
-    layer, features, attention = NumberPointer(2, 3), normal(2, 4, 5), normal(2, 4, 3)
+    layer, features, attention = CellPointer(2, 3), normal(2, 4, 5), normal(2, 4, 3)
     layer(features, attention, CELLS)
     randomise(layer)
     kernel, bias = layer.get_weights()

@@ -14,12 +14,14 @@ from tablesum_tf.documents.summarizer import LeadSummarizer
 from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.modeling.summarizer import Summarizer
 from tablesum_tf.readers.documents import read_documents
-from tablesum_tf.readers.tables import origin
+from tablesum_tf.readers.text_file import origin
 from tablesum_tf.readers.values import Document
 
 
 class DocumentData(TrainingData):
-    def __init__(self, data: Any, validation: Any, hold_out: bool) -> None:
+    def __init__(self, data: Any, validation: Any, hold_out: bool, base: Any = None) -> None:
+        """`base` is the model to start from, if any."""
+        self._base = base
         survey = corpus.Survey(read_documents(data), origin(data))
         self.training, self.held_out, self.count = survey.usable, [], survey.count
         self.hashes = {"data": survey.fingerprint, "validation": "held out"}
@@ -77,4 +79,5 @@ class DocumentData(TrainingData):
             return LeadSummarizer()
         from tablesum_tf.documents.neural import NeuralDocumentSummarizer
 
-        return NeuralDocumentSummarizer.untrained(name, self.training, settings)
+        model = NeuralDocumentSummarizer.untrained(name, self.training, settings)
+        return model if self._base is None else self._base.grown(model, settings)

@@ -1,70 +1,28 @@
-"""`load`, and the `Model` that it returns."""
+"""`load`: from a model folder to a `Model`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tablesum_tf import files, presets
+from tablesum_tf.api.model import Model
 from tablesum_tf.decoding.options import SearchOptions
 from tablesum_tf.documents.options import SourceOptions
 from tablesum_tf.errors import TablesumError
 from tablesum_tf.modeling import folder as model_folder
-from tablesum_tf.modeling.summarizer import Summarizer, flatten
-from tablesum_tf.readers.documents import DocumentSource
-from tablesum_tf.readers.tables import TableSource
+from tablesum_tf.modeling.summarizer import Summarizer
+from tablesum_tf.readers.options import FileOptions, LayoutOptions
 from tablesum_tf.runtime import start_tensorflow
 from tablesum_tf.tables.nearest import NearestSummarizer
 from tablesum_tf.tables.schema import Schema
 from tablesum_tf.tables.summarizer import GroundingOptions
+from tablesum_tf.tables.wording import Wording
 from tablesum_tf.text.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from tablesum_tf.modeling.neural import NeuralSummarizer
 
 BUNDLED_MODEL = Path(__file__).parents[1] / "bundled" / "weathergov"
-ADJUSTABLE = (SearchOptions, GroundingOptions, SourceOptions)
-
-
-class Model:
-    """A trained model. Get one from `load` or `train`."""
-
-    def __init__(self, summarizer: Summarizer[Any]) -> None:
-        self._summarizer = summarizer
-
-    def summarize(self, source: TableSource | DocumentSource) -> list[str]:
-        """Returns a summary for each table or document of `source`, a file or a list, in order."""
-        return [row["summary"] for row in self.summarize_rows(source)]
-
-    def summarize_rows(
-        self, source: TableSource | DocumentSource, *, heatmap: files.PathLike | None = None
-    ) -> list[dict[str, Any]]:
-        """Returns `id`, `summary`, `tokens` and, for a table, `unsupported`.
-
-        Args:
-            source: As for `summarize`.
-            heatmap: Where to write a PNG image of the first row's attention and gates.
-        """
-        if heatmap is not None and Path(heatmap).suffix.lower() != ".png":
-            raise TablesumError(f"--heatmap writes a PNG image. End {heatmap} in .png.")
-        model = self._summarizer
-        sources = model.read(source)
-        written = model.write(sources)
-        if heatmap is not None:
-            from tablesum_tf.visualize.heatmap import render_png
-
-            if not (panels := model.panels(sources[0], written[0])):
-                cause = model.name if written[0] else "An empty summary"
-                raise TablesumError(f"{cause} has no attention to draw. Leave out --heatmap.")
-            with files.atomic_file(heatmap) as stream:
-                stream.write(render_png(panels))
-        return [
-            {
-                "id": each.id,
-                "summary": model.text(each, steps),
-                "tokens": [token.text for token in flatten(steps)],
-                **model.details(each, flatten(steps)),
-            }
-            for each, steps in zip(sources, written, strict=True)
-        ]
+ADJUSTABLE = (SearchOptions, GroundingOptions, SourceOptions, LayoutOptions, FileOptions)
 
 
 def load(model_dir: files.PathLike | None = None, **settings: Any) -> Model:
@@ -92,7 +50,7 @@ def restore(folder: Path, overrides: dict[str, Any]) -> Summarizer[Any]:
         return _build(folder, stored, settings)
     except TablesumError:
         raise
-    except (KeyError, TypeError, ValueError) as error:
+    except (IndexError, KeyError, TypeError, ValueError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
         raise model_folder.damaged(folder / model_folder.CONFIG, cause) from error
 
@@ -124,7 +82,9 @@ def _build(
         from tablesum_tf.tables.neural import NeuralTableSummarizer
 
         vocabulary = Vocabulary.from_json(stored.parts["vocabulary"])
-        model = NeuralTableSummarizer(name, schema, vocabulary, settings)
+        model = NeuralTableSummarizer(
+            name, schema, vocabulary, Wording.from_parts(stored.parts), settings
+        )
     else:
         from tablesum_tf.documents.summarizer import LeadSummarizer
 

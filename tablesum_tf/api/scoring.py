@@ -6,8 +6,12 @@ from typing import Any
 from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.metrics import bootstrap
 from tablesum_tf.metrics.bootstrap import Floats
+from tablesum_tf.readers.options import FileOptions, LayoutOptions
 from tablesum_tf.readers.summaries import SummarySource, pair, pooled_references, read_summaries
-from tablesum_tf.readers.tables import origin
+from tablesum_tf.readers.tables import TableReader
+from tablesum_tf.readers.text_file import origin
+from tablesum_tf.tables.auditing import audit
+from tablesum_tf.tables.summarizer import GroundingOptions
 
 METRICS = ("bleu", "cbleu", "rouge1", "rouge2", "rougeL")
 
@@ -20,6 +24,8 @@ def score(
     baseline: SummarySource | None = None,
     lowercase: bool = False,
     unicode: bool = False,
+    tolerance: float | None = None,
+    **reading: Any,
 ) -> dict[str, Any]:
     """Scores `predictions` from 0 to 100.
 
@@ -30,14 +36,23 @@ def score(
         baseline: Other predictions for the same references, for a paired test.
         lowercase: Makes BLEU and cBLEU ignore case, as ROUGE always does.
         unicode: Makes ROUGE count words of every script, not only a to z.
+        tolerance: How far a number may lie from a cell that backs it; by default 0.
+        **reading: How to read the references, such as `summary_column`.
 
     Returns:
         Each metric's score under its name; `intervals`, each metric's 95% interval; `count`;
-        `distinct`, the percentage of predictions that differ; and with a baseline, `baseline`,
+        `distinct`, the percentage of predictions that differ; if the references have their
+        tables, `unsupported`, the percentage of the predictions' numbers that no cell backs; and with a baseline, `baseline`,
         which has `score`, `difference`, `interval` and `p_value` for each metric.
     """
     names = _metric_names(metrics)
-    entries = read_summaries(references)
+    if unknown := sorted(reading.keys() - {*LayoutOptions.names(), *FileOptions.names()}):
+        raise TablesumError(f"Unknown setting {unknown[0]!r}. `tablesum score --help` lists them.")
+    reading = {name: value for name, value in reading.items() if value is not None}
+    file_options, grounding = FileOptions.pick(reading), GroundingOptions(tolerance or 0.0)
+    entries = read_summaries(
+        references, reader=TableReader(LayoutOptions.pick(reading), file_options.sheet)
+    )
     systems = [
         pair(
             read_summaries(source, len(entries)),
@@ -69,6 +84,10 @@ def score(
             }
     result.update(intervals=intervals, count=len(truths))
     result["distinct"] = 100 * len(set(texts[0])) / len(truths)
+    tables = [table for row in systems[0] if (table := entries[row].table)]
+    if len(tables) == len(truths):
+        written, known = list(systems[0].values()), [pools[row][0] for row in systems[0]]
+        result |= audit(tables, written, known, file_options, grounding.tolerance)
     return {**result, "baseline": comparisons} if comparisons else result
 
 

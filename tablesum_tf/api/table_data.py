@@ -1,7 +1,6 @@
 """Training data that is tables."""
 
-import json
-import os
+import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,29 +9,58 @@ from tablesum_tf.api.training_data import TrainingData
 from tablesum_tf.datasets import weathergov
 from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.modeling.summarizer import Summarizer
-from tablesum_tf.readers.tables import origin, read_tables
-from tablesum_tf.readers.text_file import open_text
-from tablesum_tf.readers.values import Table
-from tablesum_tf.tables import corpus
+from tablesum_tf.readers.options import FileOptions, LayoutOptions
+from tablesum_tf.readers.tables import TableReader
+from tablesum_tf.readers.text_file import origin
+from tablesum_tf.readers.values import Given, Table
+from tablesum_tf.tables import corpus, schema_file, sizing
 from tablesum_tf.tables.inference import infer_schema
 from tablesum_tf.tables.nearest import NearestSummarizer
 from tablesum_tf.tables.schema import Schema
-from tablesum_tf.tables.summarizer import warn_of_columns
+from tablesum_tf.tables.schema_file import SchemaFile
+from tablesum_tf.tables.summarizer import reader_for
+from tablesum_tf.tables.tidying import Habits, Tidier
 from tablesum_tf.text.tokens import tokenize
+
+EDITABLE_SCHEMA = "editable-schema.json"
+_MOST_FOR_THE_LOOKUP = 25_000
+
+
+@dataclasses.dataclass(frozen=True)
+class Origins:
+    """What has a say in the schema, besides the data.
+
+    Attributes:
+        schema: The user's `--schema`.
+        base: The model to start from.
+        stored: The schema of the run that is being resumed.
+    """
+
+    schema: files.PathLike | None = None
+    base: Any = None
+    stored: Schema | None = None
 
 
 class TableData(TrainingData):
     training: list[Table]
 
     def __init__(
-        self, data: Any, validation: Any, schema: files.PathLike | None, hold_out: bool
+        self,
+        data: Any,
+        validation: Any,
+        hold_out: bool,
+        settings: Mapping[str, Any],
+        origins: Origins,
     ) -> None:
-        training = read_tables(data)
-        held_out = [] if validation is None else read_tables(validation)
-        self._schema = _choose_schema(schema, [*training, *held_out])
-        warn_of_columns(self._schema, training)
+        self._base, self._layout = origins.base, LayoutOptions.pick(settings)
+        self._file = FileOptions.pick(settings)
+        self._schema, given, training = self._read_training(data, origins)
         training = corpus.usable(training, self._schema, origin(data))
+        held_out: list[Table] = []
         if validation is not None:
+            habits = Habits(self._file)
+            reader = reader_for(self._schema, self._layout, self._file.sheet)
+            held_out = self._tidy(list(habits.watching(reader(validation))), self._schema, habits)
             held_out = corpus.usable(held_out, self._schema, origin(validation))
             held_out = corpus.merge_identical(held_out)
         elif hold_out:
@@ -41,38 +69,74 @@ class TableData(TrainingData):
         self.hashes = {
             "data": corpus.fingerprint(training),
             "validation": corpus.fingerprint(held_out),
-            "schema": "inferred" if schema is None else files.digest(self._schema.to_json()),
+            "schema": files.digest(self._schema.to_json()) if given else "inferred",
         }
+
+    def _read_training(self, data: Any, origins: Origins) -> tuple[Schema, bool, list[Table]]:
+        """The schema, whether the user gave it, and the tidy tables."""
+        given: Schema | SchemaFile | None = None
+        if origins.schema is not None:
+            named = origins.schema == "weathergov"
+            given = weathergov.SCHEMA if named else SchemaFile(origins.schema)
+        settled = given or origins.stored or (self._base.schema if self._base else None)
+        layout = self._layout
+        if settled and layout.form == "auto":
+            layout = dataclasses.replace(layout, form="wide" if settled.wide else "long")
+        habits = Habits(self._file)
+        tables = list(habits.watching(TableReader(layout, self._file.sheet)(data)))
+        if settled and settled.wide != tables[0].wide:
+            forms = ("a row for each record", "a row for each example")
+            raise TablesumError(
+                f"{origin(data)} has {forms[tables[0].wide]}, but the schema or model that goes "
+                f"with it is for {forms[settled.wide]}. Use data of that form, or start afresh."
+            )
+        if isinstance(given, SchemaFile):
+            schema = given.complete(tables, habits)
+        elif known := given or origins.stored:
+            schema = known
+        elif self._base:
+            grows = self._base.options.attribute_attention  # NHM's weights have no rows to add to.
+            schema = self._base.schema
+            schema = schema_file.extended(schema, tables, habits) if grows else schema
+        else:
+            schema = infer_schema(tables, habits)
+        if not isinstance(given, Schema):
+            log.info("%s\n%s", _decision(schema, tables, layout), schema_file.describe(schema))
+        return schema, given is not None, self._tidy(tables, schema, habits)
+
+    @staticmethod
+    def _tidy(tables: Sequence[Table], schema: Schema, habits: Habits) -> list[Table]:
+        tidier = Tidier(schema, habits)
+        tidier.warn_of_columns()
+        return [dataclasses.replace(tidier(table), given=Given()) for table in tables]
 
     def suggest(self, settings: Mapping[str, Any]) -> dict[str, Any]:
         """No summary like the training ones is cut short."""
-        longest = max(len(tokenize(max(table.summaries, key=len))) for table in self.training)
-        return {"max_length": max(settings["max_length"], longest * 3 // 2)}
+        summaries = [summary for table in self.training for summary in table.summaries]
+        longest = max(len(tokenize(text)) for text in sorted(summaries, key=len)[-200:])
+        suggested = {"max_length": max(settings["max_length"], longest * 3 // 2)}
+        return suggested | (sizing.settings_for(len(summaries)) if settings["sized"] else {})
 
     def new_model(self, name: str, settings: Mapping[str, Any]) -> Summarizer[Any]:
         if name == NearestSummarizer.name:
             return NearestSummarizer.fit(self._schema, self.training, settings)
         from tablesum_tf.tables.neural import NeuralTableSummarizer
 
-        return NeuralTableSummarizer.untrained(name, self._schema, self.training, settings)
+        return NeuralTableSummarizer.untrained(
+            name, self._schema, self.training, settings, self._base
+        )
+
+    def baseline(self, name: str) -> Summarizer[Any]:
+        some = self.training[:: 1 + (self.count - 1) // _MOST_FOR_THE_LOOKUP]
+        return NearestSummarizer.fit(self._schema, some, {})
+
+    def notes(self) -> dict[str, str]:
+        return {EDITABLE_SCHEMA: schema_file.editable(self._schema)}
 
 
-def _choose_schema(schema: files.PathLike | None, tables: Sequence[Table]) -> Schema:
-    if schema == "weathergov":
-        return weathergov.SCHEMA
-    if schema is None:
-        inferred = infer_schema(tables)
-        kinds = [f"{a.name} ({a.kind}{', key' if a.key else ''})" for a in inferred.attributes]
-        log.info("Found %d record types, and columns %s.", len(inferred.types), ", ".join(kinds))
-        return inferred
-    if not isinstance(schema, str | os.PathLike):
-        raise TablesumError("schema must be `weathergov` or the path of a schema file.")
-    with open_text(schema) as stream:
-        text = stream.read()
-    try:
-        return Schema.from_json(json.loads(text))
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
-        cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
-        raise TablesumError(
-            f"{schema} is not a valid schema: {cause}. Start from a trained model's schema.json."
-        ) from error
+def _decision(schema: Schema, tables: Sequence[Table], layout: LayoutOptions) -> str:
+    if schema.wide:
+        found = f"{len(tables)} rows in the wide form, each an example"
+    else:
+        found = f"{len(tables)} tables in the long form, with {len(schema.types)} record types"
+    return f"Read {found}. The texts are in {layout.summary_column!r}. The schema:"

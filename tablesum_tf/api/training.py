@@ -1,20 +1,30 @@
 """`train`: from tables or documents, and their summaries, to a model folder."""
 
+import contextlib
+import json
+import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from tablesum_tf import files, presets
-from tablesum_tf.api.loading import Model, load
+from tablesum_tf.api.fine_tuning import Base
+from tablesum_tf.api.loading import restore
+from tablesum_tf.api.model import Model
+from tablesum_tf.api.report import report
 from tablesum_tf.api.running import run
-from tablesum_tf.api.table_data import TableData
+from tablesum_tf.api.table_data import Origins, TableData
 from tablesum_tf.api.training_data import TrainingData
-from tablesum_tf.errors import TablesumError
-from tablesum_tf.readers.documents import DocumentSource, holds_documents, is_document
-from tablesum_tf.readers.rows import Row
-from tablesum_tf.readers.tables import TableSource, origin
+from tablesum_tf.errors import TablesumError, log
+from tablesum_tf.modeling.summarizer import Summarizer
+from tablesum_tf.readers.documents import DocumentSource, are_documents, holds_documents
+from tablesum_tf.readers.options import FileOptions
+from tablesum_tf.readers.rows import Row, items_of
+from tablesum_tf.readers.tables import TableSource
+from tablesum_tf.readers.text_file import origin
 from tablesum_tf.readers.values import Document
+from tablesum_tf.tables.schema import Schema
 from tablesum_tf.training.card import Card
 from tablesum_tf.training.options import Budget
 from tablesum_tf.training.run_folder import RunFolder, RunIdentity
@@ -28,29 +38,42 @@ def train(
     model: str | None = None,
     preset: str | None = None,
     schema: files.PathLike | None = None,
+    init_from: files.PathLike | None = None,
     **settings: Any,
 ) -> Model:
     """Trains a model into `model_dir`, or resumes the same run there, and returns it.
 
     Args:
-        data: Tables or documents with summaries: a file, or a list of dicts.
+        data: Tables or documents with summaries: a file, a list of dicts or a data frame.
         model_dir: A new or empty folder, or the folder of this same run.
         validation: Data to choose the best weights on; by default a part of `data`.
         model: A model's name; by default `mham_plus` for tables, `syntax_dynamic` for documents.
         preset: `paper` or, by default, `cpu`.
         schema: For tables, `weathergov` or a schema file; by default it is inferred.
+        init_from: The folder of a model to fine-tune, or `weathergov` for the bundled one.
         **settings: Any setting that `tablesum train --help` lists, such as `max_minutes=3`.
     """
     data = list(data) if isinstance(data, Iterator) else data
-    name, preset = model or _family_of(data).default_model, preset or presets.DEFAULT_PRESET
-    resolved, family = presets.resolve(name, preset, settings), presets.family_of(name)
-    named = [key for key, value in settings.items() if value is not None]
-    request = {"model": name, "preset": preset, **_without_budget(resolved, named)}
-    folder, learns = RunFolder(Path(model_dir)), name != family.baseline
+    settings = {name: value for name, value in settings.items() if value is not None}
+    folder = RunFolder(Path(model_dir))
+    earlier = folder.earlier_run()
+    base = None if init_from is None else Base(init_from, folder.model_dir, model, schema)
+    name = base.name if base else model or _family_of(data, settings).default_model
+    preset, family = preset or presets.DEFAULT_PRESET, presets.family_of(name)
+    request = {"model": name, "preset": preset, **_lasting(settings, settings)}
+    inherited = base.settings(settings) if base else {}
+    resolved = presets.resolve(name, preset, {**inherited, **settings})
+    learns = name != family.baseline
 
-    prepared = _prepare(family, data, validation, schema, learns)
-    resolved |= {k: v for k, v in prepared.suggest(resolved).items() if k not in named}
-    if (earlier := folder.earlier_run()) and earlier.request == request:
+    stored = _stored_schema(folder) if earlier and family is presets.TABLES else None
+    origins = Origins(schema, base.model if base else None, stored)
+    prepared = _prepare(family, data, validation, learns, resolved, origins)
+    suggested = prepared.suggest(resolved)
+    if settings.keys() & {"max_steps", "max_epochs"}:
+        suggested.pop("max_steps", None)
+    fixed = {*settings, *(base.architecture if base else ())}
+    resolved |= {key: value for key, value in suggested.items() if key not in fixed}
+    if earlier and earlier.request == request:
         # The same command means the same run, even if a release has changed the preset since.
         resolved = family.checked({**Budget.pick(resolved).to_json(), **earlier.settings})
     facts = {
@@ -59,33 +82,67 @@ def train(
         f"distinct validation {family.name}": len(prepared.held_out),
         "training data SHA-256": prepared.hashes["data"],
     }
-    identity = RunIdentity(request, _without_budget(resolved, resolved), prepared.hashes)
+    hashes = {**prepared.hashes, "starting model": base.digest if base else "none"}
+    facts |= {"fine-tuned from": base.folder.name} if base else {}
+    identity = RunIdentity(request, _lasting(resolved, resolved), hashes)
     run(prepared, resolved, folder, identity, Card(name, facts, resolved if learns else {}))
-    return load(model_dir)
+    trained = restore(folder.model_dir, {})
+    _conclude(trained, prepared, folder, family)
+    return Model(trained)
 
 
-def _family_of(data: Any) -> presets.Family:
-    """Looks at the first row. A pipe is taken for tables."""
-    if isinstance(data, str | os.PathLike):
+def _conclude(
+    model: Summarizer[Any], data: TrainingData, folder: RunFolder, family: presets.Family
+) -> None:
+    for name, text in data.notes().items():
+        if not (path := folder.model_dir / name).exists():  # The user may have edited it.
+            files.write_text(path, text)
+    scores = folder.restore().best
+    if scores and model.name != family.baseline and log.isEnabledFor(logging.INFO):
+        log.info("%s", report(model, scores, data.baseline(family.baseline), data.held_out))
+    for name in data.notes():
+        message = "To change the schema, edit %s, and train into a new folder with --schema."
+        log.info(message, folder.model_dir / name)
+
+
+def _family_of(data: Any, settings: Mapping[str, Any]) -> presets.Family:
+    """Looks at the first rows. A pipe is taken for tables."""
+    if "form" in settings:
+        documents = False
+    elif isinstance(data, str | os.PathLike):
         documents = holds_documents(data)
+    elif isinstance(first := next(iter(items_of(data)), None), Mapping):
+        documents = are_documents(Row.of(x, f"item {n}") for n, x in enumerate(items_of(data), 1))
     else:
-        first = data if isinstance(data, Mapping) else next(iter(data), None)
-        is_row = isinstance(first, Mapping)
-        documents = is_document(Row.of(first, "item 1")) if is_row else isinstance(first, Document)
+        documents = isinstance(first, Document)
     return presets.DOCUMENTS if documents else presets.TABLES
 
 
+def _stored_schema(folder: RunFolder) -> Schema | None:
+    """A resumed run reads its data as it did at first, whatever inference would now say."""
+    with contextlib.suppress(OSError, AttributeError, KeyError, TypeError, ValueError):
+        return Schema.from_json(json.loads((folder.model_dir / "schema.json").read_bytes()))
+    return None
+
+
 def _prepare(
-    family: presets.Family, data: Any, validation: Any, schema: files.PathLike | None, learns: bool
+    family: presets.Family,
+    data: Any,
+    validation: Any,
+    learns: bool,
+    settings: Mapping[str, Any],
+    origins: Origins,
 ) -> TrainingData:
     if family is presets.TABLES:
-        return TableData(data, validation, schema, hold_out=learns)
-    if schema is not None:
+        return TableData(data, validation, learns, settings, origins)
+    if origins.schema is not None:
         raise TablesumError("--schema is for tables. Leave it out for documents.")
     from tablesum_tf.api.document_data import DocumentData  # nltk takes a second to import.
 
-    return DocumentData(data, validation, hold_out=learns)
+    return DocumentData(data, validation, learns, origins.base)
 
 
-def _without_budget(settings: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
-    return {name: settings[name] for name in names if name not in Budget.names()}
+def _lasting(settings: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    """Those that a resumed run must repeat."""
+    passing = {*Budget.names(), *FileOptions.names()}
+    return {name: settings[name] for name in names if name not in passing}

@@ -29,3 +29,11 @@ class TrainingData(abc.ABC):
     @abc.abstractmethod
     def new_model(self, name: str, settings: Mapping[str, Any]) -> Summarizer[Any]:
         """A baseline, ready to use, or a network that is still to be trained."""
+
+    def baseline(self, name: str) -> Summarizer[Any]:
+        """The one for the closing report."""
+        return self.new_model(name, {})
+
+    def notes(self) -> dict[str, str]:
+        """Files for the user to find in the model folder, by name."""
+        return {}

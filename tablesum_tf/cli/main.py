@@ -4,11 +4,18 @@ import sys
 from collections.abc import Sequence
 
 import tablesum_tf
-from tablesum_tf.cli import parse, score, summarize, train
+from tablesum_tf.cli import explain, export, parse, score, summarize, train
 from tablesum_tf.cli.output import run_command
 from tablesum_tf.errors import TablesumError
 
-_COMMANDS = {"summarize": summarize, "train": train, "score": score, "parse": parse}
+_COMMANDS = {
+    "summarize": summarize,
+    "train": train,
+    "score": score,
+    "explain": explain,
+    "parse": parse,
+    "export": export,
+}
 
 
 def main(arguments: Sequence[str]) -> int:

@@ -20,6 +20,7 @@ def run(arguments: Sequence[str]) -> None:
     flags.add("model", " ".join(models))
     flags.add("preset", "cpu, the default, or paper.")
     flags.add("schema", "`weathergov`, or a schema file; by default it is inferred from the data.")
+    flags.add("init_from", "A model folder to fine-tune, or `weathergov` for the bundled model.")
     flags.add_options(presets.GROUPS)
     values = flags.parse(arguments)
     train(**values)

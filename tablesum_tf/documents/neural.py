@@ -3,7 +3,7 @@
 import collections
 import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -16,11 +16,10 @@ from tablesum_tf.documents.source import article_of, read_source
 from tablesum_tf.documents.summarizer import DocumentSummarizer
 from tablesum_tf.documents.trees import Item, is_full, words_of
 from tablesum_tf.errors import TablesumError, log
-from tablesum_tf.layers.word_distribution import GeneratedOrCopied
 from tablesum_tf.modeling.example import Example
 from tablesum_tf.modeling.folder import StoredModel
 from tablesum_tf.modeling.neural import NeuralSummarizer
-from tablesum_tf.modeling.summarizer import Panel, Steps, flatten
+from tablesum_tf.modeling.summarizer import Panel, Spot, Steps, flatten
 from tablesum_tf.readers.values import Document
 from tablesum_tf.text import treebank
 from tablesum_tf.text.prose import Prose
@@ -64,11 +63,10 @@ class NeuralDocumentSummarizer(DocumentSummarizer, NeuralSummarizer[Document]):
         commonest = sorted(words, key=lambda word: (-words[word], word))[: options.vocabulary_size]
         return cls(name, Vocabulary(map(Token, commonest)), sorted(symbols), settings)
 
-    def read(self, source: Any) -> list[Document]:
-        documents = [self._with_trees(document) for document in super().read(source)]
-        for document in documents:
-            self._warn_if_unsuited(document)
-        return documents
+    def prepare(self, document: Document) -> Document:
+        document = self._with_trees(super().prepare(document))
+        self._warn_if_unsuited(document)
+        return document
 
     def _warn_if_unsuited(self, document: Document) -> None:
         if not (items := self._source(document)):
@@ -100,7 +98,7 @@ class NeuralDocumentSummarizer(DocumentSummarizer, NeuralSummarizer[Document]):
     def example(self, source: Document) -> Example:
         return self.features(self._source(source))
 
-    def target(self, summary: str) -> tuple[list[Token], bool]:
+    def target(self, example: Example, summary: str) -> tuple[list[Token], bool]:
         words = treebank.summary_words(summary)
         limit = self.options.max_target
         return list(map(Token, words[:limit])), len(words) <= limit
@@ -136,17 +134,26 @@ class NeuralDocumentSummarizer(DocumentSummarizer, NeuralSummarizer[Document]):
         config = {"family": "documents", "model": self.name, "settings": settings}
         return StoredModel(config, parts, self.weights())
 
+    def spots(self, source: Document) -> list[Spot]:
+        return [Spot("", [("", word)]) for word in words_of(self._source(source))]
+
     def panels(self, source: Document, steps: Steps) -> list[Panel]:
-        if not steps:
+        if (trace := self.trace(source, steps)) is None:
             return []
-        memory, states, next_word = self.replay(source, steps)
         written, words = [token.text for token in flatten(steps)], words_of(self._source(source))
-        panels = [Panel("Attention", written, words, np.exp(states["log_attention"]))]
-        if self.options.gate != "none":
-            openness = states["openness"] if "openness" in states else memory["openness"]
-            values = np.broadcast_to(openness, (len(written), len(words)))
-            panels.append(Panel("Gate openness", written, words, values))
-        if isinstance(next_word, GeneratedOrCopied):
-            copying = np.exp(-np.logaddexp(0, next_word.switch[0, :-1, None]))
-            panels.append(Panel("Copy switch", written, ["1 - p_gen"], copying))
+        grids = {"Attention": trace.attention, **trace.gates}
+        panels = [Panel(title, written, words, values) for title, values in grids.items()]
+        if trace.copying is not None:
+            panels.append(Panel("Copy switch", written, ["1 - p_gen"], trace.copying[:, None]))
         return panels
+
+    def grown(self, other: "NeuralDocumentSummarizer", settings: Mapping[str, Any]) -> Self:
+        """A model with these weights, and also the words and symbols that only `other` has."""
+        symbols = list(dict.fromkeys([*self.features.symbols, *other.features.symbols]))
+        vocabulary = self.vocabulary.grown(other.vocabulary)
+        model, weights = type(self)(self.name, vocabulary, symbols, settings), self.weights()
+        # The symbols' embeddings follow the words', so the new words' go in between.
+        name, known = "words/embeddings", len(self.vocabulary)
+        fresh = model.weights()[name][known : len(vocabulary)]
+        model.inherit({**weights, name: np.insert(weights[name], known, fresh, axis=0)})
+        return model

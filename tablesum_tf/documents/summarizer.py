@@ -1,7 +1,7 @@
 """What the document models share, and the lead-3 baseline. No TensorFlow."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from tablesum_tf.documents.source import article_of
@@ -9,8 +9,9 @@ from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.metrics import rouge
 from tablesum_tf.modeling.folder import StoredModel
 from tablesum_tf.modeling.summarizer import Steps, Summarizer
-from tablesum_tf.readers.documents import read_documents
-from tablesum_tf.readers.tables import origin
+from tablesum_tf.readers.documents import stream_documents
+from tablesum_tf.readers.spool import Spool
+from tablesum_tf.readers.text_file import origin
 from tablesum_tf.readers.values import Document
 from tablesum_tf.text.sentences import split_sentences
 from tablesum_tf.text.tokens import Token
@@ -19,14 +20,16 @@ from tablesum_tf.text.tokens import Token
 class DocumentSummarizer(Summarizer[Document]):
     metric = "rouge1"
 
-    def read(self, source: Any) -> list[Document]:
-        documents = list(read_documents(source))
+    def read(self, source: Any) -> Iterable[Document]:
+        documents = Spool(map(self.prepare, stream_documents(source)))
         if not documents:
             raise TablesumError(f"{origin(source)} holds no documents. Give it at least one.")
-        for document in documents:
-            if not document.article and not document.trees:
-                log.warning("%s: the article is empty, and so is its summary.", document.place)
         return documents
+
+    def prepare(self, document: Document) -> Document:
+        if not document.article and not document.trees:
+            log.warning("%s: the article is empty, and so is its summary.", document.place)
+        return document
 
     def score(self, texts: Sequence[str], references: Sequence[Sequence[str]]) -> dict[str, float]:
         return {

@@ -3,18 +3,20 @@
 import abc
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import tensorflow as tf
 
 from tablesum_tf.decoding.options import SearchOptions
-from tablesum_tf.layers.word_distribution import Generated
+from tablesum_tf.layers.word_distribution import Generated, GeneratedOrCopied
 from tablesum_tf.modeling.example import Arrays, Example, pad_batch
 from tablesum_tf.modeling.network import Network
-from tablesum_tf.modeling.summarizer import Source, Steps, Summarizer
+from tablesum_tf.modeling.summarizer import Source, Spot, Steps, Summarizer, Trace
 from tablesum_tf.text.tokens import Token
 from tablesum_tf.text.vocabulary import END, Vocabulary
+
+T = TypeVar("T")
 
 
 def array_specs(arrays: Arrays, leading: int) -> dict[str, tf.TensorSpec]:
@@ -31,36 +33,58 @@ class NeuralSummarizer(Summarizer[Source]):
     def __init__(
         self, network: Network, vocabulary: Vocabulary, search: SearchOptions, sample: Example
     ) -> None:
-        """`sample` is any example: it builds the weights and fixes the graphs' signatures."""
+        """`sample` is any example: it builds the weights."""
         self.network, self.vocabulary, self.search = network, vocabulary, search
-        self._sample = sample
         network(pad_batch([self._with_target(sample, [])]))
 
     @functools.cached_property
     def _search(self) -> Callable[[Arrays], tf.Tensor]:
-        return _compile(
-            lambda batch: self.network.search(batch, self.search).ids, self._sample.arrays
-        )
+        return _compile(lambda batch: self.network.search(batch, self.search).ids)
 
     @functools.cached_property
     def _log_probs(self) -> Callable[[Arrays], tf.Tensor]:
-        return _compile(lambda batch: self.network(batch), self._with_target(self._sample, []))
+        return _compile(lambda batch: self.network(batch))
+
+    @functools.cached_property
+    def _origins(self) -> Callable[[Arrays], tf.Tensor]:
+        return _compile(self.network.origins)
 
     @abc.abstractmethod
     def example(self, source: Source) -> Example:
         """Encodes a source for the network."""
 
     @abc.abstractmethod
-    def target(self, summary: str) -> tuple[list[Token], bool]:
+    def target(self, example: Example, summary: str) -> tuple[list[Token], bool]:
         """Returns the tokens to learn, and whether they are all of `summary`."""
+
+    @abc.abstractmethod
+    def spots(self, source: Source) -> list[Spot]:
+        """Returns what the network attends over, as a person would know it."""
+
+    def cell_at(self, source: Source, position: int) -> tuple[int, int]:
+        """The spot, and the cell within it, behind a position that can be copied."""
+        return position, 0
+
+    def search_arrays(self, source: Source, example: Example) -> Arrays:
+        return example.arrays
+
+    def inherit(self, weights: Arrays) -> None:
+        """Takes another model's weights. Where one of these is larger, they fill its first rows
+        and columns, and the rest keep their start."""
+        for name, variable in self.network.named_weights().items():
+            if name in weights:
+                value = variable.numpy()
+                value[tuple(map(slice, weights[name].shape))] = weights[name]
+                variable.assign(value)
 
     def rank(self, row: Mapping[str, float]) -> tuple[float, ...]:
         """Orders a run's validations. The weights of the highest are kept."""
         return (row[self.metric],)
 
     def training_arrays(self, source: Source, summary: str) -> Arrays:
-        tokens, whole = self.target(summary)
-        return self._with_target(self.example(source), self.vocabulary.segment(tokens), whole)
+        example = self.example(source)
+        tokens, whole = self.target(example, summary)
+        return self._with_target(example, self.vocabulary.segment(tokens), whole)
 
     def _with_target(self, example: Example, steps: Steps, whole: bool = True) -> Arrays:
         """A summary that was cut short has no END: it did not end there."""
@@ -71,7 +95,7 @@ class NeuralSummarizer(Summarizer[Source]):
         examples = [self.example(source) for source in sources]
         summaries: list[Steps] = [[] for _ in examples]
         size = max(1, self.rows_per_batch // self.search.beam_size)
-        for rows, batch in _similar_batches([example.arrays for example in examples], size):
+        for rows, batch in _similar_batches(list(map(self.search_arrays, sources, examples)), size):
             for row, ids in zip(rows, self._search(batch).numpy().tolist(), strict=True):
                 summaries[row] = self.vocabulary.decode(ids, examples[row].extension)
         return summaries
@@ -83,12 +107,42 @@ class NeuralSummarizer(Summarizer[Source]):
         total = sum(np.sum(self._log_probs(batch)) for _, batch in batches)
         return -float(total) / sum(len(row["targets"]) for row in rows)
 
+    def origins(self, examples: Sequence[Example], written: Sequence[Steps]) -> list[list[int]]:
+        """For each token of each summary, the position that it was copied from, or -1."""
+        found: list[list[int]] = [[] for _ in examples]
+        arrays = list(map(self._with_target, examples, written))
+        for rows, batch in _similar_batches(arrays, self.rows_per_batch // 2):
+            for row, positions in zip(rows, self._origins(batch).numpy().tolist(), strict=True):
+                found[row] = _for_each_token(positions, written[row])
+        return found
+
+    def trace(self, source: Source, steps: Steps) -> Trace | None:
+        if not steps:
+            return None
+        memory, states, next_word = self.replay(source, steps)
+        attention, gates = np.exp(states["log_attention"]), {}
+        if "log_gates" in memory:
+            gates["Static gate"] = np.exp(memory["log_gates"])
+        if "openness" in (both := memory | states):
+            gates["Gate openness"] = both["openness"]
+        copying = None
+        if isinstance(next_word, GeneratedOrCopied):
+            copying = np.array(_for_each_token(tf.sigmoid(-next_word.switch[0]).numpy(), steps))
+        (positions,) = self.origins([self.example(source)], [steps])
+        return Trace(
+            self.spots(source),
+            attention,
+            {name: np.broadcast_to(gate, attention.shape) for name, gate in gates.items()},
+            copying,
+            [None if position < 0 else self.cell_at(source, position) for position in positions],
+        )
+
     def replay(self, source: Source, steps: Steps) -> tuple[Arrays, Arrays, Generated]:
         """The memory and the state that wrote each token, without the batch axis; and what the
         network made of each step."""
         batch = pad_batch([self._with_target(self.example(source), steps)])
         memory, states = self.network.replay(tf.nest.map_structure(tf.constant, batch))
-        positions = [position for position, step in enumerate(steps) for _ in step]
+        positions = _for_each_token(range(len(steps)), steps)
         return (
             {name: value[0].numpy() for name, value in memory.items()},
             {name: value[0].numpy()[positions] for name, value in states.items()},
@@ -99,10 +153,22 @@ class NeuralSummarizer(Summarizer[Source]):
         return {name: weight.numpy() for name, weight in self.network.named_weights().items()}
 
 
-def _compile(function: Callable[[Any], tf.Tensor], sample: Arrays) -> Callable[[Arrays], tf.Tensor]:
-    """Traces `function` once, for batches of any size of examples like `sample`."""
-    graph = tf.function(function, autograph=False).get_concrete_function(array_specs(sample, 2))
-    return lambda batch: graph(tf.nest.map_structure(tf.constant, batch))
+def _compile(function: Callable[[Any], tf.Tensor]) -> Callable[[Arrays], tf.Tensor]:
+    """Traces `function` once, on first use, for batches of any size."""
+    graphs = []
+
+    def run(batch: Arrays) -> tf.Tensor:
+        if not graphs:
+            specs = array_specs({name: array[0] for name, array in batch.items()}, 2)
+            graphs.append(tf.function(function, autograph=False).get_concrete_function(specs))
+        return graphs[0](tf.nest.map_structure(tf.constant, batch))
+
+    return run
+
+
+def _for_each_token(values: Sequence[T], steps: Steps) -> list[T]:
+    """Repeats a step's value for each token of its phrase."""
+    return [value for value, step in zip(values, steps, strict=False) for _ in step]
 
 
 def _similar_batches(rows: Sequence[Arrays], size: int) -> Iterator[tuple[list[int], Any]]:

@@ -1,6 +1,7 @@
-"""Reads documents from `.txt` and `.story` files, folders of them, CSV, JSON Lines or values."""
+"""Reads documents from `.txt` and `.story` files, folders of them, sheets, JSON Lines or values."""
 
 import collections
+import contextlib
 import itertools
 import os
 import re
@@ -10,9 +11,13 @@ from typing import IO, Any
 
 from tablesum_tf.errors import TablesumError
 from tablesum_tf.files import PathLike
-from tablesum_tf.readers.rows import Row, as_text, delimited_rows, first_line, json_rows
-from tablesum_tf.readers.text_file import display_name, open_text, suffix
-from tablesum_tf.readers.values import Document, RowId
+from tablesum_tf.readers.delimited import delimited_rows
+from tablesum_tf.readers.json_rows import json_rows
+from tablesum_tf.readers.rows import Row, as_text, items_of
+from tablesum_tf.readers.sheets import Workbook, open_sheet
+from tablesum_tf.readers.spool import Spool
+from tablesum_tf.readers.text_file import display_name, first_line, open_text, suffix
+from tablesum_tf.readers.values import Document, Given, RowId
 
 DocumentSource = PathLike | Mapping[str, Any] | Iterable[Mapping[str, Any] | Document | str]
 _PLAIN = (".txt", ".story")
@@ -21,7 +26,8 @@ _JSON_START = re.compile(r'\[?\s*\{\s*"|\[?\s*\{$|\[$')
 _HEADER = re.compile(
     r'(?:[\w "-]*[,;|\t])* *"?(?:article|type)"?(?:[,;|\t][\w "-]*)*', re.IGNORECASE
 )
-_PROSE_WORDS = 12
+_PROSE_WORDS, _PROSE_CHARACTERS, _ROWS_TO_SEE = 12, 100, 50
+_OWN_FIELDS = ("id", "article", "summary", "trees", "parser")
 _BLANK_LINE = re.compile(r"\n\s*\n")
 _LINE_BROKEN_AT_A_WORD = re.compile(r"^.{30,}[\w,] *\n *(?=(\w))", re.MULTILINE)
 
@@ -37,21 +43,26 @@ class Documents(Iterable[Document]):
 
 
 def read_documents(source: DocumentSource) -> Iterable[Document]:
-    """The result can be iterated more than once. Only a pipe or an iterator is held in memory."""
+    """The result can be iterated more than once. It is not held in memory."""
     if isinstance(source, Documents):
         return source
+    if isinstance(source, str | os.PathLike) and (os.path.isfile(source) or os.path.isdir(source)):
+        return Documents(lambda: _read_path(source))
+    return Spool(stream_documents(source))
+
+
+def stream_documents(source: DocumentSource) -> Iterator[Document]:
+    """For a single pass."""
     if isinstance(source, str | os.PathLike):
         if len(str(source).split()) >= _PROSE_WORDS and not os.path.exists(source):
             raise TablesumError(f"{source!r:.40}... is no file. Put an article's text in a list.")
-        files = Documents(lambda: _read_path(source))
-        return files if os.path.isfile(source) or os.path.isdir(source) else list(files)
-    items: Iterable[Any] = [source] if isinstance(source, Mapping) else source
-    return [
+        return _read_path(source)
+    return (
         item
         if isinstance(item, Document)
         else _document(n, Row.of({"article": item} if isinstance(item, str) else item, f"item {n}"))
-        for n, item in enumerate(items, 1)
-    ]
+        for n, item in enumerate(items_of(source), 1)
+    )
 
 
 def holds_documents(path: PathLike) -> bool:
@@ -60,10 +71,10 @@ def holds_documents(path: PathLike) -> bool:
         return bool(_plain_files(Path(path))) and not any(Path(path).rglob("*.events*"))
     if not os.path.isfile(path):
         return False
-    with open_text(path) as stream:
-        if (rows := _rows(stream, path, ["type", "article"])) is None:
-            return is_story(path)
-        return is_document(next(rows, Row({}, "")))
+    with contextlib.suppress(TablesumError), open_sheet(path) as opened:
+        rows = _rows(opened, path, ["article"])
+        return is_story(path) if rows is None else are_documents(rows)
+    return False  # The table reader names the fault.
 
 
 def is_story(path: PathLike) -> bool:
@@ -74,14 +85,20 @@ def is_story(path: PathLike) -> bool:
         return any(map(_HIGHLIGHT.match, stream))
 
 
-def is_document(row: Row) -> bool:
-    """A record, too, may have an `article` beside its `type`, but not one of prose."""
-    is_prose = row.has("highlights") or len(str(row.get("article")).split()) >= _PROSE_WORDS
-    return row.has("article") and not row.has("records") and (is_prose or not row.has("type"))
+def are_documents(rows: Iterable[Row]) -> bool:
+    """A table, too, may have an `article` among its columns, but not one of prose."""
+    seen = list(itertools.islice(rows, _ROWS_TO_SEE))
+    if not seen or not seen[0].has("article") or seen[0].has("records"):
+        return False
+    articles = [str(row.get("article")) for row in seen]
+    is_prose = any(len(a.split()) >= _PROSE_WORDS or len(a) >= _PROSE_CHARACTERS for a in articles)
+    return is_prose or seen[0].has("highlights") or not seen[0].without(*_OWN_FIELDS)
 
 
-def _rows(stream: IO[str], path: PathLike, marks: list[str]) -> Iterator[Row] | None:
+def _rows(stream: Workbook | IO[str], path: PathLike, marks: list[str]) -> Iterator[Row] | None:
     """The rows of JSON or CSV, told by the name or else the first line. None for plain text."""
+    if isinstance(stream, Workbook):
+        return stream.rows(marks)
     kind, start = suffix(path), first_line(stream)
     if kind in (".json", ".jsonl") or _JSON_START.match(start):
         return json_rows(stream, display_name(path))
@@ -106,12 +123,12 @@ def _read_path(path: PathLike) -> Iterator[Document]:
             with open_text(each) as stream:
                 yield _story(stream, name, str(each))
         return
-    with open_text(path) as stream:
-        if (rows := _rows(stream, path, ["article"])) is None:
-            stem = _stem(Path(Path(path).name))
-            yield _story(stream, 1 if path == "-" else stem, display_name(path))
-        else:
+    with open_sheet(path) as opened:
+        if (rows := _rows(opened, path, ["article"])) is not None:
             yield from itertools.starmap(_document, enumerate(rows, 1))
+        elif not isinstance(opened, Workbook):
+            stem = _stem(Path(Path(path).name))
+            yield _story(opened, 1 if path == "-" else stem, display_name(path))
 
 
 def _stem(path: Path) -> str:
@@ -123,7 +140,8 @@ def _story(stream: IO[str], document_id: RowId, place: str) -> Document:
     article, *highlights = (part.strip() for part in _HIGHLIGHT.split(stream.read()))
     summary = "\n".join(" ".join(text.split()) for text in highlights if text)
     article = "\n\n".join(map(_unwrapped, _BLANK_LINE.split(article)))
-    return Document(document_id, article, (summary,) if summary else (), place=place)
+    given = Given(({"id": document_id, "article": article},))
+    return Document(document_id, article, (summary,) if summary else (), place=place, given=given)
 
 
 def _unwrapped(paragraph: str) -> str:
@@ -145,4 +163,5 @@ def _document(number: int, row: Row) -> Document:
         tuple(as_text(tree, row.place, "trees") for tree in trees) if trees else None,
         row.place,
         as_text(row.get("parser"), row.place, "parser"),
+        Given((row.fields,), row.dialect),
     )

@@ -1,22 +1,19 @@
-"""Reads JSON Lines and delimited text as rows of named fields."""
+"""A row of named fields, from a file or from Python values."""
 
-import csv
 import dataclasses
-import itertools
-import json
+import datetime
 import math
-import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import IO, Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
-from tablesum_tf.errors import TablesumError, log
-from tablesum_tf.readers.values import RowId, fold
+import numpy as np
 
-SUMMARY_FIELDS = ("summary", "highlights")
+from tablesum_tf.errors import TablesumError
+from tablesum_tf.readers import limits
+from tablesum_tf.readers.options import SUMMARY_FIELDS
+from tablesum_tf.readers.values import Dialect, Formatted, RowId, Typed, fold
+
 MISSING = {"", "-", "--"}
-_DELIMITERS = ",\t;|"
-_MOST_LINES_ABOVE_HEADER = 30
-csv.field_size_limit(max(csv.field_size_limit(), 1 << 24))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,6 +22,7 @@ class Row:
 
     fields: Mapping[str, Any]
     place: str
+    dialect: Dialect = Dialect()  # noqa: RUF009 (a tuple)
 
     @classmethod
     def of(cls, value: Any, place: str) -> "Row":
@@ -32,8 +30,9 @@ class Row:
             raise TablesumError(
                 f"{place}: expected an object with named fields, not {value!r:.40}."
             )
+        limits.COLUMNS.check(len(value), place)
         fields = {str(name).strip(): field for name, field in value.items()}
-        _refuse_repeats(list(map(str, value)), place)
+        refuse_repeats(list(map(str, value)), place)
         return cls(fields, place)
 
     def has(self, name: str) -> bool:
@@ -45,26 +44,32 @@ class Row:
     def without(self, *names: str) -> dict[str, Any]:
         return {key: value for key, value in self.fields.items() if fold(key) not in names}
 
-    def id(self) -> RowId | None:
-        value = self.get("id")
-        return value if type(value) is int else as_text(value, self.place, "id") or None
+    def id(self, name: str = "id") -> RowId | None:
+        value = self.get(name)
+        return value if type(value) is int else str(as_text(value, self.place, name)) or None
 
     def summaries(self, names: Iterable[str] = SUMMARY_FIELDS) -> tuple[str, ...]:
         """The texts of the first of `names` that the row has, leaving out empty ones."""
-        name = next((name for name in names if self.has(name)), "summary")
-        value = self.get(name)
+        name = next((name for name in names if self.has(name)), None)
+        value = None if name is None else self.get(name)
         values = value if isinstance(value, list | tuple) else [value]
-        texts = (as_text(item, self.place, name) for item in values)
+        texts = (as_text(item, self.place, str(name)) for item in values)
         return tuple(text for text in texts if text not in MISSING)
 
 
 def as_text(value: Any, place: str, name: str) -> str:
     """A single value as stripped text; empty for null and NaN."""
-    if isinstance(value, Mapping | list | tuple):
+    if isinstance(value, Mapping | list | tuple) and not isinstance(value, Formatted):
         raise TablesumError(f"{place}: {name!r} holds a list or object. Give it a single value.")
-    if value is None or (isinstance(value, float) and math.isnan(value)):
+    if value is None or (isinstance(value, float | np.floating) and math.isnan(value)):
         return ""
-    text = str(value).lower() if isinstance(value, bool) else str(value).strip()
+    if isinstance(value, bool | np.bool_):
+        return str(value).lower()
+    if isinstance(value, datetime.datetime):
+        return f"{value:%Y-%m-%d %H:%M:%S}".removesuffix(":00").removesuffix(" 00:00")
+    if not isinstance(value, str):
+        return Typed(value)
+    text = value.strip()
     try:
         text.encode()
     except UnicodeError:
@@ -72,124 +77,35 @@ def as_text(value: Any, place: str, name: str) -> str:
     return text
 
 
-def first_line(stream: IO[str]) -> str:
-    """The first line that is not blank. Rewinds the stream."""
-    line = next((line for line in iter(stream.readline, "") if line.strip()), "")
-    stream.seek(0)
-    return line.strip()
+def items_of(source: Any) -> Iterable[Any]:
+    """A lone dict is one item, and a pandas frame has one for each row."""
+    if isinstance(source, Mapping):
+        return [source]
+    if hasattr(source, "itertuples"):
+        return _frame_rows(source)
+    if not isinstance(source, Iterable):
+        raise TablesumError(f"Expected a path, a list or a data frame, not {source!r:.40}.")
+    return source
 
 
-def starts_with_object(stream: IO[str]) -> bool:
-    return re.match(r'\{\s*"', first_line(stream)) is not None
+def _frame_rows(frame: Any) -> Iterator[dict[Any, Any]]:
+    if any(name is not None and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index()
+    refuse_repeats(list(map(str, frame.columns)), "the data frame")
+    # By column, since a row of a frame turns whole numbers into floats.
+    columns = [zip(frame[name].array, frame[name].isna(), strict=True) for name in frame.columns]
+    for cells in zip(*columns, strict=True):
+        values = (None if missing else _plain(value) for value, missing in cells)
+        yield dict(zip(frame.columns, values, strict=True))
 
 
-def json_rows(stream: IO[str], name: str) -> Iterator[Row]:
-    """Reads an object a line, or else one JSON document: an object or a list of them."""
-    start = first_line(stream)
-    if start.startswith("[") or (not start.endswith("}") and _count_openings(stream) == 1):
-        document = _parse_json(stream.read(), name, 1)
-        for number, value in enumerate(document if start.startswith("[") else [document], 1):
-            yield Row.of(value, f"{name}, item {number}")
-        return
-    for number, line in enumerate(stream, 1):
-        if line.strip():
-            yield Row.of(_parse_json(line.rstrip(), name, number), f"{name}, line {number}")
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.floating):
+        return float(str(value))  # The 32-bit 0.1 stays 0.1.
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
 
 
-def _count_openings(stream: IO[str]) -> int:
-    """How many lines open an object at the margin. Rewinds the stream."""
-    count = sum(line.startswith("{") for line in iter(stream.readline, ""))
-    stream.seek(0)
-    return count
-
-
-def _parse_json(text: str, name: str, line: int) -> Any:
-    def as_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if len(value := dict(pairs)) < len(pairs):
-            _refuse_repeats([key for key, _ in pairs], f"{name}, line {line}")
-        return value
-
-    try:
-        return json.loads(text, object_pairs_hook=as_object)
-    except TablesumError:
-        raise
-    except json.JSONDecodeError as error:
-        place, cause = f"line {line + error.lineno - 1}", f"{error.msg}, column {error.colno}"
-    except (ValueError, RecursionError):
-        place, cause = f"line {line}", "nested too deeply, or a number too long"
-    raise TablesumError(f"{name}, {place}: not valid JSON ({cause}). Write one object a line.")
-
-
-def delimited_rows(stream: IO[str], name: str, marks: Collection[str]) -> Iterator[Row]:
-    """Reads CSV or TSV. The header is the first line with a column named in `marks`.
-
-    That settles the delimiter without guessing, and passes over a title above the header.
-    """
-    skipped, delimiter = _find_header(stream, name, marks)
-    plain = delimiter == "\t" and _quotes_are_text(stream)
-    reader = csv.reader(
-        itertools.islice(stream, skipped, None),
-        delimiter=delimiter,
-        quoting=csv.QUOTE_NONE if plain else csv.QUOTE_MINIMAL,
-        skipinitialspace=True,
-        strict=True,
-    )
-    line, warned = skipped + 1, False
-    try:
-        header = [column.strip() for column in next(reader)]
-        _refuse_repeats([column for column in header if column], f"{name}, line {line}")
-        line = skipped + reader.line_num + 1
-        for cells in reader:
-            place = f"{name}, line {line}"
-            if any(cell.strip() for cell in cells[len(header) :]):
-                raise TablesumError(
-                    f"{place}: {len(cells)} cells under {len(header)} headings. "
-                    f"Put quotes around a cell that holds {delimiter!r}."
-                )
-            if any(cell.strip() for cell in cells):
-                pairs = list(itertools.zip_longest(header, cells, fillvalue=""))
-                if not warned and any(cell.strip() for column, cell in pairs if not column):
-                    log.warning("%s: ignoring a column that has values but no heading.", place)
-                    warned = True
-                yield Row({column: cell for column, cell in pairs if column}, place)
-            line = skipped + reader.line_num + 1
-    except csv.Error as error:
-        raise TablesumError(
-            f"{name}, line {line}: not valid CSV ({error}). Close the quote, or double it."
-        ) from None
-
-
-def _quotes_are_text(stream: IO[str]) -> bool:
-    """True for a tab-separated file that was written without quoting. Rewinds the stream."""
-    try:
-        rows = csv.reader(iter(stream.readline, ""), delimiter="\t", strict=True)
-        return any("\n" in cell and "\t" in cell for row in rows for cell in row)
-    except csv.Error:
-        return True
-    finally:
-        stream.seek(0)
-
-
-def _find_header(stream: IO[str], name: str, marks: Collection[str]) -> tuple[int, str]:
-    lines = [stream.readline() for _ in range(_MOST_LINES_ABOVE_HEADER + 1)]
-    stream.seek(0)
-    for skipped, line in enumerate(lines):
-        splits = {
-            delimiter: next(
-                csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True), []
-            )
-            for delimiter in _DELIMITERS
-        }
-        fitting = [key for key, cells in splits.items() if any(fold(c) in marks for c in cells)]
-        if fitting:
-            return skipped, max(fitting, key=lambda delimiter: len(splits[delimiter]))
-    raise TablesumError(
-        f"{name}: found no header with a column {' or '.join(map(repr, [*marks][:2]))}. Name the "
-        "columns in the first line, separated by commas, semicolons or tabs."
-    )
-
-
-def _refuse_repeats(names: list[str], place: str) -> None:
+def refuse_repeats(names: list[str], place: str) -> None:
     seen = set()
     for name in names:
         if fold(name) in seen:

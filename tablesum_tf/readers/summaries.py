@@ -1,6 +1,7 @@
 """Reads predictions and references, and pairs them."""
 
 import dataclasses
+import itertools
 import json
 import os
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -8,22 +9,21 @@ from typing import Any
 
 from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.files import PathLike
-from tablesum_tf.readers.documents import holds_documents, is_document, is_story, read_documents
-from tablesum_tf.readers.rows import (
-    SUMMARY_FIELDS,
-    Row,
-    delimited_rows,
-    json_rows,
-    starts_with_object,
-)
-from tablesum_tf.readers.tables import origin, read_tables, tables_from_rows
-from tablesum_tf.readers.text_file import open_text, suffix
-from tablesum_tf.readers.values import RowId, Table
+from tablesum_tf.readers.delimited import delimited_rows
+from tablesum_tf.readers.documents import are_documents, holds_documents, is_story, read_documents
+from tablesum_tf.readers.json_rows import json_rows, starts_with_object
+from tablesum_tf.readers.layout import is_wide
+from tablesum_tf.readers.options import SUMMARY_FIELDS, LayoutOptions
+from tablesum_tf.readers.rows import Row, items_of
+from tablesum_tf.readers.sheets import Workbook, open_sheet
+from tablesum_tf.readers.tables import TableReader
+from tablesum_tf.readers.text_file import origin, suffix
+from tablesum_tf.readers.values import RowId, Table, fold
 
 SummarySource = PathLike | Iterable[str | Sequence[str] | Mapping[str, Any]]
 # The later names are those of shared tasks' files.
 _TEXT_FIELDS = (*SUMMARY_FIELDS, "reference", "ref", "prediction", "output")
-_NOT_CONTENT = ("id", "tokens", "unsupported", *_TEXT_FIELDS)
+_NOT_CONTENT = ("tokens", "unsupported", "copies", "originalsummary", *_TEXT_FIELDS)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,28 +32,35 @@ class Entry:
     texts: tuple[str, ...]
     place: str
     content: Hashable = None  # Equal for identical tables; None where there is no table.
+    table: Table | None = None
 
 
-def read_summaries(source: SummarySource, expected: int = 0) -> list[Entry]:
+def read_summaries(
+    source: SummarySource, expected: int = 0, reader: TableReader | None = None
+) -> list[Entry]:
     """Blank lines that end a text file count as rows only as far as the `expected` number."""
-    name = origin(source)
+    name, reader = origin(source), reader or TableReader()
+    marks = _text_fields(reader.layout)
     if not isinstance(source, str | os.PathLike):
-        items = (item if isinstance(item, Mapping) else {"summary": item} for item in source)
-        entries = _entries([Row.of(item, f"item {n}") for n, item in enumerate(items, 1)], name)
+        items = (x if isinstance(x, Mapping) else {"summary": x} for x in items_of(source))
+        rows = (Row.of(item, f"item {number}") for number, item in enumerate(items, 1))
+        entries = _entries(list(rows), name, reader)
     elif is_story(source) or (os.path.isdir(source) and holds_documents(source)):
         entries = [Entry(each.id, each.summaries, each.place) for each in read_documents(source)]
     elif os.path.isdir(source) or suffix(source) == ".events":
-        entries = [_table_entry(table, has_id=True) for table in read_tables(source)]
+        entries = [_table_entry(table, has_id=True) for table in reader(source)]
     else:
-        with open_text(source) as stream:
-            if suffix(source) in (".csv", ".tsv"):
-                entries = _entries(list(delimited_rows(stream, name, _TEXT_FIELDS)), name)
-            elif suffix(source) in (".json", ".jsonl") or starts_with_object(stream):
-                entries = _entries(list(json_rows(stream, name)), name)
+        with open_sheet(source) as opened:
+            if isinstance(opened, Workbook):
+                entries = _entries(list(opened.rows(marks, reader.sheet)), name, reader)
+            elif suffix(source) in (".csv", ".tsv"):
+                entries = _entries(list(delimited_rows(opened, name, marks)), name, reader)
+            elif suffix(source) in (".json", ".jsonl") or starts_with_object(opened):
+                entries = _entries(list(json_rows(opened, name)), name, reader)
             else:
                 entries = [
                     Entry(None, (line.strip(),) if line.strip() else (), f"{name}, line {number}")
-                    for number, line in enumerate(stream, 1)
+                    for number, line in enumerate(opened, 1)
                 ]
                 while len(entries) > expected and not entries[-1].texts:
                     entries.pop()
@@ -62,50 +69,63 @@ def read_summaries(source: SummarySource, expected: int = 0) -> list[Entry]:
     return entries
 
 
-def _entries(rows: list[Row], name: str) -> list[Entry]:
-    if rows and _is_long_form(rows):
-        return [_table_entry(table, rows[0].has("id")) for table in tables_from_rows(rows, name)]
+def _text_fields(layout: LayoutOptions) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([*layout.summary_names, *_TEXT_FIELDS]))
+
+
+def _entries(rows: list[Row], name: str, reader: TableReader) -> list[Entry]:
+    layout, fields = reader.layout, _text_fields(reader.layout)
+    documents = are_documents(rows)
+    if rows and not documents and _is_long_form(rows, layout, name):
+        has_id = rows[0].has(layout.id_name)
+        return [_table_entry(table, has_id) for table in reader.from_rows(rows, name)]
     for row in rows:
-        if not any(map(row.has, _TEXT_FIELDS)):
-            raise TablesumError(f"{row.place}: there is no `summary` field. Add one.")
-    ids = [row.id() for row in rows]
+        if not any(map(row.has, fields)):
+            raise TablesumError(
+                f"{row.place}: there is no `summary` field. Add one, or pass --summary_column."
+            )
+    ids = [row.id(layout.id_name) for row in rows]
     has_ids = any(row_id is not None for row_id in ids)
     if has_ids:
         ids = [number if row_id is None else row_id for number, row_id in enumerate(ids, 1)]
-    contents = [_content(row, has_ids) for row in rows]
+    skipped = (layout.id_name, *_NOT_CONTENT, *fields)
+    contents = [None if documents else _content(row.without(*skipped), has_ids) for row in rows]
     if len(set(contents)) == 1 and not rows[0].has("records"):
         contents = [None] * len(rows)  # The same in every row: a label of the file, not a table.
+    tables = [] if documents else _tables(rows, name, reader)
     return [
-        Entry(row_id, row.summaries(_TEXT_FIELDS), row.place, content)
-        for row, row_id, content in zip(rows, ids, contents, strict=True)
+        Entry(row_id, row.summaries(fields), row.place, content, table)
+        for row, row_id, content, table in itertools.zip_longest(rows, ids, contents, tables)
     ]
 
 
-def _content(row: Row, has_ids: bool) -> str | None:
-    """The row's table. Flat fields might be mere notes, so ids, if there are any, overrule them."""
-    flat = None if has_ids or row.has("article") else row.without(*_NOT_CONTENT)
-    table = row.get("records") or flat
+def _content(fields: Mapping[str, Any], has_ids: bool) -> str | None:
+    """A row's table. Beside an id, a lone field is taken for a note, such as the publisher."""
+    records = next((value for key, value in fields.items() if fold(key) == "records"), None)
+    table = records or (fields if len(fields) > has_ids else None)
     return json.dumps(table, sort_keys=True, default=str) if table else None
 
 
-def _is_long_form(rows: list[Row]) -> bool:
-    """True if rows have a `type`, and no two rows of one table give different summaries."""
-    summaries: dict[RowId | None, tuple[str, ...]] = {}
-    return (
-        rows[0].has("type")
-        and not is_document(rows[0])
-        and any(row.summaries() for row in rows)
-        and all(
-            summaries.setdefault(row.id(), row.summaries()) == row.summaries()
-            for row in rows
-            if row.summaries()
-        )
-    )
+def _tables(rows: list[Row], name: str, reader: TableReader) -> list[Table]:
+    """A table for each row, or none if the rows hold something else."""
+    layout = dataclasses.replace(reader.layout, form="wide")
+    others = set(_NOT_CONTENT) - set(layout.summary_names)
+    cells = (Row(row.without(*others), row.place, row.dialect) for row in rows)
+    try:
+        tables = list(TableReader(layout).from_rows(cells, name))
+    except TablesumError:
+        return []
+    return tables if any(table.records for table in tables) else []
+
+
+def _is_long_form(rows: list[Row], layout: LayoutOptions, name: str) -> bool:
+    has_texts = any(row.summaries(layout.summary_names) for row in rows)
+    return has_texts and not rows[0].has("records") and not is_wide(rows, layout, name)
 
 
 def _table_entry(table: Table, has_id: bool) -> Entry:
     content = table.content() if any(record.cells for record in table.records) else None
-    return Entry(table.id if has_id else None, table.summaries, table.place, content)
+    return Entry(table.id if has_id else None, table.summaries, table.place, content, table)
 
 
 def pair(predictions: list[Entry], references: list[Entry], names: str) -> dict[int, str]:

@@ -4,14 +4,52 @@ import dataclasses
 import functools
 import unicodedata
 from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 RowId = str | int
 
 
-@functools.lru_cache(maxsize=4096)
+@functools.lru_cache(maxsize=1 << 15)
 def fold(name: str) -> str:
     """The form in which names and categories are compared: without case or spacing."""
     return "".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def loosen(name: str) -> str:
+    """A column's name, also without the signs that may stand for its spaces."""
+    return fold(name).replace("_", "").replace("-", "")
+
+
+class Typed(str):
+    """The text of a value that was stored as a number or date. No locale has spelled it."""
+
+    __slots__ = ()
+
+
+class Formatted(NamedTuple):
+    """A workbook's number, shown as a percentage or with leading zeros."""
+
+    value: float
+    number_format: str
+
+    def __str__(self) -> str:
+        if "%" in self.number_format:
+            return f"{100 * self.value:.15g}%"
+        return f"{self.value:0{len(self.number_format)}.15g}"
+
+
+class Dialect(NamedTuple):
+    """How a sheet was saved. `marked` is true for anything but plain UTF-8."""
+
+    delimiter: str = ""
+    marked: bool = False
+
+
+class Given(NamedTuple):
+    """The user's own rows of a table or document, for writing them back."""
+
+    rows: tuple[Mapping[str, Any], ...] = ()
+    dialect: Dialect = Dialect()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,10 +63,14 @@ class Record:
 
 @dataclasses.dataclass(frozen=True)
 class Table:
+    """A `wide` table is one row of a sheet. It has a record for each cell, typed by its column."""
+
     id: RowId
     records: tuple[Record, ...]
     summaries: tuple[str, ...] = ()
     place: str = dataclasses.field(default="", compare=False)
+    wide: bool = False
+    given: Given = dataclasses.field(default=Given(), compare=False)
 
     def content(self) -> tuple[tuple[str, tuple[tuple[str, str], ...]], ...]:
         """A key that is equal for identical tables, whatever their ids and summaries."""
@@ -45,3 +87,4 @@ class Document:
     trees: tuple[str, ...] | None = None
     place: str = dataclasses.field(default="", compare=False)
     parser: str = ""  # What made the trees, if the file says.
+    given: Given = dataclasses.field(default=Given(), compare=False)

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Sequence
 
 from tablesum_tf import files
 from tablesum_tf.errors import TablesumError, log
-from tablesum_tf.readers.values import Table
+from tablesum_tf.readers.values import Table, loosen
 from tablesum_tf.tables.schema import Schema
 
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 1000
@@ -19,7 +19,8 @@ def usable(tables: Sequence[Table], schema: Schema, origin: str) -> list[Table]:
     counts = f"{len(tables) - len(filled)} empty, {len(filled) - len(kept)} with no summary"
     if not kept:
         raise TablesumError(
-            f"{origin}: no table to learn from ({counts}). Give each values and a `summary`."
+            f"{origin}: no table to learn from ({counts}). Give each values and a `summary`, "
+            "or name the column of texts with --summary_column."
         )
     if len(kept) < len(tables):
         log.warning(
@@ -41,7 +42,7 @@ def merge_identical(tables: Iterable[Table]) -> list[Table]:
 
 def hold_out(tables: Sequence[Table], origin: str) -> tuple[list[Table], list[Table]]:
     """Splits off a validation set, the same for every seed. Identical tables stay together."""
-    distinct = sorted(merge_identical(tables), key=lambda table: files.digest(table.content()))
+    distinct = sorted(merge_identical(tables), key=_lot)
     if len(set(map(_unordered, distinct))) < 2:
         raise TablesumError(
             f"{origin} holds only one distinct table, so none can be held out. "
@@ -51,6 +52,12 @@ def hold_out(tables: Sequence[Table], origin: str) -> tuple[list[Table], list[Ta
     held = {_unordered(table) for table in distinct[:count]}
     rest = [table for table in tables if _unordered(table) not in held]
     return rest, distinct[:count]
+
+
+def _lot(table: Table) -> str:
+    """For a wide table, the same whatever the order, case and spacing of its headings."""
+    cells = sorted((loosen(r.type), *r.cells.values()) for r in table.records)
+    return files.digest(cells if table.wide else table.content())
 
 
 def _unordered(table: Table) -> Hashable:

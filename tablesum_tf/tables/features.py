@@ -8,78 +8,129 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tablesum_tf.modeling.example import Arrays, Example
-from tablesum_tf.tables.attributes import Number
+from tablesum_tf.tables.attributes import Measured, Number
 from tablesum_tf.tables.options import TableOptions
 from tablesum_tf.tables.schema import Schema, TypedRecord
+from tablesum_tf.tables.thresholds import measured_values
+from tablesum_tf.tables.wording import Wording
 from tablesum_tf.text.tokens import Token
 from tablesum_tf.text.vocabulary import PAD, Vocabulary
 
 _GROUPED, _PLAIN = re.compile(r"-?[0-9]{1,3}(,[0-9]{3})+"), re.compile(r"-?[0-9]{4,}")
+DECIMAL_SPELLINGS = (".15g", ",.15g", *(f"{c}.{n}f" for n in range(5) for c in ("", ",")))
+LARGEST = 1e30  # Keeps differences finite in 32 bits.
+PRESENT, COPIED = 1, 2
 
 
 class TableFeatures:
     """Encodes a table as these arrays:
 
     types: `(records,)`, the type's index plus 1, so that 0 is padding.
-    codes: `(records, bits)`, every attribute's code, side by side; zeros where it is missing.
-    present: `(records, attributes)`, 1 where the attribute has a value.
-    numbers: `(records, number attributes)`, the values themselves.
-    copy_cells: `(cells, 2)`, the record and number attribute of each cell that holds a number.
-    copy_ids: `(cells, 2 * copy_reach + 1)`, word ids of the ways to write that number.
+    codes: `(rows, bits)`, every attribute's code, side by side; zeros where it is missing.
+    present: `(rows, attributes)`, 0 where it is missing. Training marks those that it may hide.
+    numbers: `(rows, measured attributes)`, the values themselves.
+    sides: `(thresholds,)`, on which side of each the table lies.
+    copy_cells: `(cells, 2)`, the record of each thing to copy, and its slot or number attribute.
+    copy_ids: `(cells, spellings)`, the word ids of that thing.
+
+    There is a row for each record. The records of a wide table have one attribute each, so if
+    `compact` they share one row, and the cost grows with the columns and not with their square.
     """
 
-    def __init__(self, schema: Schema, vocabulary: Vocabulary, options: TableOptions) -> None:
+    def __init__(
+        self, schema: Schema, vocabulary: Vocabulary, options: TableOptions, wording: Wording
+    ) -> None:
         self.schema, self.vocabulary, self.options = schema, vocabulary, options
-        self.widths = [attribute.width for attribute in schema.attributes]
+        self.wording, self.compact = wording, schema.wide and options.attribute_attention
         self.numeric = {
             index: attribute
             for index, attribute in enumerate(schema.attributes)
-            if isinstance(attribute, Number)
+            if isinstance(attribute, Measured)
         }
-        self.copies = options.copy_numbers and bool(self.numeric)
+        # These are coded as "negative, zero, one", in place of binary.
+        self.outlined = {
+            index
+            for index, attribute in self.numeric.items()
+            if isinstance(attribute, Number) and not options.binary_numbers
+        }
+        self.widths = [
+            3 if index in self.outlined else attribute.width
+            for index, attribute in enumerate(schema.attributes)
+        ]
+        self._starts = [0, *itertools.accumulate(self.widths)]
+        # The attribute of each slot that the pointer scores, and how many words a slot offers.
+        if options.copy_cells:
+            self.slots, self.spellings = [slot.attribute for slot in wording.forms.slots], 1
+        else:
+            self.slots = list(self.numeric) if options.copy_numbers else []
+            self.spellings = 2 * options.copy_reach + 1
         texts = [token.text for token in vocabulary.tokens()]
         grouped, plain = (sum(map(bool, map(form.fullmatch, texts))) for form in (_GROUPED, _PLAIN))
-        self._groups_digits = grouped > plain  # Do the training texts write 1,234 or 1234?
-        self._starts = [0, *itertools.accumulate(self.widths)]
+        self.groups_digits = grouped > plain  # Do the training texts write 1,234 or 1234?
 
     def __call__(self, records: Sequence[TypedRecord]) -> Example:
-        codes = np.zeros((len(records), self._starts[-1]), np.uint8)
-        present = np.zeros((len(records), len(self.widths)), np.uint8)
-        numbers = np.zeros((len(records), len(self.numeric)), np.float32)
-        # One padding cell keeps the axis non-empty when a table has no number.
-        copy_cells, copy_ids = [(0, 0)], [[PAD] * (2 * self.options.copy_reach + 1)]
-        extension: dict[Token, int] = {}
-        for row, record in enumerate(records):
-            for index, cell in record.cells.items():
-                codes[row, self._starts[index] : self._starts[index + 1]] = cell.code
-                present[row, index] = 1
-            for column, (index, attribute) in enumerate(self.numeric.items()):
-                if index in record.cells:
-                    numbers[row, column] = value = attribute.value(record.cells[index].text)
-                    if self.copies:
-                        copy_cells.append((row, column))
-                        copy_ids.append(self._copy_ids(attribute, value, extension))
+        rows = 1 if self.compact else len(records)
+        codes = np.zeros((rows, self._starts[-1]), np.uint8)
+        present = np.zeros((rows, len(self.widths)), np.uint8)
+        numbers = np.zeros((rows, len(self.widths)), np.float32)
+        for at, record in enumerate(records):
+            row = self.row_of(at)
+            for index, (code, text) in record.cells.items():
+                if index in self.numeric:
+                    value = self.numeric[index].value(text)
+                    numbers[row, index] = max(-LARGEST, min(value, LARGEST))
+                    if index in self.outlined:
+                        code = (value < 0, value == 0, abs(value) == 1)
+                codes[row, self._starts[index] : self._starts[index + 1]] = code
+                present[row, index] = PRESENT
         types = np.array([record.type + 1 for record in records], np.int32)
-        arrays: Arrays = {"types": types, "codes": codes, "present": present, "numbers": numbers}
-        if self.copies:
-            arrays["copy_cells"] = np.array(copy_cells, np.int32)
-            arrays["copy_ids"] = np.array(copy_ids, np.int32)
+        arrays: Arrays = {"types": types, "codes": codes, "present": present}
+        arrays["numbers"] = numbers[:, list(self.numeric)]
+        if thresholds := self.wording.thresholds:
+            values = measured_values(self.schema, records)
+            arrays["sides"] = np.array([each.side(values) for each in thresholds], np.int8)
+        extension: dict[Token, int] = {}
+        if self.slots:
+            # One padding cell keeps the axis non-empty when a table has nothing to copy.
+            cells, ids = [(0, 0)], [[PAD] * self.spellings]
+            for cell, tokens in self._copyable(records):
+                found = [self.vocabulary.extend(token, extension) for token in tokens]
+                cells.append(cell)
+                ids.append(found + [PAD] * (self.spellings - len(found)))
+            arrays |= {"copy_cells": np.array(cells, np.int32), "copy_ids": np.array(ids, np.int32)}
         return Example(arrays, extension)
 
-    def _copy_ids(self, attribute: Number, value: float, extension: dict[Token, int]) -> list[int]:
-        """A whole number offers its neighbours, and a decimal its spellings, one in each slot."""
-        reach = self.options.copy_reach
+    def row_of(self, record: int) -> int:
+        return 0 if self.compact else record
+
+    def cell_at(self, example: Example, position: int) -> tuple[int, int]:
+        """The record and attribute behind a position of the flattened `copy_ids`."""
+        record, slot = example.arrays["copy_cells"][position // self.spellings].tolist()
+        return record, self.slots[slot]
+
+    def _copyable(
+        self, records: Sequence[TypedRecord]
+    ) -> Iterable[tuple[tuple[int, int], list[Token]]]:
+        if self.options.copy_cells:
+            for record, slot, text in self.wording.forms.offers(records):
+                yield (record, slot), [Token(text, copied=True)]
+            return
+        for row, each in enumerate(records):
+            for slot, (index, attribute) in enumerate(self.numeric.items()):
+                if index in each.cells and isinstance(attribute, Number):
+                    texts = self._spell(attribute, attribute.value(each.cells[index].text))
+                    yield (row, slot), list(map(Token, texts[: self.spellings]))
+
+    def _spell(self, attribute: Number, value: float) -> list[str]:
+        """Without learned forms, a whole number offers its neighbours, and a decimal its spellings."""
         if attribute.decimals:
-            forms = (".15g", ",.15g", *(f"{c}.{n}f" for n in range(5) for c in ("", ",")))
-            texts = [format(value, form) for form in forms]
-        else:
-            nearby = range(round(value) - reach, round(value) + reach + 1)
-            texts = [format(number, "," if self._groups_digits else "") for number in nearby]
-        ids = [self.vocabulary.extend(Token(text), extension) for text in texts[: 2 * reach + 1]]
-        return ids + [PAD] * (2 * reach + 1 - len(ids))
+            return [format(value, form) for form in DECIMAL_SPELLINGS]
+        reach = self.options.copy_reach
+        nearby = range(round(value) - reach, round(value) + reach + 1)
+        return [format(number, "," if self.groups_digits else "") for number in nearby]
 
     def knots(self, tables: Iterable[Sequence[TypedRecord]]) -> NDArray[np.float32]:
-        """`(number attributes, ordinal_steps + 1)` quantiles of each one's distinct values."""
+        """`(measured attributes, ordinal_steps + 1)` quantiles of each one's distinct values."""
         texts: dict[int, set[str]] = {index: set() for index in self.numeric}
         for record in itertools.chain.from_iterable(tables):
             for index in texts.keys() & record.cells.keys():
@@ -89,4 +140,4 @@ class TableFeatures:
             np.quantile(list({attribute.value(text) for text in texts[index]}) or [0], shares)
             for index, attribute in self.numeric.items()
         ]
-        return np.array(rows, np.float32)
+        return np.clip(rows, -LARGEST, LARGEST).astype(np.float32)

@@ -1,44 +1,149 @@
-"""Finds the numbers in a summary that its table does not back."""
+"""Finds the numbers in a summary that its table does not back, and keeps a search from them."""
 
-import re
-from collections.abc import Collection, Sequence
+import enum
+from collections.abc import Iterable, Sequence
 
-from tablesum_tf.readers.values import Table, fold
+import numpy as np
+from numpy.typing import NDArray
+
+from tablesum_tf.readers.values import Table
 from tablesum_tf.tables.attributes import parse_number
-from tablesum_tf.text.tokens import Token, tokenize
+from tablesum_tf.tables.forms import Forms, NumberForm
+from tablesum_tf.tables.numerals import read_numeral
+from tablesum_tf.tables.schema import Schema
+from tablesum_tf.text.phrases import Phrase
+from tablesum_tf.text.tokens import GLUE, Token, number_spans, tokenize
 
 _CLOCK_SUFFIXES = {"am", "pm"}
-_GROUPED = re.compile(r"-?[0-9]{1,3}(,[0-9]{3})+(\.[0-9]+)?")
 
 
-def unsupported_numbers(
-    table: Table, tokens: Sequence[Token], tolerance: float, keys: Collection[str] = ()
-) -> list[str]:
-    """The numbers in `tokens` that no cell backs.
+class Backing:
+    """The numbers that one tidy table gives.
 
-    A cell that is a number backs those within `tolerance`. Any other, such as 10-20, backs just
-    the numbers written in it. A column in `keys`, by its folded name, backs none.
+    A number cell backs its value, also in each of its `forms`, and all within `tolerance` of those.
+    Any other cell, such as 10-20, backs just the numbers in it and in its forms. A key backs only
+    those in its forms.
     """
-    backing = [
-        (value, 0 if parse_number(text) is None else tolerance)
-        for record in table.records
-        for name, text in record.cells.items()
-        if fold(name) not in keys
-        for _, value in _numbers(tokenize(text))
+
+    def __init__(self, table: Table, schema: Schema, forms: Forms, tolerance: float) -> None:
+        texts = [
+            (text, parse_number(text) is not None)
+            for record in table.records
+            for name, text in record.cells.items()
+            if schema.index_of(name) not in schema.keys
+        ]
+        self._values = [(value, tolerance * is_number) for value, is_number in _values(texts, ".")]
+        self._spellings = {number for text, _ in texts for number in _numbers(text)}
+        for offer in forms.offers(schema.read(table) if forms.slots else ()):
+            if (form := forms.slots[offer.slot].form).is_faithful:
+                self._spellings.update(_numbers(offer.text))
+                if isinstance(form, NumberForm):
+                    numeral = read_numeral(offer.text)
+                    if numeral and form.mark in numeral.values:
+                        self._values.append((numeral.values[form.mark], tolerance))
+        marks = (slot.form.mark for slot in forms.slots if isinstance(slot.form, NumberForm))
+        self._mark = next(marks, ".")
+
+    def backs(self, number: str) -> bool:
+        if number in self._spellings:
+            return True
+        written = [value for value, _ in _values([(number, True)], self._mark)]
+        return any(abs(x - value) <= slack for x in written for value, slack in self._values)
+
+    def unsupported(self, summary: str) -> list[str]:
+        return [number for number in figures(summary) if not self.backs(number)]
+
+
+def unsupported_share(backings: Iterable[Backing], texts: Sequence[str]) -> float:
+    """The percentage of all the numbers in `texts` that their tables do not back."""
+    backed = [
+        backing.backs(number)
+        for backing, text in zip(backings, texts, strict=True)
+        for number in figures(text)
     ]
+    return 100 * backed.count(False) / max(len(backed), 1)
+
+
+def figures(text: str) -> list[str]:
+    """The numbers of a text. An hour such as 10am is no figure."""
+    tokens = tokenize(text)
     return [
-        text
-        for text, value in _numbers(tokens)
-        if not any(abs(value - cell) <= slack for cell, slack in backing)
+        token.text
+        for token, following in zip(tokens, [*tokens[1:], GLUE], strict=False)
+        if _is_number(token) and not (_is_hour(token.text) and _is_clock(following))
     ]
 
 
-def _numbers(tokens: Sequence[Token]) -> list[tuple[str, float]]:
-    """Each number's text and value. An hour such as 10am is no figure."""
-    numbers = []
-    for token, following in zip(tokens, [*tokens[1:], Token("")], strict=False):
-        text = token.text
-        value = parse_number(text.replace(",", "") if _GROUPED.fullmatch(text) else text)
-        if value is not None and following.text.lower() not in _CLOCK_SUFFIXES:
-            numbers.append((text, value))
-    return numbers
+def _is_number(token: Token) -> bool:
+    return token.text[-1:].isascii() and token.text[-1:].isdigit()
+
+
+def _is_hour(number: str) -> bool:
+    return number.isdigit() and len(number) <= 2
+
+
+def _is_clock(token: Token) -> bool:
+    return token.text.lower() in _CLOCK_SUFFIXES
+
+
+def _numbers(text: str) -> list[str]:
+    return [text[start:end] for start, end in number_spans(text)]
+
+
+def _values(texts: Iterable[tuple[str, bool]], mark: str) -> list[tuple[float, bool]]:
+    return [
+        (numeral.values.get(mark, numeral.likeliest), flag)
+        for text, flag in texts
+        for number in _numbers(text)
+        if (numeral := read_numeral(number))
+    ]
+
+
+class _Word(enum.IntEnum):
+    OTHER = 0
+    BACKED = 1  # Starts or ends with a digit.
+    UNBACKED = 2
+    HOUR = 3  # Unbacked, unless a clock's suffix follows.
+    CLOCK = 4
+    LINK = 5  # Would make one number of its neighbours.
+    MINUS = 6
+
+
+# For a strict search: each state's next, for each kind of word in the order above; -1 forbids.
+TRANSITIONS = (
+    (0, 1, -1, 3, 0, 0, 2),  # Free.
+    (0, 1, -1, 3, 0, 2, 2),  # After a number.
+    (0, -1, -1, -1, 0, 2, 2),  # A number here would become part of another.
+    (-1, -1, -1, -1, 0, -1, -1),  # After an hour.
+)
+
+
+class WordClasses:
+    """Sorts a vocabulary, and each table's own words, for `TRANSITIONS`."""
+
+    def __init__(self, entries: Sequence[Phrase]) -> None:
+        self._fixed = np.array([_plain_class(entry) for entry in entries], np.int8)
+        self._has_clock = _Word.CLOCK in self._fixed
+        self._numbers = {at: e[0] for at, e in enumerate(entries) if e and _is_number(e[0])}
+
+    def __call__(self, backing: Backing, own_words: Iterable[Token]) -> NDArray[np.int8]:
+        own = np.array([self._class(token, backing) for token in own_words], np.int8)
+        classes = np.concatenate([self._fixed, own])
+        for at, token in self._numbers.items():
+            classes[at] = self._class(token, backing)
+        return classes
+
+    def _class(self, token: Token, backing: Backing) -> _Word:
+        if token.joins_left or not all(map(backing.backs, _numbers(token.text))):
+            may_be_hour = self._has_clock and _is_hour(token.text) and not token.joins_left
+            return _Word.HOUR if may_be_hour else _Word.UNBACKED
+        return _Word.BACKED if token.text[0].isdigit() or _is_number(token) else _Word.OTHER
+
+
+def _plain_class(entry: Phrase) -> _Word:
+    if entry and _is_clock(entry[0]):
+        return _Word.CLOCK
+    if entry and entry[-1] == Token("-", joins_right=True):
+        return _Word.MINUS
+    joins_both = len(entry) == 1 and entry[0].joins_left and entry[0].joins_right
+    return _Word.LINK if joins_both and entry[0].text in ("", ".", ",") else _Word.OTHER

@@ -1,77 +1,196 @@
 """Works out a schema from training tables."""
 
 import collections
+import dataclasses
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from tablesum_tf.errors import TablesumError, log
+from tablesum_tf.readers import limits
 from tablesum_tf.readers.values import Table, fold
+from tablesum_tf.tables import dates
 from tablesum_tf.tables.attributes import (
+    KINDS,
     MOST_BITS,
     Attribute,
     Category,
+    Date,
+    Integer,
+    Money,
     Number,
+    Percent,
+    Quantity,
     Range,
-    parse_number,
+    Text,
     parse_range,
+    words_of,
 )
+from tablesum_tf.tables.numerals import plain, read_numeral
 from tablesum_tf.tables.schema import Schema
+from tablesum_tf.tables.tidying import NO_VALUE, Habits, Tidier
 
-_LIKE_A_NUMBER = re.compile(r"\W{0,2}[0-9][0-9.,' ]*\W{0,2}")
+Cells = collections.Counter[str]
+Choice = Attribute | str  # For a column: its whole attribute, or only the kind.
+_IDENTIFIER = re.compile(r"0[0-9]+|[0-9]{16,}")
 _SPARE_BITS = 3  # Room for numbers eight times the largest in training.
 _LONE_KEY_SHARE = 0.01
 _MOST_DECIMALS = 4
-_MOST_CATEGORIES = 2000
-_NUMBER_COLUMN_SHARE = 0.8  # With this share of numbers, the other cells are taken for mistakes.
+_FEW_CATEGORIES, _MOST_CATEGORIES, _MOST_RANGES, _MOST_WORDS = 12, 2000, 200, 200
+_NEW_VALUE_SHARE = 0.05  # If more rows than this have a value of their own, a column is free text.
+_TYPED_SHARE = 0.8  # With this share of numbers or dates, the other cells are taken for mistakes.
+_ROWS_TO_SEE = 300
 
 
-def infer_schema(tables: Sequence[Table]) -> Schema:
-    """Gives each column the kind of its cells. A range that every record has is the key."""
-    records = [record for table in tables for record in table.records if record.cells]
-    types: dict[str, str] = {}
-    names: dict[str, str] = {}
-    columns: dict[str, collections.Counter[str]] = collections.defaultdict(collections.Counter)
-    for record in records:
-        types.setdefault(fold(record.type), record.type)
-        for name, text in record.cells.items():
-            columns[names.setdefault(fold(name), name)][text] += 1
-    if not records:
+def infer_schema(
+    tables: Sequence[Table], habits: Habits, chosen: Mapping[str, Choice] | None = None
+) -> Schema:
+    """Gives each column the kind of its cells. A range that every record has is the key.
+
+    Args:
+        habits: Has watched `tables`.
+        chosen: By folded name, what is already settled for some columns.
+    """
+    chosen, columns = chosen or {}, _columns(tables)
+    if not columns:
         raise TablesumError(f"{tables[0].place}: every table is empty. Give the records values.")
-    # A record with only a key is ignored, so a column that often stands alone is a value.
-    may_key = sum(len(record.cells) == 1 for record in records) <= _LONE_KEY_SHARE * len(records)
-    attributes: list[Attribute] = []
-    for name, cells in columns.items():
-        key = may_key and cells.total() == len(records) and not any(a.key for a in attributes)
-        attributes.append(_infer_attribute(name, cells, key))
+    limits.MODEL_COLUMNS.check(len(columns), tables[0].place)
+    choices = {
+        name: chosen.get(fold(name)) or _kind(name, cells, tables)
+        for name, cells in columns.items()
+    }
+    # Numbers and dates can be read only once their kinds are known, and described only after that.
+    drafts = [
+        choice if isinstance(choice, Attribute) else _draft(name, choice, columns[name])
+        for name, choice in choices.items()
+    ]
+    tidier = Tidier(_schema(tables, drafts), habits)
+    tidy = _columns([tidier(table) for table in tables])
+    attributes = [
+        draft
+        if isinstance(choices[name], Attribute)
+        else _described(draft, tidy.get(name, Cells()), tidier, fold(name) in chosen)
+        for name, draft in zip(choices, drafts, strict=True)
+    ]
+    return _schema(tables, attributes if chosen or tables[0].wide else _keyed(attributes, tables))
+
+
+def _columns(tables: Sequence[Table]) -> dict[str, Cells]:
+    """Each column's texts under its first spelling; for a sheet, in the sheet's order."""
+    names: dict[str, str] = {}
+    if tables[0].wide:
+        names = {fold(name): name for row in tables[0].given.rows for name in row}
+    columns: dict[str, Cells] = collections.defaultdict(Cells)
+    for table in tables:
+        for record in table.records:
+            for name, text in record.cells.items():
+                columns[names.setdefault(fold(name), name)][text] += 1
+    return {name: columns[name] for name in names.values() if name in columns}
+
+
+def _schema(tables: Sequence[Table], attributes: Sequence[Attribute]) -> Schema:
+    if tables[0].wide:
+        return Schema.of_columns(attributes)
+    types: dict[str, str] = {}
+    for record in (record for table in tables for record in table.records if record.cells):
+        types.setdefault(fold(record.type), record.type)
     return Schema(list(types.values()), attributes)
 
 
-def _infer_attribute(name: str, cells: collections.Counter[str], key: bool) -> Attribute:
-    numbers = {text: value for text in cells if (value := parse_number(text)) is not None}
-    if sum(cells[text] for text in numbers) >= _NUMBER_COLUMN_SHARE * cells.total():
-        values = numbers.values()
-        exact = (d for d in range(_MOST_DECIMALS) if all(round(v, d) == v for v in values))
-        decimals = next(exact, _MOST_DECIMALS)
-        largest = math.ceil(max(map(abs, values))) * 10**decimals
-        return Number(name, min(largest.bit_length() + _SPARE_BITS, MOST_BITS), decimals)
-    spans = [span for text in cells if (span := parse_range(text))]
-    if len(spans) == len(cells):
-        return Range(name, sorted({bound for span in spans for bound in span}), key=key)
-    spellings = {fold(text): text for text, _ in reversed(cells.most_common())}
-    if len(spellings) > _MOST_CATEGORIES:
-        raise TablesumError(
-            f"Column {name!r} has {len(spellings)} different values, and a category may have "
-            f"{_MOST_CATEGORIES}. Remove the column, or leave it out of a --schema file."
-        )
-    like_numbers = [text for text in cells if _LIKE_A_NUMBER.fullmatch(text)]
-    if 2 * len(like_numbers) > len(cells):
-        log.warning(
-            "Column %r is read as categories, so a new value will be refused, though %d of its "
-            "values look like numbers. Write numbers like 1400 or 3.5, and keep words in another "
-            "column: %r is no number.",
-            name,
-            len(like_numbers),
-            next(text for text in cells if text not in numbers),
-        )
-    return Category.one_hot(name, sorted(spellings.values()))
+def _keyed(attributes: list[Attribute], tables: Sequence[Table]) -> list[Attribute]:
+    records = [record for table in tables for record in table.records if record.cells]
+    # A record with only a key is ignored, so a column that often stands alone is a value.
+    if sum(len(record.cells) == 1 for record in records) <= _LONE_KEY_SHARE * len(records):
+        for index, attribute in enumerate(attributes):
+            name = fold(attribute.name)
+            if isinstance(attribute, Range) and all(name in map(fold, r.cells) for r in records):
+                attributes[index] = dataclasses.replace(attribute, key=True)
+                break
+    return attributes
+
+
+def _kind(name: str, all_cells: Cells, tables: Sequence[Table]) -> str:
+    cells = Cells({text: n for text, n in all_cells.items() if fold(text) not in NO_VALUE})
+    numerals = {text: numeral for text in cells if (numeral := read_numeral(text))}
+    units = {numeral.unit for numeral in numerals.values()} - {""}
+    numeric_share = sum(cells[text] for text in numerals) / max(cells.total(), 1)
+    identifies = any(map(_IDENTIFIER.fullmatch, numerals))
+    if numeric_share >= _TYPED_SHARE and len(units) <= 1 and not identifies:
+        if units:
+            return Percent.kind if units == {"%"} else Money.kind
+        return Percent.kind if _written_as_percent(name, tables) else Quantity.kind
+    if numeric_share > 0.5 and not identifies:
+        odd = next((text for text in cells if text not in numerals), " and ".join(sorted(units)))
+        message = "Column %r is mostly numbers, but holds %.40r too, so their size goes unused."
+        log.warning(message, name, odd)
+    spans = {span for text in cells if (span := parse_range(text))}
+    in_ranges = (parse_range(text) or dates.ranges_behind(text) for text in cells)
+    if 0 < len(spans) <= _MOST_RANGES and all(in_ranges):
+        return Range.kind
+    seen = list(cells)[:_ROWS_TO_SEE]
+    if seen and sum(bool(dates.read_date(text)) for text in seen) >= _TYPED_SHARE * len(seen):
+        return Date.kind
+    counts = Cells()
+    for text, count in all_cells.items():
+        counts[fold(text)] += count
+    lone = sum(count == 1 for count in counts.values())
+    repeats = lone <= _NEW_VALUE_SHARE * counts.total() and len(counts) <= _MOST_CATEGORIES
+    return Category.kind if repeats or len(counts) <= _FEW_CATEGORIES else Text.kind
+
+
+def _written_as_percent(name: str, tables: Sequence[Table]) -> bool:
+    """True if most texts write a hundred times the cell, and a percent sign."""
+    found = []
+    for table in [table for table in tables if table.summaries][:_ROWS_TO_SEE]:
+        written = re.findall(r"([0-9]+)(?:[.,][0-9]+)?\s?(?:%|per ?cent)", table.summaries[0])
+        for record in table.records:
+            if (numeral := read_numeral(record.cells.get(name, ""))) and numeral.likeliest:
+                value = 100 * abs(numeral.likeliest)
+                found.append(any(-0.51 < value - float(whole) < 1 for whole in written))
+    return 2 * sum(found) > len(found)
+
+
+def _draft(name: str, kind: str, cells: Cells) -> Attribute:
+    """Enough of an attribute to tidy its cells."""
+    if issubclass(numeric := KINDS[kind], Quantity):
+        units = (numeral.unit for text in cells if (numeral := read_numeral(text)))
+        unit = next(filter(None, units), "") if numeric is Money else ""
+        bare = numeric is not Percent or not any("%" in text for text in cells)
+        return numeric(name, 1, largest=math.inf if bare else 0.0, unit=unit)
+    if kind == Date.kind:
+        readings = [reading for text in cells for reading in dates.read_date(text).values()]
+        return Date(name, months_only=any(len(reading) == len("2026-03") for reading in readings))
+    if kind == Range.kind:
+        bounds = sorted({bound for text in cells for bound in parse_range(text) or ()})
+        return Range(name, bounds or [0, 1], open=True)
+    if kind == Category.kind:
+        spellings = {fold(text): str(text) for text, _ in reversed(cells.most_common())}
+        return dataclasses.replace(Category.one_hot(name, sorted(spellings.values())), open=True)
+    if kind == Number.kind:
+        return Number(name, 1)
+    counts = Cells(word for text in cells.elements() for word in set(words_of(text)))
+    common = [word for word, count in counts.items() if count >= max(5, cells.total() // 100)]
+    return Text(name, sorted(common, key=lambda word: (-counts[word], word))[:_MOST_WORDS])
+
+
+def _described(draft: Attribute, cells: Cells, tidier: Tidier, kind_is_chosen: bool) -> Attribute:
+    """Fills in what the tidy `cells` show."""
+    if isinstance(draft, Date):
+        order = tidier.date_order(draft.name)
+        return dataclasses.replace(draft, order="" if order == "mixed" else order)
+    if isinstance(draft, Range):
+        bounds = sorted({bound for text in cells for bound in parse_range(text) or ()})
+        return dataclasses.replace(draft, bounds=bounds or draft.bounds)
+    if not isinstance(draft, Number):
+        return draft
+    values = [numeral.likeliest for text in cells if (numeral := read_numeral(text))] or [0]
+    decimals = min(max(len(plain(value).partition(".")[2]) for value in values), _MOST_DECIMALS)
+    largest = max(map(abs, values))
+    bits = min((math.ceil(largest) * 10**decimals).bit_length() + _SPARE_BITS, MOST_BITS)
+    if not isinstance(draft, Quantity):
+        return Number(draft.name, bits, decimals)
+    kind = (
+        Integer if type(draft) is Quantity and not decimals and not kind_is_chosen else type(draft)
+    )
+    mark = "," if tidier.decimal_mark(draft.name) == "," else "."
+    return kind(draft.name, bits, decimals, largest, draft.unit, mark)

@@ -7,15 +7,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tablesum_tf.errors import TablesumError
 from tablesum_tf.modeling.folder import StoredModel
 from tablesum_tf.modeling.summarizer import Steps
 from tablesum_tf.readers.values import Table
-from tablesum_tf.tables.attributes import Number
+from tablesum_tf.tables.attributes import SHAPE_BITS, Number
+from tablesum_tf.tables.options import TableOptions
 from tablesum_tf.tables.schema import Schema
-from tablesum_tf.tables.summarizer import GroundingOptions, TableSummarizer
+from tablesum_tf.tables.summarizer import TableSummarizer
+from tablesum_tf.tables.wording import Wording
 from tablesum_tf.text.tokens import tokenize
 
 _QUERIES_AT_ONCE = 16
+# To tell which of its numbers are backed.
+_ONLY_FORMS = TableOptions(copy_cells=True, copy_numbers=True, copy_reach=0)
 _BIT_COST = 0.15  # In standard deviations; chosen on validation data.
 
 
@@ -29,7 +34,9 @@ class NearestSummarizer(TableSummarizer):
     name = "nearest"
 
     def __init__(self, schema: Schema, stored: StoredModel, settings: Mapping[str, Any]) -> None:
-        self.schema, self.grounding = schema, GroundingOptions.pick(settings)
+        self._set_up(schema, Wording.from_parts(stored.parts).forms, settings)
+        if self.grounding.strict:
+            raise TablesumError("nearest repeats whole texts, so it cannot be --strict.")
         self._slots = {slot: index for index, slot in enumerate(stored.parts["slots"])}
         self._summaries: list[str] = stored.parts["summaries"]
         self._vectors = stored.weights["vectors"]
@@ -51,6 +58,7 @@ class NearestSummarizer(TableSummarizer):
         slots = sorted({slot for table in tables for slot, _ in _entries(schema, table)})
         vectors = _vectors(schema, tables, {slot: index for index, slot in enumerate(slots)})
         parts = {"slots": slots, "summaries": [table.summaries[0] for table in tables]}
+        parts |= Wording.learn(schema, tables, _ONLY_FORMS).to_parts()
         return cls(schema, StoredModel({}, parts, {"vectors": vectors}), settings)
 
     def write(self, sources: Sequence[Table]) -> list[Steps]:
@@ -74,6 +82,7 @@ class NearestSummarizer(TableSummarizer):
 
     def stored(self) -> StoredModel:
         parts = {"slots": list(self._slots), "summaries": self._summaries}
+        parts |= Wording(self.forms).to_parts()
         return self._store([], parts, {"vectors": self._vectors})
 
 
@@ -92,7 +101,8 @@ def _entries(schema: Schema, table: Table) -> Iterator[tuple[str, float]]:
             if isinstance(attribute, Number):
                 yield slot + "#", attribute.value(cell.text)
             elif not attribute.key:
-                yield from ((f"{slot}{bit}", 1.0) for bit, on in enumerate(cell.code) if on)
+                code = cell.code[SHAPE_BITS * attribute.has_shape :]
+                yield from ((f"{slot}{bit}", 1.0) for bit, on in enumerate(code) if on)
 
 
 def _vectors(schema: Schema, tables: Sequence[Table], slots: dict[str, int]) -> NDArray[np.float32]:

@@ -25,5 +25,14 @@ class TableOptions(NetworkOptions):
     overview_size: int = option(0, "Size of a whole-table vector for the decoder; 0 for none.")
     readout_size: int = option(0, "Size of a hidden layer before the softmax; 0 for none.")
     copy_numbers: bool = option(False, "Let the decoder copy a number from a cell.")
+    copy_cells: bool = option(
+        False, "Let it copy cells of every kind, in the forms that the training texts use."
+    )
     copy_reach: int = option(5, "How far a copied whole number may lie from its cell.", below=51)
+    binary_numbers: bool = option(True, "Code a number's size in binary, as the paper does.")
+    max_thresholds: int = option(0, "Most values to find at which the texts' wording changes.")
+    cell_dropout: float = option(
+        0.0, "Share of copied names and categories that training hides.", below=1
+    )
+    sized: bool = option(False, "Let the amount of data set the sizes, dropout and steps.")
     word_dropout: float = option(0.0, "Share of the decoder's input words hidden.", below=1)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from tablesum_tf.errors import TablesumError
-from tablesum_tf.readers.values import Record, Table, fold
+from tablesum_tf.readers.values import Record, Table, fold, loosen
 from tablesum_tf.tables.attributes import KINDS, Attribute, Code, list_choices
 
 
@@ -22,10 +22,17 @@ class TypedRecord(NamedTuple):
     cells: dict[int, Cell]
 
 
+def bad_cell(record: Record, name: str, cause: ValueError) -> TablesumError:
+    return TablesumError(f"{record.place}, column {name!r}: {record.cells[name]!r:.80} {cause}.")
+
+
 @dataclasses.dataclass(frozen=True)
 class Schema:
+    """In a `wide` one, each attribute is a column of a sheet and also the type of its record."""
+
     types: Sequence[str]
     attributes: Sequence[Attribute]
+    wide: bool = False
 
     def __post_init__(self) -> None:
         if not self.types or len(self._type_index) < len(self.types):
@@ -40,6 +47,14 @@ class Schema:
     @functools.cached_property
     def _attribute_index(self) -> dict[str, int]:
         return {fold(attribute.name): index for index, attribute in enumerate(self.attributes)}
+
+    @functools.cached_property
+    def _loose_index(self) -> dict[str, int]:
+        return {loosen(attribute.name): index for index, attribute in enumerate(self.attributes)}
+
+    def index_of(self, column: str) -> int | None:
+        index = self._attribute_index.get(fold(column))
+        return self._loose_index.get(loosen(column)) if index is None and self.wide else index
 
     @functools.cached_property
     def keys(self) -> list[int]:
@@ -87,14 +102,12 @@ class Schema:
             )
         cells = {}
         for name, text in record.cells.items():
-            index = self._attribute_index.get(fold(name))
+            index = self.index_of(name)
             if index is not None:
                 try:
                     cells[index] = self._cell(index, text)
                 except ValueError as error:
-                    raise TablesumError(
-                        f"{record.place}, column {name!r}: {text!r} {error}."
-                    ) from None
+                    raise bad_cell(record, name, error) from None
         return TypedRecord(type_index, cells)
 
     def _sort_key(self, record: TypedRecord) -> tuple[Any, ...]:
@@ -106,7 +119,11 @@ class Schema:
 
     def to_json(self) -> dict[str, Any]:
         attributes = [{"kind": item.kind, **dataclasses.asdict(item)} for item in self.attributes]
-        return {"types": list(self.types), "attributes": attributes}
+        for entry in attributes:  # Left out, so that the digests of stored schemas hold.
+            if entry.get("open") is False:
+                del entry["open"]
+        head = {"form": "wide"} if self.wide else {"types": list(self.types)}
+        return {**head, "attributes": attributes}
 
     @classmethod
     def from_json(cls, value: Any) -> "Schema":
@@ -114,4 +131,10 @@ class Schema:
             KINDS[entry["kind"]](**{name: entry[name] for name in entry if name != "kind"})
             for entry in value["attributes"]
         ]
+        if value.get("form") == "wide":
+            return cls.of_columns(attributes)
         return cls(value["types"], attributes)
+
+    @classmethod
+    def of_columns(cls, attributes: Sequence[Attribute]) -> "Schema":
+        return cls([attribute.name for attribute in attributes], attributes, wide=True)

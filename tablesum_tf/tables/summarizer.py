@@ -1,48 +1,66 @@
 """What the table models share. No TensorFlow."""
 
-import contextlib
 import dataclasses
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from tablesum_tf.errors import TablesumError, log
-from tablesum_tf.files import PathLike
+from tablesum_tf.errors import TablesumError
 from tablesum_tf.modeling.example import Arrays
 from tablesum_tf.modeling.folder import StoredModel
 from tablesum_tf.modeling.summarizer import Steps, Summarizer, flatten
 from tablesum_tf.options import Options, option
 from tablesum_tf.readers.documents import holds_documents
-from tablesum_tf.readers.tables import read_tables
-from tablesum_tf.readers.values import Table, fold
-from tablesum_tf.tables.attributes import list_choices
-from tablesum_tf.tables.grounding import unsupported_numbers
+from tablesum_tf.readers.options import FileOptions, LayoutOptions
+from tablesum_tf.readers.spool import Spool
+from tablesum_tf.readers.tables import TableReader
+from tablesum_tf.readers.values import Table
+from tablesum_tf.tables.forms import Forms
+from tablesum_tf.tables.grounding import Backing, unsupported_share
 from tablesum_tf.tables.schema import Schema
-from tablesum_tf.text.tokens import Token, detokenize
+from tablesum_tf.tables.tidying import Habits, Tidier
+from tablesum_tf.text.tokens import detokenize, tokenize
 
 
 @dataclasses.dataclass(frozen=True)
 class GroundingOptions(Options):
     tolerance: float = option(0.0, "How far a written number may lie from a cell that backs it.")
+    strict: bool = option(False, "Keep the search from writing a number that no cell backs.")
+
+
+def reader_for(schema: Schema, layout: LayoutOptions, sheet: str) -> TableReader:
+    layout = dataclasses.replace(layout, form="wide" if schema.wide else "long")
+    return TableReader(layout, sheet, [attribute.name for attribute in schema.attributes])
 
 
 class TableSummarizer(Summarizer[Table]):
     metric = "bleu"
-    schema: Schema
-    grounding: GroundingOptions
 
-    def read(self, source: Any) -> list[Table]:
+    def _set_up(self, schema: Schema, forms: Forms, settings: Mapping[str, Any]) -> None:
+        self.schema, self.forms, self.grounding = schema, forms, GroundingOptions.pick(settings)
+        self.layout, self._file = LayoutOptions.pick(settings), FileOptions.pick(settings)
+
+    def read(self, source: Any) -> Iterable[Table]:
+        habits, reader = Habits(self._file), reader_for(self.schema, self.layout, self._file.sheet)
         try:
-            tables = read_tables(source)
+            raw = Spool(habits.watching(reader(source)))
+            tidier = Tidier(self.schema, habits)
+            tidier.warn_of_columns()
+            tables = Spool(self._checked(map(tidier, raw)))
         except TablesumError:
-            if isinstance(source, str | os.PathLike) and _are_documents(source):
+            if isinstance(source, str | os.PathLike) and holds_documents(source):
                 raise TablesumError(
                     f"{source} holds documents, and this model is for tables. Name one that was "
                     "trained on documents with --model_dir."
                 ) from None
             raise
-        warn_of_columns(self.schema, tables)
+        tidier.warn_of_unseen_values()
         return tables
+
+    def _checked(self, tables: Iterable[Table]) -> Iterator[Table]:
+        for table in tables:
+            self.schema.require(table)
+            yield table
 
     def text(self, source: Table, steps: Steps) -> str:
         return detokenize(flatten(steps))
@@ -50,29 +68,34 @@ class TableSummarizer(Summarizer[Table]):
     def score(self, texts: Sequence[str], references: Sequence[Sequence[str]]) -> dict[str, float]:
         from tablesum_tf.metrics.bleu import corpus_bleu
 
-        return {"bleu": corpus_bleu(texts, references)}
+        exact = sum(text in truths for text, truths in zip(texts, references, strict=True))
+        return {"bleu": corpus_bleu(texts, references), "exact": 100 * exact / len(texts)}
 
-    def details(self, source: Table, tokens: Sequence[Token]) -> dict[str, Any]:
-        keys = [fold(self.schema.attributes[index].name) for index in self.schema.keys]
-        return {"unsupported": unsupported_numbers(source, tokens, self.grounding.tolerance, keys)}
+    def backing(self, source: Table) -> Backing:
+        return Backing(source, self.schema, self.forms, self.grounding.tolerance)
+
+    def checks(self, sources: Sequence[Table], texts: Sequence[str]) -> dict[str, float]:
+        return {"unsupported": unsupported_share(map(self.backing, sources), texts)}
+
+    def copies(self, sources: Sequence[Table], written: Sequence[Steps]) -> list[list[Any]]:
+        """For each summary, its copied texts and their cells."""
+        return [[] for _ in sources]
+
+    def details(self, sources: Sequence[Table], written: Sequence[Steps]) -> list[dict[str, Any]]:
+        texts = map(self.text, sources, written)
+        return [
+            {
+                "tokens": [token.text for token in tokenize(text)],
+                "unsupported": self.backing(source).unsupported(text),
+                "copies": copies,
+            }
+            for source, text, copies in zip(
+                sources, texts, self.copies(sources, written), strict=True
+            )
+        ]
 
     def _store(self, groups: list[Options], parts: dict[str, Any], weights: Arrays) -> StoredModel:
-        settings = {k: v for group in [*groups, self.grounding] for k, v in group.to_json().items()}
+        groups = [*groups, self.grounding, self.layout]
+        settings = {name: value for group in groups for name, value in group.to_json().items()}
         config = {"family": "tables", "model": self.name, "settings": settings}
         return StoredModel(config, {"schema": self.schema.to_json(), **parts}, weights)
-
-
-def _are_documents(path: PathLike) -> bool:
-    with contextlib.suppress(TablesumError):
-        return holds_documents(path)
-    return False
-
-
-def warn_of_columns(schema: Schema, tables: Sequence[Table]) -> None:
-    """Says which columns go unread, and which attributes no record gives."""
-    given = {name for table in tables for record in table.records for name in record.cells}
-    known = {fold(attribute.name): attribute.name for attribute in schema.attributes}
-    if unread := sorted(name for name in given if fold(name) not in known):
-        log.warning("Ignoring %s: the model has no such column.", list_choices(unread))
-    if absent := [name for key, name in known.items() if key not in set(map(fold, given))]:
-        log.warning("No record has a value for %s: missing in every row.", list_choices(absent))

@@ -17,7 +17,7 @@ def learn_phrases(texts: Iterable[Sequence[Token]], most: int) -> list[Phrase]:
     """Joins neighbours pair by pair, as byte-pair encoding does, commonest pair first.
 
     A pair qualifies only if one of its halves mostly occurs in it. Joining it then takes almost
-    no decision away from the model. Numbers stay apart, so that they can be copied, and a phrase
+    no decision away from the model. Copies and numbers stay apart, and a phrase
     ends with its sentence, so that attention stays readable.
     """
     counted = collections.Counter(run for text in (texts if most else ()) for run in _runs(text))
@@ -54,10 +54,10 @@ def _runs(text: Sequence[Token]) -> Iterator[tuple[Phrase, ...]]:
     """The stretches of `text` within which tokens may be joined."""
     run: list[Phrase] = []
     for token in text:
-        is_number = token.text[-1].isdigit()
-        if not is_number:
+        stays_apart = token.copied or token.text[-1:].isdigit()
+        if not stays_apart:
             run.append((token,))
-        if is_number or token.text in _SENTENCE_ENDS:
+        if stays_apart or token.text in _SENTENCE_ENDS:
             yield tuple(run)
             run = []
     yield tuple(run)

@@ -1,16 +1,18 @@
 """Splits text into tokens that remember their spacing, so that joining them gives it back."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import regex
 
 UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_NUMBER = regex.compile(r"(?:(?<![\w.,%)\-])-)?[0-9]+(?:[.,][0-9]+)*")
+_RANKS = {"number": 2, "word": 1}
 _TOKEN = regex.compile(
     rf"""(?V1)
-      (?P<number> (?:(?<![\w.,%)\-])-)? [0-9]+ (?:[.,][0-9]+)* )
+      (?P<number> {_NUMBER.pattern} )
     | (?P<word> [[\p{{L}}\p{{M}}]--[{UNSPACED_SCRIPTS}]]+ )
-    | (?P<newline> \n )
+    | \n
     | \S\p{{M}}*
     """,
     regex.VERBOSE,
@@ -18,32 +20,71 @@ _TOKEN = regex.compile(
 
 
 class Token(NamedTuple):
-    """A word, number or sign, and whether it touches its neighbours."""
+    """A word, number or sign, and whether it touches its neighbours.
+
+    A `copied` one is the whole text of a cell, in some form. It is never in a vocabulary.
+    """
 
     text: str
     joins_left: bool = False
     joins_right: bool = False
+    copied: bool = False
 
 
-def tokenize(text: str) -> list[Token]:
+GLUE = Token("", True, True)  # Stands between two copies that touch.
+_COPY_RANK = 3
+
+
+def tokenize(text: str, copies: Sequence[tuple[int, int]] = ()) -> list[Token]:
     """Splits `text`, keeping case and line ends. A run of other white space counts as one space.
 
     Where two tokens touch, the join is marked on a sign rather than a word and on a word rather
     than a number. So `12` is the same token in "12 mph", "$12" and "12%", and can be copied.
+    Each span of `copies`, which are in order and apart, is one token, and no join is marked on it.
     """
     tokens: list[Token] = []
     previous_end, previous_rank = -1, 0
-    for match in _TOKEN.finditer(text.strip()):
-        if match["newline"]:
+    for start, end, rank in _pieces(text, copies):
+        if text[start] == "\n":
             tokens.append(Token("\n", True, True))
             continue
-        rank = 2 if match["number"] else 1 if match["word"] else 0
-        touches = match.start() == previous_end
+        touches, copied = start == previous_end, rank == _COPY_RANK
         if touches and rank > previous_rank:
             tokens[-1] = tokens[-1]._replace(joins_right=True)
-        tokens.append(Token(match[0], joins_left=touches and rank <= previous_rank))
-        previous_end, previous_rank = match.end(), rank
+        elif touches and copied:
+            tokens.append(GLUE)
+        joins_left = touches and rank <= previous_rank and not copied
+        tokens.append(Token(text[start:end], joins_left, False, copied))
+        previous_end, previous_rank = end, rank
     return tokens
+
+
+def _pieces(text: str, copies: Sequence[tuple[int, int]]) -> Iterator[tuple[int, int, int]]:
+    """The start, end and rank of each token."""
+    position, last = len(text) - len(text.lstrip()), len(text.rstrip())
+    for start, end in (*copies, (last, last)):
+        for match in _TOKEN.finditer(text, position, start):
+            yield *match.span(), _RANKS.get(match.lastgroup, 0)
+        if start < end:
+            yield start, end, _COPY_RANK
+        position = end
+
+
+def number_spans(text: str) -> list[tuple[int, int]]:
+    return [match.span() for match in _NUMBER.finditer(text)]
+
+
+def locate(tokens: Iterable[Token], text: str) -> list[tuple[int, int]]:
+    """Where each token stands in the `text` made of them, which may have changed case and quotes."""
+    spans, position = [], 0
+    for token in tokens:
+        while position < len(text) and text[position].isspace():
+            position += 1
+        word = token.text.strip()
+        same = text[position : position + len(word)].lower() == word.lower()
+        spans.append((position, min(position + (len(word) if same else 1), len(text))))
+        position = spans[-1][1]
+    return spans
 
 
 def detokenize(tokens: Iterable[Token]) -> str:

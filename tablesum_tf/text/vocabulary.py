@@ -14,7 +14,10 @@ _RESERVED = 4
 
 class Vocabulary:
     def __init__(self, tokens: Iterable[Token], phrases: Iterable[Phrase] = ()) -> None:
-        self._entries: list[Phrase] = [*((token,) for token in tokens), *phrases]
+        """`phrases` may also hold single tokens: those that fine-tuning added."""
+        self._entries: list[Phrase] = [(token,) for token in tokens]
+        self._first_phrase = len(self._entries)
+        self._entries += phrases
         self._ids = {entry: index for index, entry in enumerate(self._entries, _RESERVED)}
         self._longest: dict[Token, int] = {}  # Of the entries that start with a token.
         for entry in self._entries:
@@ -25,11 +28,21 @@ class Vocabulary:
         cls, texts: Iterable[Sequence[Token]], size: int, phrases: Iterable[Phrase] = ()
     ) -> "Vocabulary":
         """Keeps the `size` commonest tokens. The order of `texts` makes no difference."""
-        counts = collections.Counter(token for text in texts for token in text)
+        counts = collections.Counter(token for text in texts for token in text if not token.copied)
         return cls(sorted(counts, key=lambda token: (-counts[token], token))[:size], phrases)
 
     def __len__(self) -> int:
         return _RESERVED + len(self._entries)
+
+    def entries(self) -> list[Phrase]:
+        """What each id writes; nothing for the reserved ones."""
+        return [()] * _RESERVED + self._entries
+
+    def grown(self, other: "Vocabulary") -> "Vocabulary":
+        """These entries under the same ids, then those that only `other` has."""
+        new = [entry for entry in other._entries if entry not in self._ids]
+        first = self._first_phrase
+        return Vocabulary(self.tokens()[:first], [*self._entries[first:], *new])
 
     def tokens(self) -> list[Token]:
         return [entry[0] for entry in self._entries if len(entry) == 1]
@@ -63,8 +76,8 @@ class Vocabulary:
 
     def to_json(self) -> dict[str, Any]:
         return {
-            "tokens": list(map(_to_json, self.tokens())),
-            "phrases": [list(map(_to_json, entry)) for entry in self._entries if len(entry) > 1],
+            "tokens": list(map(_to_json, self.tokens()[: self._first_phrase])),
+            "phrases": [list(map(_to_json, each)) for each in self._entries[self._first_phrase :]],
         }
 
     @classmethod
@@ -75,7 +88,7 @@ class Vocabulary:
 
 def _to_json(token: Token) -> Any:
     """A token that touches no neighbour is a string, any other `[text, left, right]`."""
-    return token.text if token == Token(token.text) else list(token)
+    return token.text if token == Token(token.text) else list(token[:3])
 
 
 def _from_json(entry: Any) -> Token:

@@ -26,6 +26,7 @@ class Validation:
         texts = list(map(self.model.text, self._sources, written))
         scores = {
             **self.model.score(texts, [source.summaries for source in self._sources]),
+            **self.model.checks(self._sources, texts),
             "loss": self.model.loss(self._pairs),
             "distinct": 100 * len(set(texts)) / len(texts),
         }

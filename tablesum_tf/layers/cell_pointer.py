@@ -6,20 +6,20 @@ import tensorflow as tf
 
 
 @keras.saving.register_keras_serializable("tablesum_tf")
-class NumberPointer(keras.layers.Layer):
-    """Scores "write this cell's number, plus this offset" for every cell that holds a number.
+class CellPointer(keras.layers.Layer):
+    """Scores each way to write each cell.
 
-    The score is the log attention on the cell's record plus a logit for its column and the offset.
-    No weight belongs to any one number, so it works as well for values never seen in training.
+    The score is the log attention on the cell's record plus a logit for the way. No weight belongs
+    to any one value, so it works as well for values never seen in training.
 
     Args:
-        columns: How many attributes hold numbers.
-        offsets: How many words a cell offers.
+        columns: How many slots there are: learned forms, or else attributes that hold numbers.
+        offsets: How many words a slot offers.
 
     Call arguments:
         features: `(batch, steps, features)`, the decoder's output.
         log_attention: `(batch, steps, records)`.
-        cells: Integers `(batch, cells, 2)`, each cell's record and column.
+        cells: Integers `(batch, cells, 2)`, each cell's record and slot.
 
     Returns:
         `(batch, steps, cells * offsets)` unnormalised scores; padding cells are not masked here.

@@ -1,0 +1,187 @@
+"""Finds the forms in which the training texts write each column."""
+
+import collections
+import dataclasses
+import functools
+import heapq
+import itertools
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from tablesum_tf.tables.attributes import Attribute, Date, Number, Range
+from tablesum_tf.tables.copying import Finder
+from tablesum_tf.tables.forms import NUMBER_WORDS, DateForm, Form, NumberForm, Slot, TextForm
+from tablesum_tf.tables.schema import Schema, TypedRecord
+
+Pair = tuple[Sequence[TypedRecord], str]  # A table and its summary.
+_Cells = list[tuple[int, str]]  # A column's texts, each with the number of its pair.
+_Match = tuple[int, int, int]  # The number of a pair, and a span of its summary.
+
+_MOST_PAIRS, _MOST_CELLS, _CELLS_TO_TRY, _MOST_WORDS = 3000, 800, 200, 12
+_SCALES, _DECIMALS = (0, 2, -3, -6, -9, -2), (0, 1, 2, 3, 4, -1, -2, -3)
+_NEARLY_ALWAYS = 0.9
+_NUMBER = re.compile(r"[0-9]+(?:[.,][0-9]+|[ '\u2019\u00a0\u202f][0-9]{3}\b)*")
+_DATE_PATTERNS = [
+    *"{yyyy}-{mm}-{dd} {yyyy}/{mm}/{dd} {yyyy}.{mm}.{dd} {yyyy}-{mm} {mm}/{yyyy}".split(),
+    *(
+        sign.join([*order, year])
+        for sign in "/.-"
+        for order in (("{dd}", "{mm}"), ("{mm}", "{dd}"), ("{d}", "{m}"), ("{m}", "{d}"))
+        for year in ("{yyyy}", "{yy}")
+    ),
+    *"{Month} {Mon} {Weekday} {Day} {yyyy} {d} {dd} {dth} {m} {mm} {yy} Q{quarter}".split(),
+    *"{HH}:{MM} {H}:{MM} {h}:{MM}".split(),
+]
+
+
+class _Candidate(NamedTuple):
+    slot: Slot
+    matches: list[_Match]
+    by_chance: list[_Match]  # Its matches in the summaries of other tables.
+    cells: int
+
+
+def learn_forms(schema: Schema, pairs: Sequence[Pair], reach: int = 0) -> list[Slot]:
+    """Takes the form that explains the most text not yet explained, again and again. A form must
+    match its own table's summary clearly more often than another's. On a tie, the plainer wins.
+
+    Args:
+        reach: How far a written whole number may lie from its cell.
+    """
+    pairs = pairs[:: 1 + len(pairs) // _MOST_PAIRS]
+    finders = [Finder(summary) for _, summary in pairs]
+    columns: dict[int, _Cells] = collections.defaultdict(list)
+    for number, (records, _) in enumerate(pairs):
+        for record in records:
+            for index, cell in record.cells.items():
+                columns[index].append((number, cell.text))
+    numbers = _WrittenNumbers([summary for _, summary in pairs])
+    candidates = []
+    for index, cells in sorted(columns.items()):
+        cells = cells[:: 1 + len(cells) // _MOST_CELLS]
+        for form in _proposals(schema.attributes[index], cells, numbers, reach):
+            write = functools.cache(form)
+            if _is_promising(write, cells, finders):
+                offers = [(number, written) for number, text in cells if (written := write(text))]
+                candidates.append(_candidate(Slot(index, form), offers, finders))
+    return _cover(candidates, finders)
+
+
+def _is_promising(write: Callable[[str], str], cells: _Cells, finders: Sequence[Finder]) -> bool:
+    """A quick look at some of the cells, which rules out most proposals."""
+    some = cells[:: 1 + len(cells) // _CELLS_TO_TRY]
+    return any(write(text) and any(finders[n].spans(write(text))) for n, text in some)
+
+
+def _candidate(slot: Slot, offers: _Cells, finders: Sequence[Finder]) -> _Candidate:
+    def matches(shift: int) -> list[_Match]:
+        shifted = (((number + shift) % len(finders), text) for number, text in offers)
+        return list({(n, *span) for n, text in shifted for span in finders[n].spans(text)})
+
+    own = matches(0)
+    others = matches(len(finders) // 2) if own and len(finders) > 1 else []
+    return _Candidate(slot, own, others, len(offers))
+
+
+def _cover(candidates: Sequence[_Candidate], finders: Sequence[Finder]) -> list[Slot]:
+    explained = [bytearray(len(finder.text)) for finder in finders]
+
+    def new(matches: list[_Match]) -> list[_Match]:
+        return [(n, start, end) for n, start, end in matches if 0 in explained[n][start:end]]
+
+    def worth(candidate: _Candidate) -> int:
+        return sum(end - start for _, start, end in new(candidate.matches))
+
+    # Worth only falls, so a candidate that is still the best when measured again is the best.
+    heap = [(-worth(each), order) for order, each in enumerate(candidates) if each.matches]
+    heapq.heapify(heap)
+    chosen = []
+    while heap:
+        before, order = heapq.heappop(heap)
+        candidate = candidates[order]
+        if (now := -worth(candidate)) != before:
+            heapq.heappush(heap, (now, order))
+            continue
+        own, chance = len(new(candidate.matches)), len(new(candidate.by_chance))
+        beats_chance = own - chance >= max(3 * chance**0.5, min(3, len(finders) // 20), 1)
+        if beats_chance or own >= _NEARLY_ALWAYS * candidate.cells:
+            chosen.append(candidate.slot)
+            for number, start, end in candidate.matches:
+                explained[number][start:end] = b"\1" * (end - start)
+    return sorted(chosen, key=lambda slot: slot.attribute)
+
+
+class _WrittenNumbers:
+    """Attributes:
+    digits: For each text, its numbers' digits, without zeros at either end.
+    styles: The separators of thousands and of decimals that the texts may use, likeliest first.
+    """
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        found = [[*_NUMBER.findall(text), *re.findall("[0-9]+", text)] for text in texts]
+        self.digits = [set(map(_digits, numbers)) for numbers in found]
+        signs: collections.Counter[tuple[str, bool]] = collections.Counter(
+            (sign, len(digits) == 3)
+            for number in itertools.chain.from_iterable(found)
+            for sign, digits in re.findall("([^0-9])([0-9]+)", number)
+        )
+        marks = [".", ","] if signs[",", False] else ["."]
+        marks.sort(key=lambda mark: -signs[mark, False])
+        groups = [sign for (sign, of_three), _ in signs.most_common() if of_three]
+        self.styles = [(group, mark) for mark in marks for group in [*groups, ""] if group != mark]
+        self.styles += [(".", ",")] if "." in groups and "," not in marks else []
+
+
+def _digits(number: str) -> str:
+    return re.sub("[^0-9]", "", number).strip("0")
+
+
+def _proposals(
+    attribute: Attribute, cells: _Cells, numbers: _WrittenNumbers, reach: int
+) -> Iterator[Form]:
+    if isinstance(attribute, Number):
+        yield from _number_forms(cells, numbers, 0 if attribute.decimals else reach)
+    elif isinstance(attribute, Date):
+        yield from map(DateForm, _DATE_PATTERNS)
+    else:
+        yield from map(TextForm, ("", "capital", "lower", "title", "upper", "spaced"))
+        for split in "-" if isinstance(attribute, Range) else ",;/- ":
+            if most := min(max(text.count(split) for _, text in cells), _MOST_WORDS):
+                parts = (0, -1, *range(1, most + 1))
+                yield from (TextForm(case, split, part) for case in ("", "lower") for part in parts)
+
+
+def _number_forms(cells: _Cells, numbers: _WrittenNumbers, reach: int) -> Iterator[NumberForm]:
+    """Only for the scales and decimals at which the cells' digits occur in their summaries."""
+
+    def hits(form: NumberForm, shift: int) -> int:
+        rows = ((number + shift) % len(numbers.digits) for number, _ in cells)
+        written = (_digits(form(text)) for _, text in cells)
+        return sum(each in numbers.digits[row] for row, each in zip(rows, written, strict=True))
+
+    def occurs(form: NumberForm) -> bool:
+        own = hits(form, 0)
+        return own > 0 and (2 * own > len(cells) or own > hits(form, len(numbers.digits) // 2))
+
+    values = [float(text) for _, text in cells]
+    signs = (True, False) if min(values) < 0 else (True,)
+    sizes = [NumberForm(scale, least) for scale in _SCALES for least in range(5)]
+    sizes = sizes if occurs(NumberForm()) else []
+    for scale, most in itertools.product(_SCALES, _DECIMALS):
+        step = 10.0 ** (-most - scale)
+        loses = any(abs(value / step - round(value / step)) > 1e-6 for value in values)
+        if loses and max(map(abs, values)) >= step and occurs(NumberForm(scale, most=most)):
+            sizes += [
+                NumberForm(scale, least, most, rounding)
+                for rounding in ("nearest", "half up", "down")
+                for least in dict.fromkeys([max(most, 0), 0])
+            ]
+    for size, signed in itertools.product(sizes, signs):
+        for group, mark in numbers.styles:
+            yield dataclasses.replace(size, signed=signed, group=group, mark=mark)
+    for spelled, signed in itertools.product(("ordinal", *NUMBER_WORDS), signs):
+        yield NumberForm(spelled=spelled, signed=signed)
+    group, mark = numbers.styles[0]
+    offsets = (offset for size in range(1, reach + 1) for offset in (size, -size))
+    yield from (NumberForm(group=group, mark=mark, offset=offset) for offset in offsets)
