@@ -13,6 +13,7 @@ def run(arguments: Sequence[str]) -> None:
     flags.add("model_dir", "A model folder; by default the bundled WeatherGov model.")
     flags.add("output", "A new or empty folder for the SavedModel.", required=True)
     flags.add_options([SearchOptions])
+    flags.add("strict", "Only --nostrict: a SavedModel has no strict search.", bool)
     values = flags.parse(arguments)
     output = values.pop("output")
     load(**values).export(output)

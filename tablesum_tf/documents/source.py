@@ -10,7 +10,7 @@ from tablesum_tf.readers.values import Document
 from tablesum_tf.text.prose import join_words
 from tablesum_tf.text.treebank import sentences_of
 
-_ITEMS_PER_WORD = 3  # A tree has about two symbols for each word.
+ITEMS_PER_WORD = 3  # A tree has about two symbols for each word.
 
 
 def article_of(document: Document) -> str:
@@ -38,7 +38,7 @@ def read_source(document: Document, options: SourceOptions, syntax: bool) -> lis
     """Symbols count against the limit even if they are then dropped, so that models with and
     without `syntax` see the same words. Without trees, a word counts for its likely symbols."""
     if document.trees is None:
-        most_words = max(1, options.max_source // _ITEMS_PER_WORD)
+        most_words = max(1, options.max_source // ITEMS_PER_WORD)
         options = dataclasses.replace(options, max_source=most_words)
     items = within_limits(sentence_items(document), options)
     return items if syntax else [item for item in items if item.is_word]

@@ -11,9 +11,9 @@ from tablesum_tf.documents.options import SourceOptions
 
 _PIECE = re.compile(r"\)|\(\s*[^\s()]*|[^\s()]+")
 _DEPTH_CHANGE = {"(": 1, ")": -1}
-_WRAPPERS = {"", "S1", "ROOT", "TOP"}  # Each parser's name for the node above the sentence.
-_BRACKETS = {"(": "-LRB-", ")": "-RRB-", "[": "-LSB-", "]": "-RSB-", "{": "-LCB-", "}": "-RCB-"}
-_ESCAPES = {name: bracket for bracket, name in _BRACKETS.items()}
+WRAPPERS = {"", "S1", "ROOT", "TOP"}  # Each parser's name for the node above the sentence.
+BRACKETS = {"(": "-LRB-", ")": "-RRB-", "[": "-LSB-", "]": "-RSB-", "{": "-LCB-", "}": "-RCB-"}
+_ESCAPES = {name: bracket for bracket, name in BRACKETS.items()}
 _ESCAPED = re.compile("|".join(_ESCAPES), re.IGNORECASE)
 
 
@@ -32,7 +32,7 @@ def serialise(tree: str) -> list[Item]:
         raise ValueError(f"{pieces[depths.index(0) + 1]!r} stands outside its brackets")
     if pieces and depths[-1]:
         raise ValueError(f"{depths[-1]} of its brackets are never closed")
-    wrapped = bool(pieces) and _item(pieces[0]).text in _WRAPPERS
+    wrapped = bool(pieces) and _item(pieces[0]).text in WRAPPERS
     items = [_item(piece) for piece in pieces[wrapped:] if piece != ")"]
     if not any(item.is_word for item in items):
         raise ValueError("it has no words")
@@ -49,7 +49,7 @@ def words_of(items: Iterable[Item]) -> list[str]:
 
 
 def escape(word: str) -> str:
-    return "".join(_BRACKETS.get(character, character) for character in word)
+    return "".join(BRACKETS.get(character, character) for character in word)
 
 
 def _unescape(word: str) -> str:

@@ -1,5 +1,6 @@
 """Turns checked records into the arrays that the table network takes."""
 
+import functools
 import itertools
 import re
 from collections.abc import Iterable, Sequence
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from tablesum_tf.modeling.example import Arrays, Example
 from tablesum_tf.tables.attributes import Measured, Number
+from tablesum_tf.tables.forms import EXACT, Form, NumberForm
 from tablesum_tf.tables.options import TableOptions
 from tablesum_tf.tables.schema import Schema, TypedRecord
 from tablesum_tf.tables.thresholds import measured_values
@@ -17,7 +19,11 @@ from tablesum_tf.text.tokens import Token
 from tablesum_tf.text.vocabulary import PAD, Vocabulary
 
 _GROUPED, _PLAIN = re.compile(r"-?[0-9]{1,3}(,[0-9]{3})+"), re.compile(r"-?[0-9]{4,}")
-DECIMAL_SPELLINGS = (".15g", ",.15g", *(f"{c}.{n}f" for n in range(5) for c in ("", ",")))
+_DECIMAL_FORMS: list[Form] = [
+    NumberForm(least=most % EXACT, most=most, group=group)
+    for most in (EXACT, *range(5))
+    for group in ("", ",")
+]
 LARGEST = 1e30  # Keeps differences finite in 32 bits.
 PRESENT, COPIED = 1, 2
 
@@ -66,7 +72,11 @@ class TableFeatures:
             self.spellings = 2 * options.copy_reach + 1
         texts = [token.text for token in vocabulary.tokens()]
         grouped, plain = (sum(map(bool, map(form.fullmatch, texts))) for form in (_GROUPED, _PLAIN))
-        self.groups_digits = grouped > plain  # Do the training texts write 1,234 or 1234?
+        self._groups_digits = grouped > plain  # Do the training texts write 1,234 or 1234?
+        self._slots_of: list[list[int]] = [[] for _ in self.widths]
+        for slot, index in enumerate(self.slots):
+            self._slots_of[index].append(slot)
+        self._offered = functools.lru_cache(1 << 14)(self._offer)  # Most cells are repeats.
 
     def __call__(self, records: Sequence[TypedRecord]) -> Example:
         rows = 1 if self.compact else len(records)
@@ -108,26 +118,30 @@ class TableFeatures:
         record, slot = example.arrays["copy_cells"][position // self.spellings].tolist()
         return record, self.slots[slot]
 
+    def forms_of(self, slot: int) -> list[Form]:
+        """Without learned forms, a whole number offers its neighbours, and a decimal its spellings."""
+        if self.options.copy_cells:
+            return [self.wording.forms.slots[slot].form]
+        attribute, reach = self.schema.attributes[self.slots[slot]], self.options.copy_reach
+        if not isinstance(attribute, Number):
+            return []
+        if attribute.decimals:
+            return _DECIMAL_FORMS[: self.spellings]
+        group = "," * self._groups_digits
+        return [NumberForm(most=0, group=group, offset=by) for by in range(-reach, reach + 1)]
+
     def _copyable(
         self, records: Sequence[TypedRecord]
-    ) -> Iterable[tuple[tuple[int, int], list[Token]]]:
-        if self.options.copy_cells:
-            for record, slot, text in self.wording.forms.offers(records):
-                yield (record, slot), [Token(text, copied=True)]
-            return
-        for row, each in enumerate(records):
-            for slot, (index, attribute) in enumerate(self.numeric.items()):
-                if index in each.cells and isinstance(attribute, Number):
-                    texts = self._spell(attribute, attribute.value(each.cells[index].text))
-                    yield (row, slot), list(map(Token, texts[: self.spellings]))
+    ) -> Iterable[tuple[tuple[int, int], tuple[Token, ...]]]:
+        for row, record in enumerate(records):
+            for index in sorted(record.cells):
+                for slot in self._slots_of[index]:
+                    if tokens := self._offered(slot, record.cells[index].text):
+                        yield (row, slot), tokens
 
-    def _spell(self, attribute: Number, value: float) -> list[str]:
-        """Without learned forms, a whole number offers its neighbours, and a decimal its spellings."""
-        if attribute.decimals:
-            return [format(value, form) for form in DECIMAL_SPELLINGS]
-        reach = self.options.copy_reach
-        nearby = range(round(value) - reach, round(value) + reach + 1)
-        return [format(number, "," if self.groups_digits else "") for number in nearby]
+    def _offer(self, slot: int, text: str) -> tuple[Token, ...]:
+        written = (form(text) for form in self.forms_of(slot))
+        return tuple(Token(each, copied=self.options.copy_cells) for each in written if each)
 
     def knots(self, tables: Iterable[Sequence[TypedRecord]]) -> NDArray[np.float32]:
         """`(measured attributes, ordinal_steps + 1)` quantiles of each one's distinct values."""

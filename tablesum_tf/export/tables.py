@@ -1,0 +1,149 @@
+"""`Schema.read` and `TableFeatures`, in TensorFlow's ops."""
+
+import json
+import math
+
+import tensorflow as tf
+
+from tablesum_tf.export import forms
+from tablesum_tf.export.cells import Column, fold, read_column
+from tablesum_tf.export.exported import ExportedModel, demand
+from tablesum_tf.modeling.network import Tensors
+from tablesum_tf.readers.rows import MISSING
+from tablesum_tf.tables.attributes import Attribute, Category, Date, Number, Range
+from tablesum_tf.tables.features import LARGEST
+from tablesum_tf.tables.neural import NeuralTableSummarizer
+from tablesum_tf.tables.thresholds import SIGNAL_DECIMALS, Operand, Threshold
+from tablesum_tf.visualize.markdown import verbatim
+
+
+class ExportedTableModel(ExportedModel):
+    input_name = "cells"
+
+    def __init__(self, model: NeuralTableSummarizer) -> None:
+        super().__init__(model)
+        self._features, self._schema = model.features, model.schema
+        names = [attribute.name for attribute in self._schema.attributes]
+        row = list(map(_sample, self._schema.attributes))
+        if self._schema.wide:
+            self.input_shape, self.example = [None, len(names)], [row]
+            shape = "`(tables, columns)`"
+        else:
+            names.insert(0, "type")
+            self.input_shape = [None, None, len(names)]
+            self.example = [[[self._schema.types[0], *row]]]
+            shape = "`(tables, records, columns)`; pad a table with empty records"
+        self._module.columns = tf.Variable(names, trainable=False)
+        self.about = (
+            f"`cells` holds strings, {shape}. An empty string is a missing cell. Write numbers "
+            "like -1234.5, a percentage as its fraction, dates like 2026-03-05 and ranges like "
+            "6-21; any other spelling is an error. `model.columns` has the columns' order:\n\n"
+            + verbatim(json.dumps(names, ensure_ascii=False))
+        )
+
+    def arrays(self, source: tf.Tensor) -> tuple[Tensors, tf.Tensor]:
+        features = self._features
+        types, cells = self._records(source)
+        columns = [
+            read_column(attribute, cells[:, index], index in features.outlined)
+            for index, attribute in enumerate(self._schema.attributes)
+        ]
+        present = cells != ""
+        order = self._order(types, columns, present)
+        types, present, columns = tf.nest.map_structure(
+            lambda tensor: tf.gather(tensor, order), (types, present, columns)
+        )
+        codes = [column.code & present[:, index, None] for index, column in enumerate(columns)]
+        values = tf.where(present, tf.stack([column.value for column in columns], axis=1), 0)
+        numbers = tf.gather(values, tf.constant(list(features.numeric), tf.int32), axis=1)
+        rows = {
+            "codes": tf.cast(tf.concat(codes, axis=1), tf.int32),
+            "present": tf.cast(present, tf.int32),
+            "numbers": tf.cast(tf.clip_by_value(numbers, -LARGEST, LARGEST), tf.float32),
+        }
+        if features.compact:
+            rows = {name: tf.reduce_sum(each, 0, keepdims=True) for name, each in rows.items()}
+        arrays = {"types": types + 1, **rows}
+        if thresholds := features.wording.thresholds:
+            parts = [tf.gather(list(self._schema.types), types)]
+            parts += [tf.where(present[:, k], " " + columns[k].text, "") for k in self._schema.keys]
+            measured = tf.where(present, values, math.nan)
+            arrays["sides"] = tf.stack(
+                [_side(t, tf.strings.join(parts), measured) for t in thresholds]
+            )
+        if not features.slots:
+            return arrays, tf.zeros([0], tf.string)
+        copies, extension = self._copies(columns, present)
+        return arrays | copies, extension
+
+    def _records(self, source: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """The types, `(records,)`, and cells, `(records, attributes)`, of those with a value."""
+        schema, source = self._schema, tf.strings.strip(source)
+        source = tf.where(tf.reduce_any(source[..., None] == sorted(MISSING), axis=-1), "", source)
+        size = len(schema.attributes)
+        if schema.wide:
+            types, cells = tf.range(size), tf.where(tf.eye(size, dtype=tf.bool), source, "")
+        else:
+            same = fold(source[:, :1]) == fold(tf.constant(list(schema.types)))
+            types, cells = tf.argmax(same, 1, tf.int32), source[:, 1:]
+            is_padding = tf.reduce_all(source == "", axis=1)
+            demand(tf.reduce_any(same, axis=1) | is_padding, "Unknown record type:", source[:, 0])
+        is_value = [index not in schema.keys for index in range(size)]
+        kept = tf.reduce_any((cells != "") & is_value, axis=1)
+        tf.debugging.Assert(tf.reduce_any(kept), ["A table is empty."])
+        return tf.boolean_mask(types, kept), tf.boolean_mask(cells, kept)
+
+    def _order(self, types: tf.Tensor, columns: list[Column], present: tf.Tensor) -> tf.Tensor:
+        """By type, then by keys. Records that share both keep their given order."""
+        criteria = [types]
+        for key in self._schema.keys:
+            bits = tf.concat([present[:, key, None], columns[key].code], axis=1)
+            criteria += tf.unstack(-tf.cast(bits & present[:, key, None], tf.int32), axis=1)
+        order = tf.range(tf.size(types))
+        for criterion in reversed(criteria):
+            order = tf.gather(order, tf.argsort(tf.gather(criterion, order), stable=True))
+        return order
+
+    def _copies(self, columns: list[Column], present: tf.Tensor) -> tuple[Tensors, tf.Tensor]:
+        features = self._features
+        written = []
+        for slot, index in enumerate(features.slots):
+            ways = [forms.write(form, columns[index]) for form in features.forms_of(slot)]
+            ways += [tf.zeros_like(columns[index].text)] * (features.spellings - len(ways))
+            written.append(tf.where(present[:, index, None], tf.stack(ways, axis=1), ""))
+        words = tf.stack(written, axis=1)  # (records, slots, spellings)
+        cells = tf.where(tf.reduce_any(words != "", axis=-1))
+        offered = tf.gather_nd(words, cells)
+        ids, extension = self.extend(offered, use_vocabulary=not features.options.copy_cells)
+        padded = {"copy_cells": tf.cast(cells, tf.int32), "copy_ids": ids}
+        return {name: tf.pad(each, [(1, 0), (0, 0)]) for name, each in padded.items()}, extension
+
+
+def _side(threshold: Threshold, labels: tf.Tensor, measured: tf.Tensor) -> tf.Tensor:
+    def value_of(operand: Operand) -> tf.Tensor:
+        column = measured[:, operand[1]]
+        found = tf.boolean_mask(column, (labels == operand[0]) & ~tf.math.is_nan(column))
+        return tf.concat([found, [math.nan]], axis=0)[0]
+
+    first, operator, second = threshold.signal
+    value = value_of(first)
+    if operator:
+        value = value - value_of(second) if operator == "-" else value / value_of(second)
+    rounded = tf.round(value * 10**SIGNAL_DECIMALS) / 10**SIGNAL_DECIMALS
+    value = tf.where(abs(value) < 1e6, rounded, value)
+    above = value >= threshold.at if threshold.inclusive else value > threshold.at
+    return tf.where(tf.math.is_finite(value), tf.where(above, 1, -1), 0)
+
+
+def _sample(attribute: Attribute) -> str:
+    if isinstance(attribute, Category):
+        return next(iter(attribute.values))
+    if isinstance(attribute, Range):
+        return f"{attribute.bounds[0]}-{attribute.bounds[1]}"
+    return (
+        "1"
+        if isinstance(attribute, Number)
+        else "2026-03-05"
+        if isinstance(attribute, Date)
+        else "Text"
+    )
