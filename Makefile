@@ -8,7 +8,8 @@ PRESET ?= cpu
 MODELS ?=
 FLAGS ?=
 
-.PHONY: demo install install-benepar install-bllip test lint reproduce-weathergov reproduce-cnndm docs
+.PHONY: demo install install-benepar install-bllip test lint reproduce-weathergov reproduce-cnndm \
+	reproduce-e2e benchmark docs
 
 demo: install
 	$(BIN)/tablesum summarize --input=examples/forecast.csv --heatmap=runs/demo/heatmap.png
@@ -46,6 +47,12 @@ reproduce-weathergov: install
 reproduce-cnndm: install
 	$(BIN)/python -m experiments.reproduce_cnndm --corpus=$(CORPUS) --preset=$(PRESET) \
 		$(if $(MODELS),--models="$(MODELS)") $(if $(MAX_SOURCE),--max_source=$(MAX_SOURCE)) $(FLAGS)
+
+reproduce-e2e: install
+	$(BIN)/python -m experiments.reproduce_e2e $(if $(MODELS),--models="$(MODELS)") $(FLAGS)
+
+benchmark: install
+	$(BIN)/python -m experiments.benchmark $(FLAGS)
 
 # Rewrites the tables of figures in the docs from experiments/results.
 docs: install

@@ -47,9 +47,11 @@ setup(
             "setuptools>=70.1",  # For the test that builds the wheel.
             "hypothesis>=6.177,<7",
             "mypy>=2.5,<2.6",
+            "pandas>=2.2,<4",  # Frames are taken by their shape, so only the tests import it.
             "pytest>=9.2,<10",
             "pytest-xdist>=3.8,<4",
             "ruff>=0.17,<0.18",
+            "selenium>=4.30,<5",
         ],
     },
     entry_points={"console_scripts": ["tablesum=tablesum_tf.cli.main:run"]},

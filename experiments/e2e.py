@@ -9,7 +9,6 @@ import zipfile
 from pathlib import Path
 
 from experiments import runs
-from tablesum_tf import files
 from tablesum_tf.errors import TablesumError
 
 COLUMNS = "name,eatType,food,priceRange,customer rating,area,familyFriendly,near".split(",")
@@ -30,15 +29,13 @@ HASHES = {part: sha256 for part, (_, sha256) in _FILES.items()}
 
 def convert(folder: Path) -> dict[str, Path]:
     """Writes a CSV file for each part, with a column for each attribute and `summary`."""
-    paths = {part: folder / f"{part}.csv" for part in _FILES}
-    for part, path in paths.items():
-        text = io.StringIO()
-        writer = csv.DictWriter(text, [*COLUMNS, "summary"])
-        writer.writeheader()
-        for row in csv.DictReader(io.StringIO(_published(*_FILES[part], folder).decode())):
-            cells = re.findall(r"\s*([^,\[]+)\[(.*?)\]", row["mr"])
-            writer.writerow({**dict(cells), "summary": row["ref"]})
-        files.write_text(path, text.getvalue())
+    paths = {}
+    for part, published in _FILES.items():
+        rows = [
+            {**dict(re.findall(r"\s*([^,\[]+)\[(.*?)\]", row["mr"])), "summary": row["ref"]}
+            for row in csv.DictReader(io.StringIO(_published(*published, folder).decode()))
+        ]
+        paths[part] = runs.write_csv(folder / f"{part}.csv", rows, [*COLUMNS, "summary"])
     return paths
 
 

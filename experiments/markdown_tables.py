@@ -18,7 +18,7 @@ def scores(results: Sequence[Result], metrics: Metrics) -> str:
     rows = [
         [
             f"`{result['model']}`",
-            *(_with_interval(result[name], result["intervals"][name]) for name in metrics),
+            *(with_interval(result[name], result["intervals"][name]) for name in metrics),
             f"{result['validation'][main]:.1f}",
             f"{result['distinct']:.0f}%",
             f"{result['steps']:,}" if result["steps"] else "-",
@@ -35,10 +35,7 @@ def differences(results: Sequence[Result], metrics: Metrics) -> str:
     rows = [
         [
             f"`{result['model']}` minus `{baseline}`",
-            *(
-                _with_interval(by[name]["difference"], by[name]["interval"], "+")
-                for name in metrics
-            ),
+            *(with_interval(by[name]["difference"], by[name]["interval"], "+") for name in metrics),
             f"{by[main]['p_value']:.3f}",
         ]
         for result in results
@@ -85,5 +82,5 @@ def curve(result: Result, metrics: Metrics) -> str:
     return table([*headings, f"Validation {metrics[main]}"], rows)
 
 
-def _with_interval(value: float, interval: Sequence[float], sign: str = "") -> str:
+def with_interval(value: float, interval: Sequence[float], sign: str = "") -> str:
     return f"{value:{sign}.1f} [{interval[0]:{sign}.1f}, {interval[1]:{sign}.1f}]"

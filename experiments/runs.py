@@ -1,6 +1,9 @@
 """What every reproduction does around training: settings, folders, scores and result files."""
 
 import contextlib
+import csv
+import functools
+import io
 import json
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -24,9 +27,22 @@ _FLAG_FILES = Path(__file__).parent / "presets"
 def add_shared_flags(flags: Flags, family: presets.Family) -> None:
     flags.add_choice("preset", list(family.presets), "cpu or paper.")
     flags.add("models", f"Any of {', '.join(family.models)}; or all.", list)
+    add_output_flags(flags)
+    flags.add_options(family.groups)
+
+
+def add_output_flags(flags: Flags) -> None:
     flags.add("runs_dir", "Where runs and the prepared corpus go; by default runs.")
     flags.add("publish", "Also write each result to experiments/results, for the docs.", bool)
-    flags.add_options(family.groups)
+
+
+def write_csv(path: Path, rows: Sequence[Mapping[str, Any]], columns: Sequence[str] = ()) -> Path:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, columns or list(rows[0]), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    files.write_text(path, text.getvalue())
+    return path
 
 
 def chosen_models(listed: Iterable[str], family: presets.Family) -> list[str]:
@@ -69,22 +85,21 @@ def using_tfds() -> Iterator[None]:
 
 def evaluate(
     rows: Sequence[dict[str, Any]],
-    references: Sequence[dict[str, Any]],
+    references: Sequence[dict[str, Any]] | Path,
     metrics: Sequence[str],
     folder: Path,
     baselines: Mapping[str, Path],
+    lowercase: bool = False,
 ) -> Result:
     """Stores and scores `rows`, and compares them with those `baselines` that have been run."""
     files.write_text(folder / PREDICTIONS, "".join(json.dumps(row) + "\n" for row in rows))
-    against = {
-        name: tablesum_tf.score(rows, references, metrics=metrics, baseline=other / PREDICTIONS)
-        for name, other in baselines.items()
-        if (other / PREDICTIONS).exists()
-    }
-    return {
-        **tablesum_tf.score(rows, references, metrics=metrics),
-        "against": {name: scores["baseline"] for name, scores in against.items()},
-    }
+    score = functools.partial(
+        tablesum_tf.score, rows, references, metrics=metrics, lowercase=lowercase
+    )
+    paths = {name: other / PREDICTIONS for name, other in baselines.items()}
+    compared = {name: score(baseline=path) for name, path in paths.items() if path.exists()}
+    against = {name: scores.pop("baseline") for name, scores in compared.items()}
+    return {**(next(iter(compared.values()), None) or score()), "against": against}
 
 
 def training_facts(folder: Path) -> Result:

@@ -13,6 +13,7 @@ from tablesum_tf.layers.attribute_embedding import AttributeEmbedding
 from tablesum_tf.layers.bilstm import BiLSTM
 from tablesum_tf.layers.cell_pointer import CellPointer
 from tablesum_tf.layers.continuation import ContinuationBias
+from tablesum_tf.layers.copy_embedding import CopyEmbedding
 from tablesum_tf.layers.gru_step import GRUDecoderStep
 from tablesum_tf.layers.lstm_step import LSTMDecoderStep
 from tablesum_tf.layers.record_attention import GatedRecordAttention
@@ -47,6 +48,7 @@ LAYERS = [
     (Thermometer(4), [normal(2, 3, 2)]),
     (TableOverview(4), [normal(2, 3, 5), REAL]),
     (CellPointer(2, 3), [normal(2, 4, 5), normal(2, 4, 3), CELLS]),
+    (CopyEmbedding(2, 4), [normal(2, 3, 5), CELLS]),
     (BiLSTM(4), [normal(2, 3, 5), tf.constant([3, 2])]),
     (SyntacticVector(), [normal(2, 3, 5), REAL]),
     (ContinuationBias(), [normal(2, 5), tf.cast(REAL, tf.float32), tf.exp(normal(2, 3))]),

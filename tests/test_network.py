@@ -126,7 +126,7 @@ def test_the_winning_beams_attention_and_score_equal_a_replay(monkeypatch):
     assert len(drawn) >= 4
     for replayed, beams in zip(drawn, seen, strict=False):
         assert np.abs(np.exp(beams) - replayed).max(axis=1).min() < 1e-5
-    monkeypatch.setattr(model, "target", lambda _: ([t for step in steps for t in step], True))
+    monkeypatch.setattr(model, "target", lambda *_: ([t for step in steps for t in step], True))
     replayed_loss = model.loss([(TABLE, "")])
     length = len(steps) + 1
     expected = -replayed_loss * length / length**model.search.length_penalty

@@ -13,7 +13,7 @@ from tests.toy import EXAMPLE, ROOT
 
 PACKAGE = ROOT / "tablesum_tf"
 # Each may import only those after it.
-ORDER = """__main__ cli __init__ api presets training visualize datasets tables documents modeling
+ORDER = """__main__ cli __init__ api presets training export visualize datasets tables documents modeling
     decoding layers metrics readers text runtime options files errors""".split()
 
 

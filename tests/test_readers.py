@@ -114,7 +114,7 @@ def test_events_and_text_files(tmp_path):
     [
         ("", "the table is empty"),
         ("type,min\n", "the table is empty"),
-        ("name,min\na,1\n", "no header with a column 'type'"),
+        ("name,min\na,1\n", "no header with a column 'summary' or 'type'"),
         ("type,min,Min\na,1,2\n", "line 1: the name 'Min' stands twice"),
         ("type,min\na,1,5\n", "line 2: 3 cells under 2 headings"),
         ('type,min\na,"1\nb,2\n', "line 2: not valid CSV"),
@@ -122,9 +122,13 @@ def test_events_and_text_files(tmp_path):
         ('{"records": [], "records": []}', "line 1: the name 'records' stands twice"),
         ("type,min\n,1\n", "line 2: the record has no type"),
         ("id,type\n1,a\n,b\n", "line 3: the id is empty"),
-        ("type,summary\na,One.\nb,Two.\n", "line 3: this summary differs"),
+        (
+            "id,type,summary\n1,a,One.\n1,b,Two.\n"
+            + "".join(f"{n},a,X\n{n},b,\n" for n in range(2, 12)),
+            "line 3: this summary differs",
+        ),
         ('{"records": []}\n{"records": [}\n', "line 2: not valid JSON"),
-        ('{"rows": []}', 'line 1: a table needs a list of "records"'),
+        ('{"records": []}\n{"rows": []}', 'line 2: a table needs a list of "records"'),
         ('{"records": [{"type": "a", "n": [1]}]}', "record 1: 'n' holds a list"),
         ('{"records": [3]}', "record 1: expected an object"),
         (".id:0\tnonsense", "line 1: 'nonsense' is no field"),

@@ -8,15 +8,16 @@ from tablesum_tf import TablesumError
 from tablesum_tf.datasets.weathergov import COMPASS, SCHEMA
 from tablesum_tf.readers.tables import read_tables
 from tablesum_tf.readers.values import Table
-from tablesum_tf.tables.attributes import Category, Number, Range
+from tablesum_tf.tables.attributes import Category, Integer, Quantity, Range
 from tablesum_tf.tables.features import TableFeatures
-from tablesum_tf.tables.grounding import unsupported_numbers
-from tablesum_tf.tables.inference import infer_schema
+from tablesum_tf.tables.forms import Forms
+from tablesum_tf.tables.grounding import Backing
 from tablesum_tf.tables.options import TableOptions
 from tablesum_tf.tables.schema import Schema
+from tablesum_tf.tables.wording import Wording
 from tablesum_tf.text.tokens import tokenize
 from tablesum_tf.text.vocabulary import Vocabulary
-from tests.toy import EXAMPLE
+from tests.toy import EXAMPLE, infer
 
 TIME, MINIMUM, _, _, MODE, *_ = SCHEMA.attributes
 
@@ -84,7 +85,7 @@ def test_record_order_and_records_without_values_make_no_difference(records):
 
 def test_without_keys_the_order_within_a_type_is_kept():
     ranking = table({"type": "a", "n": 9}, {"type": "a", "n": 1})
-    assert [r.cells[0].text for r in infer_schema([ranking]).read(ranking)] == ["9", "1"]
+    assert [r.cells[0].text for r in infer([ranking]).read(ranking)] == ["9", "1"]
 
 
 def test_case_and_spacing_of_names_make_no_difference():
@@ -93,7 +94,7 @@ def test_case_and_spacing_of_names_make_no_difference():
 
 
 def test_inference_and_the_stored_form():
-    schema = infer_schema(
+    schema = infer(
         [
             table(
                 {"type": "a", "hours": "1-3", "n": -9, "price": 2.25, "colour": "red"},
@@ -105,10 +106,10 @@ def test_inference_and_the_stored_form():
     assert schema == Schema(
         ["a", "b"],
         [
-            Range("hours", [1, 2, 3, 5], key=True),
-            Number("n", bits=7),
-            Number("price", bits=12, decimals=2),
-            Category("colour", {"blue": [0], "red": [1]}),
+            Range("hours", [1, 2, 3, 5], open=True, key=True),
+            Integer("n", bits=7, largest=9),
+            Quantity("price", bits=12, decimals=2, largest=2.25),
+            Category("colour", {"blue": [0], "red": [1]}, open=True),
         ],
     )
     assert Schema.from_json(json.loads(json.dumps(schema.to_json()))) == schema
@@ -117,26 +118,31 @@ def test_inference_and_the_stored_form():
 def test_one_word_does_not_turn_a_number_column_into_categories():
     odd = table(*({"type": "a", "n": n} for n in [*range(9), "ten"]))
     with pytest.raises(TablesumError, match="'ten' is not a number"):
-        infer_schema([odd]).read(odd)
+        infer([odd]).read(odd)
 
 
 def test_unsupported_numbers():
     source = table({"type": "a", "low": -4, "total": 1200, "band": "10-20"})
-    tokens = tokenize("From -4 to 22, 1,200 in all, 4 by 7pm.")
-    assert unsupported_numbers(source, tokens, 0) == ["22", "4"]
-    assert unsupported_numbers(source, tokens, 8) == ["22"]
-    assert unsupported_numbers(source, tokenize("20"), 0) == []
-    assert unsupported_numbers(source, tokenize("20"), 0, keys=["band"]) == ["20"]
+
+    def unsupported(text, tolerance, key=False):
+        schema = Schema(["a"], [Quantity("low", 7), Range("band", [10, 20], key=key)])
+        return Backing(source, schema, Forms(), tolerance).unsupported(text)
+
+    text = "From -4 to 22, 1,200 in all, 4 by 7pm."
+    assert unsupported(text, 0) == ["22", "4"]
+    assert unsupported(text, 8) == ["22"]
+    assert unsupported("20", 0) == []
+    assert unsupported("20", 0, key=True) == ["20"]
 
 
 def test_a_range_that_often_stands_alone_is_a_value_and_no_key():
     scores = table({"type": "a", "score": "1-3"}, {"type": "b", "score": "2-3", "note": "x"})
-    assert len(infer_schema([scores]).read(scores)) == 2
+    assert len(infer([scores]).read(scores)) == 2
 
 
 def test_numbers_that_would_become_categories_get_a_warning(caplog):
-    infer_schema([table({"type": "a", "n": "1,400"}, {"type": "a", "n": "3,5"})])
-    assert "'1,400' is no number" in caplog.text
+    infer([table(*({"type": "a", "n": n} for n in ("1,400", "3.5", "some")))])
+    assert "mostly numbers, but holds 'some' too" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -159,7 +165,7 @@ def test_a_badly_edited_attribute_is_named(attribute, message):
 def test_a_number_can_be_copied_as_texts_spell_it(grouped):
     source = table({"type": "a", "units": 1234, "price": 1012.5})
     vocabulary = Vocabulary.build([tokenize("9,999" if grouped else "9999")], 10)
-    schema = infer_schema([source])
-    features = TableFeatures(schema, vocabulary, TableOptions(copy_numbers=True))
+    schema = infer([source])
+    features = TableFeatures(schema, vocabulary, TableOptions(copy_numbers=True), Wording())
     offered = {token.text for token in features(schema.read(source)).extension}
     assert {"1,234" if grouped else "1234", "1012.5", "1012.50", "1,012.50"} <= offered

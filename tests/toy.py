@@ -4,6 +4,11 @@ import json
 import random
 from pathlib import Path
 
+from tablesum_tf.readers.options import FileOptions
+from tablesum_tf.readers.tables import read_tables
+from tablesum_tf.tables.inference import infer_schema
+from tablesum_tf.tables.tidying import Habits, Tidier
+
 ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "examples" / "forecast.csv"
 SMALL = {
@@ -37,6 +42,18 @@ def rows(count, seed=0, sold=(100, 400)):
         row(draw.choice(["figs", "plums", "pears"]), draw.randrange(*sold), draw.choice(stocks))
         for _ in range(count)
     ]
+
+
+def tidy(source, schema=None):
+    """The schema, inferred unless it is given, and the tidy tables."""
+    habits = Habits(FileOptions())
+    tables = list(habits.watching(read_tables(source)))
+    schema = schema or infer_schema(tables, habits)
+    return schema, list(map(Tidier(schema, habits), tables))
+
+
+def infer(tables):
+    return tidy(tables)[0]
 
 
 def write_jsonl(path, items):

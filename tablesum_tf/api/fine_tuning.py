@@ -15,7 +15,8 @@ from tablesum_tf.modeling.summarizer import Summarizer
 from tablesum_tf.tables.options import TableOptions
 
 # Options of a network that no weight's shape or meaning depends on.
-_FREE = {"dropout", "word_dropout", "cell_dropout", "sized", "vocabulary_size", "max_target"}
+_FREE = {"dropout", "word_dropout", "cell_dropout", "sized", "max_target"}
+_FREE |= {"vocabulary_size", "least_count"}
 
 
 class Base:

@@ -34,7 +34,7 @@ def is_wide(rows: Sequence[Row], layout: LayoutOptions, name: str) -> bool:
         if row_id is not None and any(rows[i].fields != rows[group[0]].fields for i in group)
     )
     if not votes:  # No id is repeated.
-        return None not in groups or all(summaries)
+        return all(summaries) or (any(summaries) and None not in groups)
     if max(votes.values()) < _CLEAR_MAJORITY * min(votes[True], votes[False]):
         raise _cannot_tell(name, layout)
     return votes[True] > votes[False]

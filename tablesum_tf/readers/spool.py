@@ -9,6 +9,7 @@ from typing import TypeVar
 from tablesum_tf.errors import TablesumError
 
 T = TypeVar("T")
+_IN_MEMORY = 1 << 22  # Bytes.
 
 
 class Spool(Iterable[T]):
@@ -17,7 +18,7 @@ class Spool(Iterable[T]):
     def __init__(self, values: Iterable[T]) -> None:
         self._count = 0
         try:
-            self._file = tempfile.SpooledTemporaryFile(1 << 22)  # noqa: SIM115
+            self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
             weakref.finalize(self, self._file.close)
             for value in values:
                 pickle.dump(value, self._file)

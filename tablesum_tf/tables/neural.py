@@ -65,7 +65,9 @@ class NeuralTableSummarizer(TableSummarizer, NeuralSummarizer[Table]):
         wording = Wording.learn(schema, tables, options)
         wording = base.features.wording.grown(wording) if base else wording
         phrases = learn_phrases(texts(), options.phrase_merges)
-        vocabulary = Vocabulary.build(texts(), options.vocabulary_size, phrases)
+        vocabulary = Vocabulary.build(
+            texts(), options.vocabulary_size, phrases, options.least_count
+        )
         vocabulary = base.vocabulary.grown(vocabulary) if base else vocabulary
         model = cls(name, schema, vocabulary, wording, settings)
         if model.network.has_thermometer:

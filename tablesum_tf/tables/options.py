@@ -13,6 +13,7 @@ class TableOptions(NetworkOptions):
     encoder_size: int = option(400, "Size of the encoder's state.", least=1)
     attention_size: int = option(150, "Inner size of the record gate and attention.", least=1)
     vocabulary_size: int = option(20_000, "Most words that the decoder can generate.", least=1)
+    least_count: int = option(1, "How often a word must occur to be generated.", least=1)
     phrase_merges: int = option(0, "Joins of set phrases, each then written in one step.")
     uniform_embeddings: bool = option(True, "Start encoder embeddings in [-1, 1), not Glorot.")
     attribute_attention: bool = option(True, "Attend over attributes (MHAM), not join them (NHM).")

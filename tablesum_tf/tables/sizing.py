@@ -14,6 +14,11 @@ def settings_for(examples: int) -> dict[str, Any]:
         sizes = {"hidden_size": 96, "encoder_size": 48, "attention_size": 48, "embedding_size": 48}
         sizes |= {"overview_size": 96, "readout_size": 128, "ordinal_steps": 24, "batch_size": 32}
     else:
-        sizes = {"batch_size": 64}
+        sizes = {"overview_size": 128, "readout_size": 128, "ordinal_steps": 48, "batch_size": 64}
     dropout = 0.3 if examples < 1000 else 0.1
-    return {**sizes, "dropout": dropout, "max_steps": int(steps)}
+    return {
+        **sizes,
+        "least_count": 1 + examples // 4000,
+        "dropout": dropout,
+        "max_steps": int(steps),
+    }

@@ -25,11 +25,16 @@ class Vocabulary:
 
     @classmethod
     def build(
-        cls, texts: Iterable[Sequence[Token]], size: int, phrases: Iterable[Phrase] = ()
+        cls,
+        texts: Iterable[Sequence[Token]],
+        size: int,
+        phrases: Iterable[Phrase] = (),
+        least_count: int = 1,
     ) -> "Vocabulary":
         """Keeps the `size` commonest tokens. The order of `texts` makes no difference."""
         counts = collections.Counter(token for text in texts for token in text if not token.copied)
-        return cls(sorted(counts, key=lambda token: (-counts[token], token))[:size], phrases)
+        common = (token for token, count in counts.items() if count >= least_count)
+        return cls(sorted(common, key=lambda token: (-counts[token], token))[:size], phrases)
 
     def __len__(self) -> int:
         return _RESERVED + len(self._entries)

@@ -1,0 +1,205 @@
+"""Forms, thresholds, copied tokens and grounding."""
+
+import random
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+import tablesum_tf
+from experiments import business
+from tablesum_tf import presets
+from tablesum_tf.decoding.beam_search import beam_search
+from tablesum_tf.decoding.constraint import constrain
+from tablesum_tf.decoding.options import SearchOptions
+from tablesum_tf.layers.copy_embedding import CopyEmbedding
+from tablesum_tf.modeling.example import pad_batch
+from tablesum_tf.tables.copying import tokenize_with_copies
+from tablesum_tf.tables.forms import DateForm, NumberForm, TextForm
+from tablesum_tf.tables.grounding import TRANSITIONS, Backing, WordClasses, figures
+from tablesum_tf.tables.neural import NeuralTableSummarizer
+from tablesum_tf.tables.options import TableOptions
+from tablesum_tf.tables.wording import Wording
+from tablesum_tf.text.tokens import GLUE, Token, detokenize, tokenize
+from tablesum_tf.text.vocabulary import END, Vocabulary
+from tests import toy
+
+OPTIONS = TableOptions(copy_cells=True, copy_numbers=True, max_thresholds=20)
+
+
+@pytest.mark.parametrize(
+    ("form", "cell", "written"),
+    [
+        (NumberForm(least=2, group=","), "1234.5", "1,234.50"),
+        (NumberForm(scale=2), "0.07", "7"),
+        (NumberForm(signed=False), "-8", "8"),
+        (NumberForm(-6, 1, 1, mark=","), "-2460000", "-2,5"),
+        (NumberForm(most=0), "2.5", "2"),
+        (NumberForm(least=2, most=2, rounding="half up"), "1.005", "1.01"),
+        (NumberForm(most=-2, rounding="down", group=" "), "12399", "12 300"),
+        (NumberForm(least=1, most=1), "-0.04", "0.0"),
+        (NumberForm(spelled="ordinal"), "112", "112th"),
+        (NumberForm(spelled="word"), "21", ""),
+        (TextForm("title"), "o'NEIL'S bar", "O'neil's Bar"),
+        (TextForm("", ",", 1), "red, dark blue", "dark blue"),
+        (DateForm("{Day} {dth}/{mm}"), "2026-03-02", "Mon 2nd/03"),
+    ],
+)
+def test_a_form(form, cell, written):
+    assert form(cell) == written
+
+
+PIECES = st.lists(
+    st.sampled_from(["Anna Lee", "12", "東京", "$", "-", "s", " ", ".", "(", "7", "は"])
+)
+
+
+@given(PIECES)
+def test_tokens_with_copies_join_to_the_text_and_no_join_is_marked_on_a_copy(pieces):
+    text = " ".join("".join(pieces).split())
+    tokens = tokenize_with_copies(text, ["Anna Lee", "12", "東京", "Lee"])
+    assert detokenize(tokens) == text
+    assert all(token == Token(token.text, copied=True) for token in tokens if token.copied)
+
+
+def test_a_copy_is_the_longest_whole_word_or_number():
+    tokens = tokenize_with_copies(
+        "North Star's 120, 12.5 lower 서울에", ["North", "North Star", "12", "low", "서울"]
+    )
+    assert [token.text for token in tokens if token.copied] == ["North Star", "서울"]
+
+
+def learn(rows):
+    schema, tables = toy.tidy(rows)
+    return schema, tables, Wording.learn(schema, tables, OPTIONS)
+
+
+@pytest.mark.parametrize(
+    ("corpus", "thresholds"),
+    [
+        ("sales", ["revenue >= 50000", "margin >= 0.1"]),
+        ("shipments", ["arrived - due > 0", "weight >= 1000"]),
+        ("budgets", ["spent / budget >= 1.2", "staff >= 80"]),
+        ("inspections", ["Fehler >= 3000", "Grad >= -5"]),
+    ],
+)
+def test_the_learned_forms_explain_every_figure_and_the_thresholds_are_the_rules(
+    corpus, thresholds
+):
+    schema, _, wording = learn(business.rows(corpus, 500))
+    found = [each.describe(schema).replace(">=", ">") for each in wording.thresholds]
+    assert {each.replace(">=", ">") for each in thresholds} <= set(found)
+    for table in toy.tidy(business.rows(corpus, 50, test=True), schema)[1]:
+        offered = [offer.text for offer in wording.forms.offers(schema.read(table))]
+        rest = [t for t in tokenize_with_copies(table.summaries[0], offered) if not t.copied]
+        assert not any(character.isdigit() for token in rest for character in token.text)
+
+
+def test_nothing_is_learned_from_chance():
+    draw = random.Random(0)
+    rows = [
+        {
+            "a": draw.randrange(9),
+            "b": draw.random(),
+            "summary": f"{draw.choice('xy')} {draw.randrange(9)}",
+        }
+        for _ in range(500)
+    ]
+    wording = learn(rows)[2]
+    assert (wording.forms.slots, wording.thresholds) == ([], [])
+
+
+def backing(tolerance=0):
+    rows = [
+        {"low": -n, "share": n / 100, "band": "10-20", "summary": f"Down {n}, or {n}%."}
+        for n in (4, 60, 70, 80)
+    ]
+    rows[0]["share"], rows[0]["summary"] = 0.5, "Down 4, or 50%."
+    schema, tables, wording = learn(rows)
+    return Backing(tables[0], schema, wording.forms, tolerance)
+
+
+def test_a_number_is_backed_by_a_cell_in_one_of_its_forms():
+    text = "From -4, down 4, 50.0%, 0.5, 20 and 22, 7 by 7pm, 400 or 1.2.3."
+    assert backing().unsupported(text) == ["22", "7", "400", "1.2.3"]
+    assert backing(3).unsupported(text) == ["22", "400", "1.2.3"]
+
+
+def test_score_reports_the_unsupported_share_only_with_tables():
+    rows = [{"n": n, "summary": f"Sold {n:,} of 9999."} for n in (1200, 3400)]
+    assert (
+        tablesum_tf.score(["Sold 1,200 of 7.", "Sold 3400 or 3,400."], rows, metrics=["bleu"])[
+            "unsupported"
+        ]
+        == 25
+    )
+    assert "unsupported" not in tablesum_tf.score(["Sold 5."], ["Sold 6."], metrics=["bleu"])
+
+
+WORDS = [*tokenize("4 7 22 -4 at 9pm"), Token(".", True, True), Token("-", False, True), GLUE]
+VOCABULARY = Vocabulary(WORDS)
+
+
+@tf.function(autograph=False)
+def strict_search(script, classes):
+    def step(script, position, _):
+        return tf.gather(script, position, batch_dims=1), position + 1
+
+    parts = constrain(step, script, tf.zeros([1], tf.int32), classes, TRANSITIONS)
+    return beam_search(*parts, SearchOptions(min_length=6, max_length=9)).ids[0]
+
+
+@given(st.integers(0, 10**6))
+def test_a_strict_search_writes_only_backed_numbers_whatever_the_model_prefers(seed):
+    extension = {Token(text, copied=True): 0 for text in ("50", "51")}
+    classes = WordClasses(VOCABULARY.entries())(backed := backing(), extension)
+    script = np.log(np.random.default_rng(seed).dirichlet(np.ones(len(classes)), (1, 11)))
+    script[..., END] = -9
+    ids = strict_search(script.astype(np.float32), classes[None]).numpy()
+    text = detokenize(token for step in VOCABULARY.decode(ids, extension) for token in step)
+    assert text and not backed.unsupported(text), text
+
+
+def test_strict_keeps_the_bundled_models_hours_and_drops_what_no_cell_backs(bundled):
+    (loose,) = tablesum_tf.load(tolerance=0).summarize_rows(toy.EXAMPLE)
+    (strict,) = tablesum_tf.load(tolerance=0, strict=True).summarize_rows(toy.EXAMPLE)
+    assert loose["unsupported"] and not strict["unsupported"] and figures(strict["summary"])
+    assert {"record", "column"} <= strict["copies"][0].keys()
+
+
+def test_the_copy_embedding_is_the_mean_over_the_cells_that_offer_the_word():
+    draw, layer = np.random.default_rng(0), CopyEmbedding(3, 4)
+    records, cells = (
+        draw.normal(size=(1, 2, 5)).astype(np.float32),
+        np.array([[[0, 2], [1, 0], [1, 1]]]),
+    )
+    layer(records, cells)
+    layer.set_weights([draw.normal(size=weight.shape) for weight in layer.weights])
+    slots, kernel = layer.get_weights()
+    each = records[0, cells[0, :, 0]] @ kernel + slots[cells[0, :, 1]]
+    found = layer.of_words(layer(records, cells), np.array([[7, 8, 7]]), np.array([[7, 8, 5]]))
+    assert_allclose(found[0], [(each[0] + each[2]) / 2, each[1], 0 * each[0]], atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["mham_plus", "nhm"])
+def test_a_wide_network_with_gate_and_coverage_learns_everywhere_and_ignores_padding(name):
+    schema, tables = toy.tidy(business.rows("shipments", 60))
+    given = {**toy.SMALL, "gate": "dynamic", "coverage_input": True}
+    model = NeuralTableSummarizer.untrained(
+        name, schema, tables, presets.resolve(name, "cpu", given)
+    )
+    draw = np.random.default_rng(0)
+    for weight in model.network.trainable_weights:
+        weight.assign(draw.normal(0, 0.2, weight.shape))
+    short, long = (f(tables, key=lambda table: len(table.records)) for f in (min, max))
+    rows = [model.training_arrays(table, table.summaries[0][:60]) for table in (short, long)]
+    with tf.GradientTape() as tape:
+        log_probs = model.network(pad_batch(rows))
+    alone = model.network(pad_batch(rows[:1]))[0]
+    assert_allclose(log_probs[0, : len(alone)], alone, atol=1e-4)
+    weights = model.network.trainable_weights
+    for weight, gradient in zip(weights, tape.gradient(log_probs, weights), strict=True):
+        assert 0 < np.abs(tf.convert_to_tensor(gradient)).max() < np.inf, weight.path

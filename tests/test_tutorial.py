@@ -1,0 +1,212 @@
+"""Runs the tutorial's commands, then checks what they made."""
+
+import contextlib
+import csv
+import io
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import types
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+import tablesum_tf
+from experiments import business, runs
+from tablesum_tf import TablesumError
+from tablesum_tf.cli.main import main
+from tablesum_tf.modeling.folder import read_model
+from tests import toy
+
+NEW = business.rows("sales", 12, test=True, seed=3)
+HOSTILE = '<script>document.title="hacked"</script>'
+
+
+@pytest.fixture(scope="module")
+def tutorial(tmp_path_factory):
+    root = tmp_path_factory.mktemp("tutorial")
+    shutil.copytree(toy.ROOT / "examples", root / "examples")
+    page = (toy.ROOT / "docs" / "tutorial.md").read_text("utf-8")
+    printed = []
+    with contextlib.chdir(root):
+        for command in re.findall(r"^tablesum (.*)", page, re.MULTILINE):
+            output, errors = io.TextIOWrapper(io.BytesIO()), io.StringIO()
+            with contextlib.redirect_stdout(output), contextlib.redirect_stderr(errors):
+                assert main(shlex.split(command)) == 0, errors.getvalue()
+            printed.append(output.buffer.getvalue().decode() + errors.getvalue())
+    folder = root / "runs" / "tutorial"
+    return types.SimpleNamespace(
+        folder=folder, printed=printed, model=tablesum_tf.load(folder / "model")
+    )
+
+
+def test_training_prints_its_schema_and_a_report(tutorial):
+    for pattern in (
+        "wide form",
+        r"margin +percent",
+        r"nearest +\d",
+        "revenue >= 50000",
+        "Reference:",
+    ):
+        assert re.search(pattern, tutorial.printed[0])
+
+
+def test_new_names_and_figures_come_out_exactly(tutorial):
+    assert tutorial.printed[1].splitlines() == [row["summary"] for row in NEW]
+    assert re.search(r"sBLEU +100.00(.|\n)*0.00% of the numbers", tutorial.printed[3])
+    fresh = business.rows("sales", 200, test=True)
+    written = tutorial.model.summarize(fresh)
+    assert sum(text == row["summary"] for text, row in zip(written, fresh, strict=True)) >= 190
+
+
+def test_each_copy_names_its_cell(tutorial):
+    (row,) = tutorial.model.summarize_rows(NEW[0])
+    copies = {copy["column"]: copy for copy in row["copies"]}
+    assert set(copies) == set(NEW[0]) - {"summary"} and row["unsupported"] == []
+    assert copies["revenue"]["text"] == f"{NEW[0]['revenue']:,.2f}"
+    assert float(copies["margin"]["value"]) == NEW[0]["margin"]
+    assert all(row["summary"][c["start"] : c["end"]] == c["text"] for c in row["copies"])
+
+
+def test_an_unseen_category_and_any_script_are_copied_with_a_warning(tutorial, caplog):
+    changes = {"region": "Far Isles", "store": "東京 Ürün №1", "revenue": 12345678901.5}
+    (text,) = tutorial.model.summarize({**NEW[0], **changes})
+    assert text.startswith(
+        "東京 Ürün №1 (Far Isles) had a strong month, with revenue of $12,345,678,901.50"
+    )
+    assert "'region' has values that were not seen in training, such as 'Far Isles'" in caplog.text
+
+
+def test_a_data_frame_gives_what_its_dicts_give(tutorial):
+    frame = pd.DataFrame(NEW).astype(
+        {"margin": np.float32, "change": "Int64", "region": "category"}
+    )
+    texts = tutorial.model.summarize(frame.set_index("store"))
+    assert texts == [row["summary"] for row in NEW]
+    assert tablesum_tf.score(texts, frame, metrics=["bleu"])["unsupported"] == 0
+
+
+def test_the_workbook_has_the_users_rows_and_keeps_their_texts(tutorial):
+    header, *rows = openpyxl.load_workbook(tutorial.folder / "written.xlsx").active.values
+    assert header == (*list(NEW[0])[:-1], "original summary", "summary")
+    assert rows == [(*row.values(), row["summary"]) for row in NEW]
+
+
+def test_a_formula_stays_text_in_every_sheet(tutorial, tmp_path):
+    formula = '=HYPERLINK("x")'
+    source = runs.write_csv(tmp_path / "in.csv", [{**NEW[0], "store": formula, "change": -3}])
+    for name in ("out.csv", "out.xlsx"):
+        tutorial.model.write_sheet(source, tmp_path / name)
+    (row,) = csv.DictReader((tmp_path / "out.csv").read_text("utf-8").splitlines())
+    assert (row["store"], row["change"]) == (f"'{formula}", "-3")
+    assert row["summary"].startswith(f"'{formula} (")
+    cells = openpyxl.load_workbook(tmp_path / "out.xlsx").active[2]
+    assert [(c.data_type, c.value[: len(formula)]) for c in (cells[0], cells[-1])] == [
+        ("s", formula)
+    ] * 2
+    assert tutorial.model.summarize(tmp_path / "out.csv") == [row["summary"][1:]]
+
+
+def test_fine_tuning_starts_from_the_model_and_cannot_change_its_shape(tutorial, tmp_path):
+    before, after = (read_model(tutorial.folder / name) for name in ("model", "tuned"))
+    assert after.parts["vocabulary"]["tokens"] == before.parts["vocabulary"]["tokens"]
+    assert re.search(r"mham_plus +100.0 +100.0", tutorial.printed[5])
+    with pytest.raises(TablesumError, match="--hidden_size is 96 in"):
+        tablesum_tf.train(NEW, tmp_path, init_from=tutorial.folder / "model", hidden_size=8)
+
+
+def test_fine_tuning_learns_a_new_column_category_and_wording(tutorial, tmp_path):
+    def changed(rows):
+        return [
+            {**row, "region": "Isles", "staff": staff}
+            | {"summary": f"{row['summary'].replace(row['region'], 'Isles')} Staff: {staff}."}
+            for staff, row in enumerate(rows, 100)
+        ]
+
+    data, budget = (
+        changed(business.rows("sales", 60, seed=5)),
+        {"max_steps": 60, "validate_every": 60},
+    )
+    tuned = tablesum_tf.train(data, tmp_path, init_from=tutorial.folder / "model", **budget)
+    assert tuned.summarize(changed(NEW)) == [row["summary"] for row in changed(NEW)]
+
+
+def test_the_export_writes_the_same_in_a_process_without_this_package(tutorial):
+    exported = tutorial.folder / "exported"
+    example = re.findall(r"^    (.*)", (exported / "README.md").read_text("utf-8"), re.MULTILINE)
+    program = "\n".join(example[:-1]).replace("path/to/this/folder", str(exported))
+    program += """
+import json, sys
+rows = json.load(sys.stdin)
+cells = [[str(row[name.decode()]) for name in model.columns.numpy()] for row in rows]
+texts = model.signatures["serving_default"](cells=tf.constant(cells))["summary"].numpy()
+print(json.dumps([text.decode() for text in texts]))
+assert not any(name.startswith("tablesum") for name in sys.modules)
+"""
+    result = subprocess.run(
+        [sys.executable, "-c", program], input=json.dumps(NEW), capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stderr
+    assert json.loads(result.stdout.splitlines()[-1]) == [row["summary"] for row in NEW]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    if not (program and driver):
+        pytest.skip("chromium and chromedriver are not on the PATH.")
+    from selenium import webdriver
+
+    options = webdriver.ChromeOptions()
+    options.binary_location = program
+    quiet = "background-networking component-update sync gpu quic".split()
+    for argument in ["--headless", "--no-first-run", *(f"--disable-{each}" for each in quiet)]:
+        options.add_argument(argument)
+    if os.geteuid() == 0:
+        options.add_argument("--no-sandbox")
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:
+        yield chrome
+
+
+def texts_of(browser, selector):
+    return [element.text for element in browser.find_elements("css selector", selector)]
+
+
+def test_pointing_at_a_word_or_tabbing_to_it_lights_its_cell(tutorial, browser, tmp_path):
+    from selenium.webdriver import ActionChains, Keys
+
+    row = {**NEW[0], "id": HOSTILE, "store": HOSTILE, "manager": '"><img src=x onerror=alert(1)>'}
+    tutorial.model.explain(row, tmp_path / "page.html")
+    browser.get((tmp_path / "page.html").as_uri())
+    assert texts_of(browser, ".summary") == tutorial.model.summarize(row)
+    ActionChains(browser).send_keys(Keys.TAB).perform()
+    assert texts_of(browser, ".active, .origin, h2") == [HOSTILE] * 3
+    ActionChains(browser).send_keys(Keys.ARROW_RIGHT, Keys.ARROW_RIGHT).perform()
+    assert texts_of(browser, ".origin") == [row["region"]]
+    revenue = browser.find_elements("css selector", ".summary .copied")[2]
+    ActionChains(browser).move_to_element(revenue).perform()
+    assert texts_of(browser, ".origin") == [str(row["revenue"])]
+    assert texts_of(browser, "dt") == ["Attention", "Static gate", "Copy switch", "Copied from"]
+    lit = browser.find_element("css selector", "tr:has(.origin)")
+    assert not lit.value_of_css_property("background-color").endswith(" 0)")
+    assert browser.title != "hacked" and not browser.find_elements("css selector", "img, [src]")
+    assert not browser.get_log("browser")
+
+
+def test_the_page_of_a_document_lights_its_words(browser, tmp_path):
+    from selenium.webdriver import ActionChains
+
+    folder = toy.ROOT / "tests" / "fixtures" / "format-1" / "documents"
+    model = tablesum_tf.load(folder / "syntax_dynamic")
+    model.explain(folder / "parsed.jsonl", tmp_path / "page.html", max_rows=1)
+    browser.get((tmp_path / "page.html").as_uri())
+    word = browser.find_element("css selector", ".summary .copied")
+    ActionChains(browser).move_to_element(word).perform()
+    assert [text.lower() for text in texts_of(browser, ".origin")] == [word.text.lower()]
+    assert {"Gate openness", "Copy switch"} <= set(texts_of(browser, "dt"))
