@@ -83,6 +83,21 @@ def test_a_rows_result_does_not_depend_on_its_batch(seeds):
         assert score == pytest.approx(log_prob(scripted, words) / (len(words) + 1), abs=1e-4)
 
 
+def test_rows_that_have_stopped_leave_the_batch():
+    endless = script({START: {A: 1}, A: {A: 1}})
+    brief = script({START: {B: 1}, B: {END: 1}})
+    sizes = []
+
+    def step(script, state, last):
+        sizes.append(len(last))
+        return tf.gather(script[:, START], last, batch_dims=1), state
+
+    scripts = tf.constant(np.array([brief, endless, brief]), tf.float32)
+    best = beam_search(step, scripts, tf.zeros(3), SearchOptions(beam_size=2, max_length=3))
+    assert best.ids.numpy().tolist() == [[B, PAD, PAD], [A, A, A], [B, PAD, PAD]]
+    assert sizes == [6, 6, 2, 2]
+
+
 def test_a_beam_recovers_from_a_tempting_first_word():
     scripted = script({START: {A: 0.6, B: 0.4}, A: {END: 0.4, A: 0.3, B: 0.3}, B: {END: 1}})
     assert search([scripted], beam_size=1, length_penalty=0)[0] == [[A]]

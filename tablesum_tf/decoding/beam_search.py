@@ -1,4 +1,4 @@
-"""Batched beam search as one `tf.while_loop`. It knows a step function and nothing of a model."""
+"""Batched beam search in the graph. It knows a step function and nothing of a model."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -11,6 +11,8 @@ from tablesum_tf.text.vocabulary import END, PAD, START, UNKNOWN
 # (memory, state, previous words) -> (log-probabilities `(rows, words)`, next state).
 Step = Callable[[Any, Any, tf.Tensor], tuple[tf.Tensor, Any]]
 _NEVER = float("-inf")
+_FIRST_WORD = max(PAD, START, END, UNKNOWN) + 1
+_LEAST_LIVE_SHARE = 0.8  # Dropping rows copies the others' memory, so it waits for several.
 
 
 class Hypothesis(NamedTuple):
@@ -19,9 +21,9 @@ class Hypothesis(NamedTuple):
 
 
 class _Beams(NamedTuple):
-    ids: tf.Tensor  # (batch * beam, max_length)
-    last: tf.Tensor  # (batch * beam,)
-    log_prob: tf.Tensor  # (batch, beam); -inf for a beam that is not in use.
+    ids: tf.Tensor  # (rows * beam, max_length)
+    last: tf.Tensor  # (rows * beam,)
+    log_prob: tf.Tensor  # (rows, beam); -inf for a beam that is not in use.
     state: Any
 
 
@@ -31,72 +33,82 @@ def beam_search(step: Step, memory: Any, state: Any, options: SearchOptions) -> 
     `memory` and `state` are nests of tensors with the batch first; only `state` changes. PAD,
     START and UNKNOWN are never written. A row stops once no live beam, scored at its present
     length, beats its best finished one. With no length penalty, going on could not change that.
+    Rows that have stopped leave the batch, some at a time.
     """
     width, limit = options.beam_size, options.max_length
     batch = tf.shape(tf.nest.flatten(state)[0])[0]
-    first_rows = tf.range(batch) * width
-    memory, state = _take((memory, state), tf.repeat(tf.range(batch), width))
 
-    def advance(length: tf.Tensor, beams: _Beams, best: Hypothesis) -> tuple[Any, ...]:
-        log_probs, state = step(memory, beams.state, beams.last)
-        words = tf.shape(log_probs)[1]
-        ending = log_probs[:, END]
-        log_probs += _bans(words, length, options)
-        if 0 < options.block_ngrams <= limit:
-            log_probs = _without_repeats(log_probs, beams.ids, length, options.block_ngrams)
-        totals = tf.reshape(log_probs, (batch, width, words))
-        totals += beams.log_prob[..., None]
-        end_totals = totals[..., END]
-
-        totals += tf.one_hot(END, words, _NEVER, 0.0)
-        log_prob, choices = tf.math.top_k(tf.reshape(totals, (batch, width * words)), width)
-
-        # If blocking leaves a row no word at all, it may end before `min_length`.
-        stuck = log_prob[:, :1] == _NEVER
-        end_totals = tf.where(
-            stuck, tf.reshape(ending, (batch, width)) + beams.log_prob, end_totals
+    def stretch(length: tf.Tensor, rows: tf.Tensor, beams: _Beams, best: Hypothesis) -> Any:
+        """Searches `rows` of the batch until enough of them have stopped, and drops those."""
+        tiled = _take(memory, _repeat(rows, width))
+        enough = tf.cast(tf.size(rows), tf.float32) * _LEAST_LIVE_SHARE
+        length, beams, found = _while(
+            lambda _, beams, found: tf.reduce_sum(tf.cast(_live(beams), tf.float32)) > enough,
+            lambda *now: _advance(step, tiled, options, *now),
+            (length, beams, _take(best, rows)),
         )
-        # A beam may end only where END would have earned a place among the candidates.
-        end_totals = tf.where(end_totals >= log_prob[:, -1:], end_totals, _NEVER)
-        divisor = tf.cast(length + 1, tf.float32) ** options.length_penalty
-        score = tf.reduce_max(end_totals, axis=1) / divisor
-        ids = tf.gather(beams.ids, first_rows + tf.argmax(end_totals, 1, output_type=tf.int32))
-        better = score > best.score
-        best = Hypothesis(tf.where(better[:, None], ids, best.ids), tf.maximum(score, best.score))
-
-        done = best.score >= log_prob[:, 0] / divisor
-        parents = tf.reshape(first_rows[:, None] + choices // words, (-1,))
-        last = tf.reshape(choices % words, (-1,))
-        ids = tf.where(tf.range(limit) == length, last[:, None], tf.gather(beams.ids, parents))
-        log_prob = tf.where(done[:, None], _NEVER, log_prob)
-        return length + 1, _Beams(ids, last, log_prob, _take(state, parents)), best
+        best = tf.nest.map_structure(
+            lambda old, new: tf.tensor_scatter_nd_update(old, rows[:, None], new), best, found
+        )
+        live = tf.cast(tf.reshape(tf.where(_live(beams)), (-1,)), tf.int32)
+        ids, last, state = _take(
+            (beams.ids, beams.last, beams.state),
+            tf.reshape(live[:, None] * width + tf.range(width), (-1,)),
+        )
+        beams = _Beams(ids, last, tf.gather(beams.log_prob, live), state)
+        return length, tf.gather(rows, live), beams, best
 
     beams = _Beams(
         ids=tf.fill((batch * width, limit), PAD),
         last=tf.fill((batch * width,), START),
         log_prob=tf.one_hot(tf.zeros((batch,), tf.int32), width, 0.0, _NEVER),
-        state=state,
+        state=_take(state, _repeat(tf.range(batch), width)),
     )
     best = Hypothesis(tf.fill((batch, limit), PAD), tf.fill((batch,), _NEVER))
-    start = (tf.constant(0), beams, best)
-    result: Hypothesis = tf.while_loop(
-        lambda length, beams, best: tf.reduce_any(beams.log_prob > _NEVER),
-        advance,
-        start,
-        shape_invariants=tf.nest.map_structure(_any_batch_size, start),
-    )[2]
+    start = (tf.constant(0), tf.range(batch), beams, best)
+    result: Hypothesis = _while(lambda _, rows, *rest: tf.size(rows) > 0, stretch, start)[-1]
     return result
 
 
-def _bans(words: tf.Tensor, length: tf.Tensor, options: SearchOptions) -> tf.Tensor:
-    """`(words,)`: -inf for the ids that cannot follow `length` words, else 0."""
-    ids = tf.range(words)
-    banned = tf.where(
-        ids == END,
-        length < options.min_length,
-        (ids == PAD) | (ids == START) | (ids == UNKNOWN) | (length >= options.max_length),
-    )
-    return tf.where(banned, _NEVER, 0.0)
+def _advance(
+    step: Step,
+    memory: Any,
+    options: SearchOptions,
+    length: tf.Tensor,
+    beams: _Beams,
+    best: Hypothesis,
+) -> tuple[tf.Tensor, _Beams, Hypothesis]:
+    """Adds a word to each beam of `length` words, or ends it."""
+    width, limit = options.beam_size, options.max_length
+    rows = tf.shape(beams.log_prob)[0]
+    first_beams = tf.range(rows) * width
+    log_probs, state = step(memory, beams.state, beams.last)
+    end_totals = tf.reshape(log_probs[:, END], (rows, width)) + beams.log_prob
+    if 0 < options.block_ngrams <= limit:
+        log_probs = _without_repeats(log_probs, beams.ids, length, options.block_ngrams)
+
+    # A row's best candidates are among each beam's own best, so only those are added up.
+    offered = tf.minimum(width, tf.shape(log_probs)[1] - _FIRST_WORD)
+    log_probs, words = tf.math.top_k(log_probs[:, _FIRST_WORD:], offered)
+    totals = tf.reshape(log_probs + tf.reshape(beams.log_prob, (-1, 1)), (rows, -1))
+    log_prob, choices = tf.math.top_k(tf.where(length < limit, totals, _NEVER), width)
+
+    # If blocking leaves a row no word at all, it may end before `min_length`.
+    may_end = (length >= options.min_length) | (log_prob[:, :1] == _NEVER)
+    # A beam may end only where END would have earned a place among the candidates.
+    end_totals = tf.where(may_end & (end_totals >= log_prob[:, -1:]), end_totals, _NEVER)
+    divisor = tf.cast(length + 1, tf.float32) ** options.length_penalty
+    score = tf.reduce_max(end_totals, axis=1) / divisor
+    ids = tf.gather(beams.ids, first_beams + tf.argmax(end_totals, 1, output_type=tf.int32))
+    better = score > best.score
+    best = Hypothesis(tf.where(better[:, None], ids, best.ids), tf.maximum(score, best.score))
+
+    done = best.score >= log_prob[:, 0] / divisor
+    choices = tf.reshape(first_beams[:, None] * offered + choices, (-1,))
+    parents, last = choices // offered, tf.gather(tf.reshape(words, (-1,)), choices) + _FIRST_WORD
+    ids = tf.where(tf.range(limit) == length, last[:, None], tf.gather(beams.ids, parents))
+    log_prob = tf.where(done[:, None], _NEVER, log_prob)
+    return length + 1, _Beams(ids, last, log_prob, _take(state, parents)), best
 
 
 def _without_repeats(
@@ -111,6 +123,20 @@ def _without_repeats(
     return tf.tensor_scatter_nd_update(
         log_probs, tf.stack([found[:, 0], words], axis=1), tf.fill(tf.shape(words), _NEVER)
     )
+
+
+def _live(beams: _Beams) -> tf.Tensor:
+    return tf.reduce_any(beams.log_prob > _NEVER, axis=1)
+
+
+def _repeat(rows: tf.Tensor, times: int) -> tf.Tensor:
+    """`tf.repeat`, which is slow to trace."""
+    return tf.gather(rows, tf.range(tf.size(rows) * times) // times)
+
+
+def _while(condition: Callable[..., tf.Tensor], body: Callable[..., Any], start: Any) -> Any:
+    shapes = tf.nest.map_structure(_any_batch_size, start)
+    return tf.while_loop(condition, body, start, shape_invariants=shapes)
 
 
 def _take(nest: Any, rows: tf.Tensor) -> Any:
