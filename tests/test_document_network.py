@@ -36,7 +36,12 @@ def encoded(model):
 
 @pytest.mark.parametrize(
     ("name", "settings"),
-    [*((name, AS_PRINTED) for name in TRAINED), ("syntax_dynamic", {})],
+    [
+        *((name, AS_PRINTED) for name in TRAINED),
+        ("syntax_dynamic", {}),
+        ("dynamic_gate", {"gate_form": "scalar"}),
+        ("static_gate", {"gate_form": "scalar"}),
+    ],
 )
 def test_a_padded_batch_computes_the_papers_equations_for_each_row(name, settings):
     model = random_model(name, **settings)
@@ -63,8 +68,9 @@ def test_a_padded_batch_computes_the_papers_equations_for_each_row(name, setting
         assert not np.any(losses[index, len(targets) :] + coverage[index, len(targets) :])
 
 
-def test_gradients_reach_every_weight_and_agree_with_finite_differences():
-    model = random_model("syntax_dynamic")
+@pytest.mark.parametrize("form", ["vector", "scalar"])
+def test_gradients_reach_every_weight_and_agree_with_finite_differences(form):
+    model = random_model("syntax_dynamic", gate_form=form)
     rows, batch = encoded(model)
     weights = model.network.named_weights()
     with tf.GradientTape() as tape:

@@ -4,12 +4,13 @@ from typing import Any
 
 import keras
 import tensorflow as tf
-from keras.layers import Dense, Dropout, Embedding
+from keras.layers import Dropout, Embedding
 
 from tablesum_tf.documents.features import DocumentFeatures
 from tablesum_tf.documents.options import DocumentOptions
 from tablesum_tf.layers.bilstm import BiLSTM
 from tablesum_tf.layers.continuation import ContinuationBias
+from tablesum_tf.layers.dense import Dense
 from tablesum_tf.layers.lstm_step import LSTMDecoderStep
 from tablesum_tf.layers.masking import mask_scores
 from tablesum_tf.layers.syntactic_vector import SyntacticVector

@@ -2,6 +2,7 @@
 
 import collections
 import dataclasses
+import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -38,6 +39,8 @@ class NeuralDocumentSummarizer(DocumentSummarizer, NeuralSummarizer[Document]):
     ) -> None:
         self.name, self.options = name, DocumentOptions.pick(settings)
         self.source_options = SourceOptions.pick(settings)
+        # Reading, writing and drawing each need a document's source. It is made once.
+        self._sources = weakref.WeakKeyDictionary[Document, list[Item]]()
         self.features = DocumentFeatures(vocabulary, symbols, self.options.copy_words)
         network = DocumentNetwork(self.features, self.options, name="document_network")
         sample = self.features([Item("", True)])
@@ -95,7 +98,10 @@ class NeuralDocumentSummarizer(DocumentSummarizer, NeuralSummarizer[Document]):
         return dataclasses.replace(document, trees=tuple(trees))
 
     def _source(self, document: Document) -> list[Item]:
-        return read_source(document, self.source_options, self.options.syntax)
+        if (items := self._sources.get(document)) is None:
+            items = read_source(document, self.source_options, self.options.syntax)
+            self._sources[document] = items
+        return items
 
     def example(self, source: Document) -> Example:
         return self.features(self._source(source))

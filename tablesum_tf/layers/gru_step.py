@@ -3,13 +3,14 @@ from collections.abc import Sequence
 import keras
 import tensorflow as tf
 
+from tablesum_tf.layers.products import product
 from tablesum_tf.layers.sized import SizedLayer
 
 
 def gru_update(projected: tf.Tensor, state: tf.Tensor, recurrent_kernel: tf.Tensor) -> tf.Tensor:
     """One GRU step in the form that Keras and cuDNN use, with the reset after the product."""
     update_x, reset_x, candidate_x = tf.split(projected, 3, axis=-1)
-    update_h, reset_h, candidate_h = tf.split(tf.matmul(state, recurrent_kernel), 3, axis=-1)
+    update_h, reset_h, candidate_h = tf.split(product(state, recurrent_kernel), 3, axis=-1)
     update = tf.sigmoid(update_x + update_h)
     candidate = tf.tanh(candidate_x + tf.sigmoid(reset_x + reset_h) * candidate_h)
     return candidate + update * (state - candidate)
@@ -33,5 +34,8 @@ class GRUDecoderStep(SizedLayer):
         self.kernel = self.add_weight((context_shape[-1], 3 * self.units), name="kernel")
         self.recurrent = self.add_weight((self.units, 3 * self.units), name="recurrent_kernel")
 
+    def step_matrices(self) -> list[keras.Variable]:
+        return [self.kernel, self.recurrent]
+
     def call(self, context: tf.Tensor, state: tf.Tensor, known: tf.Tensor) -> tf.Tensor:
-        return gru_update(tf.matmul(context, self.kernel) + known, state, self.recurrent)
+        return gru_update(product(context, self.kernel) + known, state, self.recurrent)

@@ -3,6 +3,7 @@ from collections.abc import Sequence
 import keras
 import tensorflow as tf
 
+from tablesum_tf.layers.products import product
 from tablesum_tf.layers.sized import SizedLayer
 
 
@@ -23,10 +24,13 @@ class LSTMDecoderStep(SizedLayer):
         shape = (context_shape[-1] + self.units, 4 * self.units)
         self.kernel = self.add_weight(shape, name="kernel")
 
+    def step_matrices(self) -> list[keras.Variable]:
+        return [self.kernel]
+
     def call(
         self, context: tf.Tensor, hidden: tf.Tensor, cell: tf.Tensor, known: tf.Tensor
     ) -> tuple[tf.Tensor, tf.Tensor]:
-        gates = tf.matmul(tf.concat([context, hidden], axis=-1), self.kernel) + known
+        gates = product(tf.concat([context, hidden], axis=-1), self.kernel) + known
         enter, candidate, forget, leave = tf.split(gates, 4, axis=-1)
         cell = tf.sigmoid(forget + 1) * cell + tf.sigmoid(enter) * tf.tanh(candidate)
         return tf.sigmoid(leave) * tf.tanh(cell), cell

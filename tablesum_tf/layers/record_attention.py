@@ -3,6 +3,8 @@ from collections.abc import Sequence
 import keras
 import tensorflow as tf
 
+from tablesum_tf.layers.products import product
+
 
 @keras.saving.register_keras_serializable("tablesum_tf")
 class GatedRecordAttention(keras.layers.Layer):
@@ -24,12 +26,15 @@ class GatedRecordAttention(keras.layers.Layer):
         self.w_s = self.add_weight((state_shape[-1], keys_shape[-1]), name="W_s")
         self.v = self.add_weight((keys_shape[-1], 1), name="v")
 
+    def step_matrices(self) -> list[keras.Variable]:
+        return [self.w_s]
+
     def call(
         self, keys: tf.Tensor, log_gates: tf.Tensor, state: tf.Tensor, hint: tf.Tensor | None = None
     ) -> tf.Tensor:
-        query = tf.matmul(state, self.w_s)
+        query = product(state, self.w_s)
         if hint is not None:
             query += hint
-        features = tf.reshape(tf.tanh(keys + query[:, None]), (-1, self.v.shape[0]))
+        features = tf.reshape(tf.tanh(keys + tf.expand_dims(query, 1)), (-1, self.v.shape[0]))
         beta = tf.reshape(tf.matmul(features, self.v), tf.shape(log_gates))  # Eq. 8
         return tf.nn.log_softmax(beta + log_gates)  # Eq. 9 and 10

@@ -4,6 +4,7 @@ import keras
 import tensorflow as tf
 
 from tablesum_tf.layers.gru_step import gru_update
+from tablesum_tf.layers.products import product
 from tablesum_tf.layers.recurrence import scan
 from tablesum_tf.layers.sized import SizedLayer
 
@@ -29,7 +30,8 @@ class RecordEncoder(SizedLayer):
     def call(self, records: tf.Tensor, lengths: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         states = scan(
             lambda state, projected: gru_update(projected, state, self.recurrent),
-            tf.tensordot(records, self.kernel, 1) + self.bias,
+            product(records, self.kernel) + self.bias,
             tf.zeros_like(records[:, 0, :1]) + tf.zeros(self.units, records.dtype),
+            matrices=[self.recurrent],
         )
         return tf.concat([states, records], axis=-1), tf.gather(states, lengths - 1, batch_dims=1)

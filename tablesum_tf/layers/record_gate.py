@@ -4,6 +4,7 @@ import keras
 import tensorflow as tf
 
 from tablesum_tf.layers.masking import mask_scores
+from tablesum_tf.layers.products import product
 from tablesum_tf.layers.sized import SizedLayer
 
 
@@ -24,5 +25,5 @@ class StaticRecordGate(SizedLayer):
         self.q = self.add_weight((self.units,), name="q")
 
     def call(self, records: tf.Tensor, real: tf.Tensor) -> tf.Tensor:
-        logits = tf.tensordot(tf.tanh(tf.tensordot(records, self.p, 1)), self.q, 1)
+        logits = product(tf.tanh(product(records, self.p)), tf.expand_dims(self.q, 1))[..., 0]
         return mask_scores(tf.math.log_sigmoid(logits), real)

@@ -3,6 +3,8 @@ from collections.abc import Sequence
 import keras
 import tensorflow as tf
 
+from tablesum_tf.layers.products import product
+
 
 @keras.saving.register_keras_serializable("tablesum_tf")
 class SelectiveGate(keras.layers.Layer):
@@ -15,17 +17,18 @@ class SelectiveGate(keras.layers.Layer):
     Call arguments:
         words: `(batch, words, units)`, h.
         previous: `(batch, words, units)`, x.
-        shared: `(batch, units)`, the part that all words have in common.
+        shared: `(batch, units)`, the part that all words have in common. With `(batch, 1)`, a word
+            has one gate for all its units.
 
     Returns:
-        The gated words, and the gate g, both `(batch, words, units)`.
+        The gated words, and the gate g, both `(batch, words, units)`; or g `(batch, words, 1)`.
     """
 
-    def build(self, words_shape: Sequence[int]) -> None:
-        self.v = self.add_weight((words_shape[-1], words_shape[-1]), name="V")
+    def build(self, words_shape: Sequence[int], shared_shape: Sequence[int]) -> None:
+        self.v = self.add_weight((words_shape[-1], shared_shape[-1]), name="V")
 
     def call(
         self, words: tf.Tensor, previous: tf.Tensor, shared: tf.Tensor
     ) -> tuple[tf.Tensor, tf.Tensor]:
-        gate = tf.sigmoid(tf.tensordot(previous, self.v, 1) + shared[:, None])
+        gate = tf.sigmoid(product(previous, self.v) + tf.expand_dims(shared, 1))
         return gate * words, gate

@@ -3,6 +3,7 @@ from collections.abc import Sequence
 import keras
 import tensorflow as tf
 
+from tablesum_tf.layers.products import product
 from tablesum_tf.layers.sized import SizedLayer
 
 
@@ -28,6 +29,6 @@ class TableOverview(SizedLayer):
         self.b_o = self.add_weight((self.units,), "zeros", name="b_o")
 
     def call(self, records: tf.Tensor, real: tf.Tensor) -> tf.Tensor:
-        features = tf.nn.relu(tf.tensordot(records, self.w_r, 1) + self.b_r)
+        features = tf.nn.relu(product(records, self.w_r) + self.b_r)
         pooled = tf.reduce_max(features * tf.cast(real, features.dtype)[..., None], axis=1)
-        return tf.nn.relu(tf.matmul(pooled, self.w_o) + self.b_o)
+        return tf.nn.relu(product(pooled, self.w_o) + self.b_o)

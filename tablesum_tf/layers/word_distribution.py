@@ -64,12 +64,14 @@ class GeneratedOrCopied(Generated):
         log_generate, log_copies = self._log_shares()
         batch, steps, known = tf.unstack(tf.shape(self.logits))
         size = tf.maximum(known, tf.reduce_max(self.source_ids) + 1)
-        slots = tf.reshape(tf.range(batch * steps), (batch, steps, 1)) * size
-        copied = tf.math.unsorted_segment_sum(
-            tf.exp(log_copies), slots + self.source_ids[:, None], batch * steps * size
+        ids = tf.broadcast_to(tf.expand_dims(self.source_ids, 1), tf.shape(log_copies))
+        flat = (batch * steps, -1)
+        # Several times faster than a scatter or a segment sum. Search needs no gradient.
+        copied = tf.raw_ops.DenseBincount(
+            input=tf.reshape(ids, flat), size=size, weights=tf.reshape(tf.exp(log_copies), flat)
         )
-        generated = tf.exp(log_generate[..., None] + super().log_probs())
-        total = tf.pad(generated, [(0, 0), (0, 0), (0, size - known)])
+        generated = tf.expand_dims(tf.exp(log_generate), -1) * tf.nn.softmax(self.logits)
+        total = tf.concat([generated, tf.zeros((batch, steps, size - known))], axis=-1)
         total += tf.reshape(copied, (batch, steps, size))
         return tf.maximum(tf.math.log(total), IMPOSSIBLE)
 

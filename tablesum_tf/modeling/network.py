@@ -1,5 +1,7 @@
 """The contract between a model family and the one trainer and one search."""
 
+import contextlib
+import functools
 from typing import Any
 
 import keras
@@ -9,8 +11,10 @@ from tablesum_tf.decoding.beam_search import Hypothesis, beam_search
 from tablesum_tf.decoding.constraint import constrain
 from tablesum_tf.decoding.options import SearchOptions
 from tablesum_tf.layers.coverage import coverage_loss
-from tablesum_tf.layers.recurrence import scan
+from tablesum_tf.layers.products import learning
+from tablesum_tf.layers.recurrence import scan, scan_recomputing
 from tablesum_tf.layers.word_distribution import Generated
+from tablesum_tf.modeling.options import NetworkOptions
 from tablesum_tf.text.vocabulary import PAD, START
 
 Tensors = dict[str, tf.Tensor]
@@ -24,6 +28,7 @@ class Network(keras.Model):
     `(batch, steps)`: each summary's ids, then END, then PAD. Every state has `log_attention`.
     """
 
+    options = NetworkOptions()
     carried: tuple[str, ...] = ()  # Parts of the state that only `step` reads; never stacked.
     transitions: tuple[tuple[int, ...], ...] = ()  # For `constrain`.
 
@@ -47,25 +52,36 @@ class Network(keras.Model):
         """The layers with a row or column for each word or code, as opposed to hidden ones."""
         return []
 
+    def step_matrices(self, memory: Tensors) -> list[Any]:
+        """What every `step` gives to `product`. Each gets its gradient after the loop."""
+        layers = [layer for layer in self.layers if hasattr(layer, "step_matrices")]
+        return [matrix for layer in layers if layer.built for matrix in layer.step_matrices()]
+
     def replay(self, batch: Tensors, training: bool = False) -> tuple[Tensors, Tensors]:
         """Feeds the decoder `targets`. Returns the memory, and the state that wrote each word."""
         memory, state = self.encode(batch, training)
         previous = tf.pad(batch["targets"][:, :-1], [(0, 0), (1, 0)], constant_values=START)
         embedded = self.embed(memory, previous, training)
-        return memory, scan(
-            lambda state, word: self.step(memory, state, word),
-            embedded,
-            state,
-            keep=lambda state: {name: x for name, x in state.items() if name not in self.carried},
-        )
+
+        def keep(state: Tensors) -> Tensors:
+            return {name: x for name, x in state.items() if name not in self.carried}
+
+        if training and self.options.recompute:
+            return memory, scan_recomputing(self.step, memory, embedded, state, keep)
+        step = functools.partial(self.step, memory)
+        return memory, scan(step, embedded, state, keep, self.step_matrices(memory))
 
     def step_losses(self, batch: Tensors, training: bool = False) -> tuple[tf.Tensor, tf.Tensor]:
         """Each target's negative log-probability and coverage loss, `(batch, steps)`; 0 at PAD."""
-        memory, states = self.replay(batch, training)
-        log_probs = self.readout(memory, states, training).log_prob(batch["targets"])
+        with learning(self.options.precision) if training else contextlib.nullcontext():
+            memory, states = self.replay(batch, training)
+            log_probs = self.readout(memory, states, training).log_prob(batch["targets"])
         coverage = coverage_loss(tf.exp(states["log_attention"]))
         padding = batch["targets"] == PAD
         return tf.where(padding, 0.0, -log_probs), tf.where(padding, 0.0, coverage)
+
+    def build(self, batch_shape: Any) -> None:
+        """The first call builds each layer. Without this, Keras would trace one call more."""
 
     def call(self, batch: Tensors, training: bool = False) -> tf.Tensor:
         """`(batch, steps)`, the log-probability of each target; 0 at padding."""
@@ -80,9 +96,9 @@ class Network(keras.Model):
 
         def step(memory: Tensors, state: Tensors, words: tf.Tensor) -> tuple[tf.Tensor, Any]:
             embedded = self.embed(memory, words[:, None])
-            state = self.step(memory, state, {name: x[:, 0] for name, x in embedded.items()})
-            next_word = self.readout(memory, {name: x[:, None] for name, x in state.items()})
-            return next_word.log_probs()[:, 0], state
+            state = self.step(memory, state, {k: tf.squeeze(x, 1) for k, x in embedded.items()})
+            next_word = self.readout(memory, {k: tf.expand_dims(x, 1) for k, x in state.items()})
+            return tf.squeeze(next_word.log_probs(), 1), state
 
         memory, state = self.encode(inputs)
         if "word_classes" in inputs:
