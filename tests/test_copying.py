@@ -149,15 +149,15 @@ def strict_search(script, classes):
         return tf.gather(script, position, batch_dims=1), position + 1
 
     parts = constrain(step, script, tf.zeros([1], tf.int32), classes, TRANSITIONS)
-    return beam_search(*parts, SearchOptions(min_length=6, max_length=9)).ids[0]
+    return beam_search(*parts, SearchOptions(min_length=6, max_length=20)).ids[0]
 
 
 @given(st.integers(0, 10**6))
 def test_a_strict_search_writes_only_backed_numbers_whatever_the_model_prefers(seed):
     extension = {Token(text, copied=True): 0 for text in ("50", "51")}
     classes = WordClasses(VOCABULARY.entries())(backed := backing(), extension)
-    script = np.log(np.random.default_rng(seed).dirichlet(np.ones(len(classes)), (1, 11)))
-    script[..., END] = -9
+    script = np.log(np.random.default_rng(seed).dirichlet(np.ones(len(classes)), (1, 22)))
+    script[..., END] = 0
     ids = strict_search(script.astype(np.float32), classes[None]).numpy()
     text = detokenize(token for step in VOCABULARY.decode(ids, extension) for token in step)
     assert text and not backed.unsupported(text), text

@@ -95,7 +95,8 @@ class TableData(TrainingData):
         elif known := given or origins.stored:
             schema = known
         elif self._base:
-            grows = self._base.options.attribute_attention  # NHM's weights have no rows to add to.
+            # NHM joins all codes into one vector, so its weights have no end to add rows to.
+            grows = self._base.features.options.attribute_attention
             schema = self._base.schema
             schema = schema_file.extended(schema, tables, habits) if grows else schema
         else:

@@ -128,7 +128,8 @@ class NeuralSummarizer(Summarizer[Source]):
         copying = None
         if isinstance(next_word, GeneratedOrCopied):
             copying = np.array(_for_each_token(tf.sigmoid(-next_word.switch[0]).numpy(), steps))
-        (positions,) = self.origins([self.example(source)], [steps])
+        targets = self._with_target(self.example(source), steps)["targets"]
+        positions = _for_each_token(next_word.origins(targets[None])[0].numpy().tolist(), steps)
         return Trace(
             self.spots(source),
             attention,

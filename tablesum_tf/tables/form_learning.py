@@ -104,7 +104,7 @@ def _cover(candidates: Sequence[_Candidate], finders: Sequence[Finder]) -> list[
             heapq.heappush(heap, (now, order))
             continue
         own, chance = len(new(candidate.matches)), len(new(candidate.by_chance))
-        beats_chance = own - chance >= max(3 * chance**0.5, min(3, len(finders) // 20), 1)
+        beats_chance = own - chance >= max(5 * chance**0.5, min(3, len(finders) // 20), 1)
         if beats_chance or own >= _NEARLY_ALWAYS * candidate.cells:
             chosen.append(candidate.slot)
             for number, start, end in candidate.matches:

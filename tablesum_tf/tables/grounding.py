@@ -83,7 +83,7 @@ def _is_hour(number: str) -> bool:
 
 
 def _is_clock(token: Token) -> bool:
-    return token.text.lower() in _CLOCK_SUFFIXES
+    return token.text.lower()[: 2 if token.joins_left else None] in _CLOCK_SUFFIXES
 
 
 def _numbers(text: str) -> list[str]:
