@@ -1,4 +1,4 @@
-"""Made-up business corpora, each of another shape. No name or figure of a test row is in training."""
+"""Made-up business corpora of four shapes. Test rows have names and figures of their own."""
 
 import datetime
 import random

@@ -99,7 +99,7 @@ def evaluate(
     paths = {name: other / PREDICTIONS for name, other in baselines.items()}
     compared = {name: score(baseline=path) for name, path in paths.items() if path.exists()}
     against = {name: scores.pop("baseline") for name, scores in compared.items()}
-    return {**(next(iter(compared.values()), None) or score()), "against": against}
+    return {**(next(iter(compared.values())) if compared else score()), "against": against}
 
 
 def training_facts(folder: Path) -> Result:

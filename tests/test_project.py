@@ -13,8 +13,8 @@ from tests.toy import EXAMPLE, ROOT
 
 PACKAGE = ROOT / "tablesum_tf"
 # Each may import only those after it.
-ORDER = """__main__ cli __init__ api presets training export visualize datasets tables documents modeling
-    decoding layers metrics readers text runtime options files errors""".split()
+ORDER = """__main__ cli __init__ api presets training export visualize datasets tables documents
+    modeling decoding layers metrics readers text runtime options files errors""".split()
 
 
 def test_imports_point_one_way():

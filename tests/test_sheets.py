@@ -142,10 +142,17 @@ def test_a_typed_spelling_gives_the_clean_cell(folder, column, spellings):
 @pytest.mark.parametrize(
     ("column", "value", "message", "flag", "other", "meant"),
     [
-        ("day", "03/04/2026", "may be 2026-04-03 or 2026-03-04", {"date_order": "dmy"}, "13/04/2026", "2026-04-03"),
+        (
+            "day",
+            "03/04/2026",
+            "may be 2026-04-03 or 2026-03-04",
+            {"date_order": "dmy"},
+            "13/04/2026",
+            "2026-04-03",
+        ),
         ("units", "1.234", "may be 1.234 or 1234", {"decimal": "comma"}, "1.234.567", "1234"),
     ],
-)  # fmt: skip
+)
 def test_an_ambiguous_cell_needs_a_flag_or_another_cell(
     folder, column, value, message, flag, other, meant
 ):
@@ -215,7 +222,7 @@ def test_a_type_column_does_not_settle_the_form():
         == "long"
     )
     unclear = "type,n,summary a,1,A b,2,A c,3,A a,4,B b,5,B c,6,B"
-    with pytest.raises(TablesumError, match="cannot tell.*--form=wide"):
+    with pytest.raises(TablesumError, match=r"cannot tell.*--form=wide"):
         form_of(unclear)
     assert form_of(unclear, form="wide") == "wide"
 

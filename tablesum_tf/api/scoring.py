@@ -41,9 +41,9 @@ def score(
 
     Returns:
         Each metric's score under its name; `intervals`, each metric's 95% interval; `count`;
-        `distinct`, the percentage of predictions that differ; if the references have their
-        tables, `unsupported`, the percentage of the predictions' numbers that no cell backs; and with a baseline, `baseline`,
-        which has `score`, `difference`, `interval` and `p_value` for each metric.
+        `distinct`, the percentage of predictions that differ; if the references have their tables,
+        `unsupported`, the percentage of written numbers that no cell backs; and with a baseline,
+        `baseline`, which has `score`, `difference`, `interval` and `p_value` for each metric.
     """
     names = _metric_names(metrics)
     if unknown := sorted(reading.keys() - {*LayoutOptions.names(), *FileOptions.names()}):

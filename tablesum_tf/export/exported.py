@@ -46,7 +46,7 @@ class ExportedModel(abc.ABC):
         return table
 
     def extend(self, words: tf.Tensor, use_vocabulary: bool) -> tuple[tf.Tensor, tf.Tensor]:
-        """As `Vocabulary.extend`: the ids of `words`, with PAD for empty ones, and the extension."""
+        """As `Vocabulary.extend`: the ids of `words`, PAD for empty ones, and the extension."""
         extension, places = tf.unique(tf.reshape(words, (-1,)))
         ids = len(self._entries) + tf.reshape(places, tf.shape(words))
         if use_vocabulary:

@@ -33,7 +33,7 @@ class CopyEmbedding(keras.layers.Layer):
 
     @staticmethod
     def of_words(embedded: tf.Tensor, ids: tf.Tensor, words: tf.Tensor) -> tf.Tensor:
-        """`(batch, steps, units)` for `words`, `(batch, steps)`; 0 where none of `ids` is the word."""
+        """`(batch, steps, units)` for `words`, `(batch, steps)`; 0 for one not in `ids`."""
         same = tf.cast(tf.equal(words[..., None], ids[:, None]), embedded.dtype)
         return tf.matmul(same, embedded) / tf.maximum(tf.reduce_sum(same, -1, keepdims=True), 1)
 

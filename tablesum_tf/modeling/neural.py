@@ -156,7 +156,7 @@ class NeuralSummarizer(Summarizer[Source]):
 
 def _compile(function: Callable[[Any], tf.Tensor]) -> Callable[[Arrays], tf.Tensor]:
     """Traces `function` once, on first use, for batches of any size."""
-    graphs = []
+    graphs: list[Any] = []
 
     def run(batch: Arrays) -> tf.Tensor:
         if not graphs:

@@ -12,7 +12,7 @@ class LayoutOptions(Options):
 
     form: str = option(
         "auto",
-        "wide, a row for each example, or long, a row for each record; by default it is worked out.",
+        "wide, a row for each example, or long, a row for each record; by default inferred.",
         choices=("auto", "wide", "long"),
     )
     id_column: str = option("id", "The column that names each table.")

@@ -60,7 +60,7 @@ def _find_header(book: Any, name: str, marks: Collection[str], wanted: str) -> t
     ]
     if not sheets:
         raise TablesumError(f"{name} has no sheet {wanted!r}. Use one of {book.sheetnames}.")
-    fits = {}
+    fits: dict[tuple[Any, int], tuple[int, int]] = {}
     for sheet in sheets:
         sheet.reset_dimensions()  # Some programs store a wrong size, which would cut rows off.
         top = itertools.islice(sheet.iter_rows(values_only=True), grid.LINES_TO_SEARCH)

@@ -75,7 +75,7 @@ class Attribute:
 
     @property
     def has_shape(self) -> bool:
-        """If so, the first `SHAPE_BITS` describe the spelling, and the rest say which value it is."""
+        """If so, the first `SHAPE_BITS` describe the spelling, and the rest name the value."""
         return False
 
     def encode(self, text: str) -> Code:

@@ -20,7 +20,7 @@ def audit(
     options: FileOptions,
     tolerance: float,
 ) -> dict[str, float]:
-    """`unsupported`, with the forms that the `references` use; nothing if the tables are unclear."""
+    """`unsupported`, with the forms that the `references` use; nothing for unclear tables."""
     habits = Habits(options)
     try:
         schema = infer_schema(list(habits.watching(tables)), habits)

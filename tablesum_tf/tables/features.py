@@ -119,7 +119,7 @@ class TableFeatures:
         return record, self.slots[slot]
 
     def forms_of(self, slot: int) -> list[Form]:
-        """Without learned forms, a whole number offers its neighbours, and a decimal its spellings."""
+        """With none learned, a whole number offers its neighbours, and a decimal its spellings."""
         if self.options.copy_cells:
             return [self.wording.forms.slots[slot].form]
         attribute, reach = self.schema.attributes[self.slots[slot]], self.options.copy_reach
@@ -154,4 +154,4 @@ class TableFeatures:
             np.quantile(list({attribute.value(text) for text in texts[index]}) or [0], shares)
             for index, attribute in self.numeric.items()
         ]
-        return np.clip(rows, -LARGEST, LARGEST).astype(np.float32)
+        return np.array(np.clip(rows, -LARGEST, LARGEST), np.float32)

@@ -1,5 +1,6 @@
 """The trained table models: `nhm`, `mham` and `mham_plus`."""
 
+import functools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -59,14 +60,17 @@ class NeuralTableSummarizer(TableSummarizer, NeuralSummarizer[Table]):
             for table in tables:
                 offers = wording.forms.offers(schema.read(table) if wording.forms.slots else ())
                 offered = [offer.text for offer in offers]
-                yield from (tokenize_with_copies(text, offered) for text in table.summaries)
+                for text in table.summaries:
+                    yield list(map(shared, tokenize_with_copies(text, offered)))
 
+        shared = functools.cache(lambda token: token)  # One object for each word saves memory.
         options = TableOptions.pick(settings)
         wording = Wording.learn(schema, tables, options)
         wording = base.features.wording.grown(wording) if base else wording
-        phrases = learn_phrases(texts(), options.phrase_merges)
+        tokenized = list(texts())
+        phrases = learn_phrases(tokenized, options.phrase_merges)
         vocabulary = Vocabulary.build(
-            texts(), options.vocabulary_size, phrases, options.least_count
+            tokenized, options.vocabulary_size, phrases, options.least_count
         )
         vocabulary = base.vocabulary.grown(vocabulary) if base else vocabulary
         model = cls(name, schema, vocabulary, wording, settings)

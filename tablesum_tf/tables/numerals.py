@@ -27,7 +27,7 @@ _LONGEST = 64
 
 
 class Numeral(NamedTuple):
-    """`values` has the reading under each decimal mark that gives one. `unit` is % or a currency."""
+    """`values` has the reading under each possible decimal mark. `unit` is % or a currency."""
 
     values: dict[str, float]
     unit: str

@@ -10,6 +10,7 @@ import dataclasses
 import itertools
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -120,7 +121,8 @@ class _Grower:
     def grow(self, labels: Flags) -> _Tree:
         return self._branch(labels, self._order, _DEPTH)
 
-    def _entropy(self, hits: NDArray[np.int64], size: NDArray[np.int64]) -> NDArray[np.float32]:
+    def _entropy(self, hits: Any, size: Any) -> Any:
+        """In nats, of all the labels of one branch or of an array of them."""
         return self._n_log_n[size] - self._n_log_n[hits] - self._n_log_n[size - hits]
 
     def _branch(self, labels: Flags, order: NDArray[np.int64], depth: int) -> _Tree:

@@ -42,7 +42,7 @@ class Wording:
         )
 
     def to_parts(self) -> dict[str, Any]:
-        parts = {"forms": self.forms.slots, "thresholds": self.thresholds}
+        parts: dict[str, Sequence[Any]] = {"forms": self.forms.slots, "thresholds": self.thresholds}
         return {name: [each.to_json() for each in part] for name, part in parts.items() if part}
 
     @classmethod

@@ -64,7 +64,7 @@ def _pieces(text: str, copies: Sequence[tuple[int, int]]) -> Iterator[tuple[int,
     position, last = len(text) - len(text.lstrip()), len(text.rstrip())
     for start, end in (*copies, (last, last)):
         for match in _TOKEN.finditer(text, position, start):
-            yield *match.span(), _RANKS.get(match.lastgroup, 0)
+            yield match.start(), match.end(), _RANKS.get(match.lastgroup, 0)
         if start < end:
             yield start, end, _COPY_RANK
         position = end
@@ -75,7 +75,7 @@ def number_spans(text: str) -> list[tuple[int, int]]:
 
 
 def locate(tokens: Iterable[Token], text: str) -> list[tuple[int, int]]:
-    """Where each token stands in the `text` made of them, which may have changed case and quotes."""
+    """Where each token stands in the `text` made of them, whose case and quotes may differ."""
     spans, position = [], 0
     for token in tokens:
         while position < len(text) and text[position].isspace():
