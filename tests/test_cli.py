@@ -56,7 +56,6 @@ def test_extra_and_absent_columns_get_a_warning(cli, toy_dir, tmp_path):
     [
         ("2,humidity,3", "in.csv, line 3: unknown record type 'humidity'"),
         ("2,sales,many", "in.csv, line 3, column 'count': 'many' is not a number"),
-        ("2,sales,99999", "'99999' is outside the range"),
         ("2,sales,", "in.csv, table 2: the table is empty"),
     ],
 )

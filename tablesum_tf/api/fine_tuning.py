@@ -16,7 +16,7 @@ from tablesum_tf.tables.options import TableOptions
 
 # Options of a network that no weight's shape or meaning depends on.
 _FREE = {"dropout", "word_dropout", "cell_dropout", "sized", "max_target"}
-_FREE |= {"vocabulary_size", "least_count"}
+_FREE |= {"vocabulary_size", "least_count", "recompute", "precision"}
 
 
 class Base:

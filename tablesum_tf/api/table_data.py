@@ -60,7 +60,10 @@ class TableData(TrainingData):
         if validation is not None:
             habits = Habits(self._file)
             reader = reader_for(self._schema, self._layout, self._file.sheet)
-            held_out = self._tidy(list(habits.watching(reader(validation))), self._schema, habits)
+            held_out = list(habits.watching(reader(validation)))
+            if origins == Origins():
+                self._schema = self._schema.with_types(r.type for t in held_out for r in t.records)
+            held_out = self._tidy(held_out, self._schema, habits)
             held_out = corpus.usable(held_out, self._schema, origin(validation))
             held_out = corpus.merge_identical(held_out)
         elif hold_out:
@@ -117,6 +120,10 @@ class TableData(TrainingData):
         longest = max(len(tokenize(text)) for text in sorted(summaries, key=len)[-200:])
         suggested = {"max_length": max(settings["max_length"], longest * 3 // 2)}
         return suggested | (sizing.settings_for(len(summaries)) if settings["sized"] else {})
+
+    def suggest_budget(self, settings: Mapping[str, Any], minutes: float | None) -> dict[str, Any]:
+        examples = sum(len(table.summaries) for table in self.training)
+        return {"max_steps": sizing.steps_for(examples, minutes)} if settings["sized"] else {}
 
     def new_model(self, name: str, settings: Mapping[str, Any]) -> Summarizer[Any]:
         if name == NearestSummarizer.name:

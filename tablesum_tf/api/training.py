@@ -68,14 +68,14 @@ def train(
     stored = _stored_schema(folder) if earlier and family is presets.TABLES else None
     origins = Origins(schema, base.model if base else None, stored)
     prepared = _prepare(family, data, validation, learns, resolved, origins)
-    suggested = prepared.suggest(resolved)
-    if settings.keys() & {"max_steps", "max_epochs"}:
-        suggested.pop("max_steps", None)
     fixed = {*settings, *(base.architecture if base else ())}
-    resolved |= {key: value for key, value in suggested.items() if key not in fixed}
     if earlier and earlier.request == request:
         # The same command means the same run, even if a release has changed the preset since.
         resolved = family.checked({**Budget.pick(resolved).to_json(), **earlier.settings})
+    else:
+        resolved |= {k: v for k, v in prepared.suggest(resolved).items() if k not in fixed}
+    if not settings.keys() & {"max_steps", "max_epochs"}:
+        resolved |= prepared.suggest_budget(resolved, settings.get("max_minutes"))
     facts = {
         "source": Path(origin(data)).name,
         f"training {family.name}": prepared.count,

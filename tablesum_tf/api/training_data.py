@@ -23,6 +23,10 @@ class TrainingData(abc.ABC):
     def suggest(self, settings: Mapping[str, Any]) -> dict[str, Any]:
         """Settings that follow from the data, unless the user has named them."""
 
+    def suggest_budget(self, settings: Mapping[str, Any], minutes: float | None) -> dict[str, Any]:
+        """For a user who has set no limit, or only `minutes`."""
+        return {}
+
     def complete(self, settings: Mapping[str, Any], scratch: Path) -> None:  # noqa: B027
         """Does any slow preparation, keeping its results in `scratch` for a resume."""
 

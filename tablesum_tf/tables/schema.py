@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from tablesum_tf.errors import TablesumError
@@ -51,6 +51,11 @@ class Schema:
     @functools.cached_property
     def _loose_index(self) -> dict[str, int]:
         return {loosen(attribute.name): index for index, attribute in enumerate(self.attributes)}
+
+    def with_types(self, names: Iterable[str]) -> "Schema":
+        """Adds those that are new, after its own. A wide one's types are its columns."""
+        new = {fold(name): name for name in names if fold(name) not in self._type_index}
+        return self if self.wide else dataclasses.replace(self, types=[*self.types, *new.values()])
 
     def index_of(self, column: str) -> int | None:
         index = self._attribute_index.get(fold(column))

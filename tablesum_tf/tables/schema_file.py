@@ -127,5 +127,4 @@ def extended(base: Schema, tables: Sequence[Table], habits: Habits) -> Schema:
             attributes[index] = dataclasses.replace(old, values={**old.values, **bits})
     if base.wide:
         return Schema.of_columns(attributes)
-    types = {fold(name): name for name in base.types}
-    return Schema([*base.types, *(t for t in found.types if fold(t) not in types)], attributes)
+    return Schema(base.types, attributes).with_types(found.types)

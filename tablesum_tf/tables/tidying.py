@@ -100,8 +100,8 @@ class Tidier:
     def warn_of_unseen_values(self) -> None:
         for name, values in self._unseen.items():
             log.warning(
-                "Column %r has values that were not seen in training, such as %s. The model can "
-                "copy them, but does not know what they mean.",
+                "Column %r has values that were not seen in training, such as %s. The model "
+                "does not know what they mean, and writes them only where it copies this column.",
                 name,
                 ", ".join(f"{value!r:.40}" for value in values),
             )
