@@ -125,7 +125,18 @@ def test_a_saved_form_gives_the_clean_files_cells(folder, tmp_path, form):
 @pytest.mark.parametrize(
     ("column", "spellings"),
     [
-        ("price", ["$1,001.25", "1 001,25 €", "1'001.25", "1.00125E+3", "1001.250", "+1001.25"]),
+        (
+            "price",
+            [
+                "$1,001.25",
+                "1 001,25 €",
+                "1'001.25",
+                "1.00125E+3",
+                "1001.250",
+                "+1001.25",
+                "１００１．２５",
+            ],
+        ),
         ("share", ["15%", "15,0 %", ".15"]),
         (
             "day",

@@ -10,6 +10,7 @@ from tablesum_tf.readers.rows import Row, as_text, refuse_repeats
 from tablesum_tf.readers.values import Dialect, loosen
 
 LINES_TO_SEARCH = 31
+_TOTALS = {"total", "totals", "total:", "grandtotal", "subtotal"}
 
 
 def header_fit(cells: Sequence[Any], marks: Collection[str]) -> tuple[int, int]:
@@ -34,10 +35,19 @@ def under_header(lines: Iterable[tuple[str, Sequence[Any]]], dialect: Dialect) -
     limits.COLUMNS.check(len(headings), place)
     header = [str(as_text(heading, place, "a heading")) for heading in headings]
     refuse_repeats([column for column in header if column], place)
-    warned = False
+    warned, is_long = False, "type" in map(loosen, header)  # There, "total" may be a type.
     for place, cells in lines:
         if not any(map(_is_filled, cells)) or list(cells) == list(headings):
             continue
+        first = str(cells[0]).strip()
+        if len(cells) == 1 and first == "```":  # The end of a table pasted from Markdown.
+            continue
+        if (dialect.delimiter and len(cells) == 1 < len(header)) or (
+            loosen(first) in _TOTALS and not is_long
+        ):
+            log.warning(
+                "%s: %.40r looks like a note or a total, but is read as a row.", place, first
+            )
         if dialect.delimiter and any(map(_is_filled, cells[len(header) :])):
             raise TablesumError(
                 f"{place}: {len(cells)} cells under {len(header)} headings. "

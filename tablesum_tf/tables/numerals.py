@@ -17,7 +17,8 @@ _NUMERAL = regex.compile(
     (?(sign)|(?P<sign>-)?) \s* (?(before)|(?P<after>%|{_CURRENCY})?) (?(open)\)) (?(inner)\))""",
     regex.VERBOSE,
 )
-_PLAIN_SIGNS = str.maketrans("\u2212\u2013\u2019\u00a0\u202f\u2009\uff05", "--'   %")
+_PLAIN_SIGNS = str.maketrans("\u2212\u2013\u2019\u00a0\u202f\u2009", "--'   ")
+_PLAIN_SIGNS |= {code + 0xFEE0: code for code in range(ord("!"), ord("9") + 1)}  # Full-width ones.
 _WITH_POINT = regex.compile(
     r"([1-9][0-9]{0,2}([,' ])[0-9]{3}(\2[0-9]{3})*|[1-9][0-9]?(,[0-9]{2})+,[0-9]{3}|[0-9]*)"
     r"(\.[0-9]*)?"

@@ -230,7 +230,11 @@ def _range(attribute: Range, text: str) -> str:
 def _other_spellings(text: str, known: dict[str, str]) -> set[str]:
     """What a spreadsheet may have turned into `text`, folded."""
     spellings = {f"{low}-{high}" for low, high in dates.ranges_behind(text)}
-    spellings |= {fold(text).replace("\u2013", "-"), text.removesuffix(".0")}
+    spellings |= {
+        fold(text).replace("\u2013", "-"),
+        text.removesuffix(".0"),
+        fold(text).rstrip("."),
+    }
     if text.isdigit():  # It drops leading zeros.
         spellings |= {each for each in known if each.lstrip("0") == text}
     if known.keys() <= set().union(*_SYNONYMS):
