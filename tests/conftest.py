@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import filelock
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -9,6 +10,8 @@ from tablesum_tf.cli.main import main
 from tablesum_tf.runtime import start_tensorflow
 from tests import toy, toy_news
 
+# The test processes already fill the cores, and idle threads of TensorFlow's would spin on them.
+os.environ.update(TF_NUM_INTRAOP_THREADS="1", OMP_NUM_THREADS="1")
 start_tensorflow()
 settings.register_profile(
     "quick",
@@ -29,12 +32,21 @@ def corpora():
     return Path(root).resolve()
 
 
+def trained_once(tmp_path_factory, name, data, **settings):
+    """Of the processes of one test run, the first to ask trains it."""
+    root = tmp_path_factory.getbasetemp()
+    folder = (root.parent if "PYTEST_XDIST_WORKER" in os.environ else root) / name
+    with filelock.FileLock(f"{folder}.lock"):
+        if not folder.exists():
+            tablesum_tf.train(data, folder, **settings)
+    return folder
+
+
 @pytest.fixture(scope="session")
 def toy_dir(tmp_path_factory):
     """A folder in which `mham_plus` has learned the toy task. Tests must not change it."""
-    folder = tmp_path_factory.mktemp("toy") / "model"
-    tablesum_tf.train(toy.rows(600), folder, max_steps=240, validate_every=120, **toy.SMALL)
-    return folder
+    budget = {"max_steps": 240, "validate_every": 120}
+    return trained_once(tmp_path_factory, "toy", toy.rows(600), **budget, **toy.SMALL)
 
 
 @pytest.fixture(scope="session")
@@ -45,10 +57,8 @@ def toy_model(toy_dir):
 @pytest.fixture(scope="session")
 def news_dir(tmp_path_factory):
     """A folder in which `syntax_dynamic` has learned the made-up news. Tests must not change it."""
-    folder = tmp_path_factory.mktemp("news") / "model"
     budget = {"max_steps": 200, "validate_every": 100}
-    tablesum_tf.train(toy_news.stories(300), folder, **budget, **toy_news.SMALL)
-    return folder
+    return trained_once(tmp_path_factory, "news", toy_news.stories(300), **budget, **toy_news.SMALL)
 
 
 @pytest.fixture(scope="session")

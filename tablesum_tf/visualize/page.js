@@ -17,7 +17,12 @@ for (const section of document.querySelectorAll("section[data-trace]")) {
       const copying = trace.copying[token];
       rows.push(["Copy switch", `${copying}% copy, ${100 - copying}% generate`]);
     }
-    if (origin) rows.push(["Copied from", origin.textContent]);
+    if (origin) {
+      const heading = origin.closest("table")?.querySelectorAll("th[scope=col]")[origin.cellIndex - 1];
+      const names = [origin.parentNode.querySelector("th"), heading].map((name) => name?.textContent);
+      const place = names.filter(Boolean).join(", ");
+      rows.push(["Copied from", place ? `${place}: ${origin.textContent}` : origin.textContent]);
+    }
     return rows;
   }
 
