@@ -1,6 +1,7 @@
 """Writes files so that a reader sees the old contents or the new, never a part."""
 
 import contextlib
+import errno
 import gzip
 import hashlib
 import json
@@ -13,12 +14,23 @@ from typing import IO, Any
 from tablesum_tf.errors import TablesumError
 
 PathLike = str | os.PathLike[str]
+NO_ROOM = "What was saved before is whole. Make room, and run the same command again."
+
+
+@contextlib.contextmanager
+def writing(path: PathLike) -> Iterator[None]:
+    """Explains the failure of a block that writes to `path`."""
+    try:
+        yield
+    except OSError as error:
+        advice = f" {NO_ROOM}" * (error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG))
+        raise TablesumError(f"Cannot write {path}: {error.strerror or error}.{advice}") from error
 
 
 @contextlib.contextmanager
 def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
     """Yields a file that takes the place of `path` only if the block ends without an error."""
-    try:
+    with writing(path):
         if Path(path).exists() and not Path(path).is_file():  # A pipe or device has no "aside".
             with open(path, "wb") as stream:
                 yield stream
@@ -34,8 +46,23 @@ def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
             os.replace(aside, target)
         finally:
             aside.unlink(missing_ok=True)
-    except OSError as error:
-        raise TablesumError(f"Cannot write {path}: {error.strerror or error}.") from error
+        _sync_folder(target.parent)
+
+
+def _sync_folder(folder: Path) -> None:
+    """So that renames reach the disk in their order, also if the power fails."""
+    with contextlib.suppress(OSError):  # Not every system can.
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def remove_partial_files(folder: Path) -> None:
+    """Removes what `atomic_file` was writing in `folder` when its process was killed."""
+    for path in folder.glob(".*.partial"):
+        path.unlink(missing_ok=True)
 
 
 def write_text(path: PathLike, text: str) -> None:

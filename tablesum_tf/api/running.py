@@ -1,16 +1,22 @@
 """Holds a model folder for one run, and takes prepared data through it."""
 
-from typing import Any, cast
+import contextlib
+import dataclasses
+from typing import TYPE_CHECKING, Any, cast
 
 from tablesum_tf import presets
 from tablesum_tf.api.loading import restore
 from tablesum_tf.api.training_data import TrainingData
-from tablesum_tf.errors import log
+from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.modeling.folder import write_model
 from tablesum_tf.runtime import start_tensorflow
 from tablesum_tf.training.card import Card
-from tablesum_tf.training.options import Budget, TrainingOptions
+from tablesum_tf.training.cluster import read_cluster
+from tablesum_tf.training.options import Budget, Placement, TrainingOptions
 from tablesum_tf.training.run_folder import RunFolder, RunIdentity, RunState
+
+if TYPE_CHECKING:
+    from tablesum_tf.training.team import Team
 
 
 def run(
@@ -19,10 +25,25 @@ def run(
     folder: RunFolder,
     identity: RunIdentity,
     card: Card,
-) -> None:
-    with folder.claim(identity):
-        is_baseline = card.model == presets.family_of(card.model).baseline
-        (_store_baseline if is_baseline else _fit)(data, settings, folder, card)
+) -> bool:
+    """Returns whether this process is the chief: the only one, or the worker that writes."""
+    strategy = Placement.pick(settings).strategy
+    if card.model == presets.family_of(card.model).baseline:
+        if strategy == "multi_worker":
+            raise TablesumError(f"{card.model} needs only one process. Leave out --strategy.")
+        with folder.claim(identity):
+            _store_baseline(data, settings, folder, card)
+        return True
+    is_chief = strategy != "multi_worker" or read_cluster()[1] == 0
+    with folder.claim(identity) if is_chief else contextlib.nullcontext():
+        start_tensorflow()
+        from tablesum_tf.training.team import assemble
+
+        team = assemble(strategy)
+        with team.explaining_loss_of_contact():
+            _complete_in_turn(data, settings, folder, identity, team)
+            _fit(data, settings, folder, card, team)
+    return is_chief
 
 
 def _store_baseline(
@@ -38,9 +59,32 @@ def _store_baseline(
     folder.save(state, {})
 
 
-def _fit(data: TrainingData, settings: dict[str, Any], folder: RunFolder, card: Card) -> None:
-    data.complete(settings, folder.scratch)
-    start_tensorflow()
+def _complete_in_turn(
+    data: TrainingData,
+    settings: dict[str, Any],
+    folder: RunFolder,
+    identity: RunIdentity,
+    team: "Team",
+) -> None:
+    """The chief prepares the data, and the other workers then find it in the folder."""
+    team.wait()
+    team.require_same(
+        {
+            "their data or settings": dataclasses.astuple(identity)[1:],
+            "their budget": Budget.pick(settings).to_json(),
+            "the folder that they see": [folder.is_claimed(), folder.has_checkpoint()],
+        }
+    )
+    if team.is_chief:
+        data.complete(settings, folder.scratch)
+    team.wait()
+    if not team.is_chief:
+        data.complete(settings, folder.scratch)
+
+
+def _fit(
+    data: TrainingData, settings: dict[str, Any], folder: RunFolder, card: Card, team: "Team"
+) -> None:
     import keras
 
     from tablesum_tf.modeling.neural import NeuralSummarizer
@@ -51,7 +95,8 @@ def _fit(data: TrainingData, settings: dict[str, Any], folder: RunFolder, card: 
     keras.utils.set_random_seed(settings["seed"])
     # On a resume, the stored vocabulary is the one that the weights fit.
     resuming = folder.has_checkpoint()
-    model = restore(folder.model_dir, {}) if resuming else data.new_model(card.model, settings)
+    with team.strategy.scope():
+        model = restore(folder.model_dir, {}) if resuming else data.new_model(card.model, settings)
     options, budget = TrainingOptions.pick(settings), Budget.pick(settings)
     fit(
         cast(NeuralSummarizer[Any], model),
@@ -61,4 +106,5 @@ def _fit(data: TrainingData, settings: dict[str, Any], folder: RunFolder, card: 
         budget,
         folder,
         card,
+        team,
     )

@@ -2,10 +2,12 @@
 
 import logging
 import os
+import signal
 import sys
 from collections.abc import Callable
 
-from tablesum_tf.errors import TablesumError, log
+from tablesum_tf.errors import Stopped, TablesumError, log
+from tablesum_tf.runtime import on_stop_signals
 
 
 class _Formatter(logging.Formatter):
@@ -29,11 +31,14 @@ def run_command(command: Callable[[], None]) -> int:
     log.setLevel(logging.INFO)
     log.propagate = False
     try:
-        command()
+        with on_stop_signals(signal.default_int_handler):
+            command()
     except TablesumError as error:
         print(f"Error: {error}", file=sys.stderr)
         return 2
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as stop:
+        if not isinstance(stop, Stopped):
+            print("Stopped. Run the same command to go on from what was saved.", file=sys.stderr)
         return 130
     except BrokenPipeError:  # As with `| head`. Keep Python from flushing the pipe again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,5 +1,6 @@
 """Length-bucketed batches, as a function of the seed and the step alone."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from tablesum_tf.modeling.example import pad_batch
 from tablesum_tf.modeling.neural import array_specs
+from tablesum_tf.text.vocabulary import PAD
 from tablesum_tf.training.example_store import ExampleStore
 
 _MOST_TARGET_BANDS, _MOST_SOURCE_BANDS = 7, 3
@@ -28,11 +30,32 @@ class Batches:
         self.steps_per_epoch = int(np.ceil(np.bincount(self._buckets) / size).sum())
         self.mean_tokens = float(targets.sum() / self.steps_per_epoch)
 
-    def starting_at(self, step: int) -> tf.data.Dataset:
-        """The endless batches from `step` on: the same as a run that never stopped would see."""
+    def starting_at(self, step: int, shards: Sequence[int] = (0,), of: int = 1) -> tf.data.Dataset:
+        """The endless batches from `step` on: the same as a run that never stopped would see.
+
+        Each batch is dealt into `of` shards, and those named in `shards` are served in turn.
+        """
+
+        def deal(numbers: tf.Tensor, _buckets: tf.Tensor) -> tf.data.Dataset:
+            own = tf.data.Dataset.from_tensor_slices(list(shards))
+            return own.map(lambda shard: numbers[shard::of])
+
         epoch, offset = divmod(step, self.steps_per_epoch)
         numbers = tf.data.Dataset.counter(epoch).flat_map(self._epoch).skip(offset)
-        return numbers.map(self._fetch).prefetch(2)
+        numbers = numbers.flat_map(deal) if of > 1 else numbers
+        return numbers.map(self._fetch).prefetch(2 * len(shards))
+
+    def distributed(self, step: int, strategy: Any) -> Any:
+        """As `starting_at`, with each worker reading only the shards of its own devices."""
+
+        def for_worker(context: tf.distribute.InputContext) -> tf.data.Dataset:
+            devices = context.num_replicas_in_sync // context.num_input_pipelines
+            first = context.input_pipeline_id * devices
+            return self.starting_at(step, range(first, first + devices), replicas)
+
+        if (replicas := strategy.num_replicas_in_sync) == 1:
+            return self.starting_at(step)
+        return strategy.distribute_datasets_from_function(for_worker)
 
     def _epoch(self, epoch: tf.Tensor) -> tf.data.Dataset:
         order = tf.random.experimental.stateless_shuffle(
@@ -45,10 +68,13 @@ class Batches:
             self._size,
         )
 
-    def _fetch(self, numbers: tf.Tensor, _buckets: tf.Tensor) -> dict[str, tf.Tensor]:
+    def _fetch(self, numbers: tf.Tensor, *_buckets: tf.Tensor) -> dict[str, tf.Tensor]:
         def read(numbers: NDArray[np.int32]) -> list[NDArray[Any]]:
-            return list(pad_batch([self._store[number] for number in numbers.tolist()]).values())
+            rows = [self._store[number] for number in numbers.tolist()]
+            return list(pad_batch(rows or [filler]).values())
 
+        # For a shard with no example: a source, with a target that is padding and adds no loss.
+        filler = {**self._store.sample, "targets": np.array([PAD], np.int32)}
         specs = array_specs(self._store.sample, 2)
         arrays = tf.numpy_function(read, [numbers], [spec.dtype for spec in specs.values()])
         return {

@@ -9,12 +9,18 @@ import tensorflow as tf
 
 from tablesum_tf.modeling.network import Network, Tensors
 from tablesum_tf.text.vocabulary import PAD
+from tablesum_tf.training.keras_workarounds import DistributableModel
 from tablesum_tf.training.optimizers import build_optimizer
 from tablesum_tf.training.options import TrainingOptions
 
 
-class Learner(keras.Model):
-    def __init__(self, network: Network, options: TrainingOptions, mean_tokens: float) -> None:
+class Learner(DistributableModel):
+    """Attributes:
+    mean_tokens: Divides a batch's loss. Being fixed, it gives a token the same weight in a short
+        batch as in a long one, and on any number of devices. Set it before `fit`.
+    """
+
+    def __init__(self, network: Network, options: TrainingOptions, mean_tokens: float = 1) -> None:
         super().__init__(name="learner")
         self.network, self.options, self.mean_tokens = network, options, mean_tokens
         learned = network.trainable_weights
@@ -34,18 +40,27 @@ class Learner(keras.Model):
         Keras's own traces it for the first batch's exact shape, and again as others come. That is
         slow, and each graph rounds differently, so a resumed run would drift from an unbroken one.
         """
-        self.train_function = tf.function(
-            lambda batches: self.train_step(next(batches)), autograph=False, jit_compile=False
-        )
 
+        def step(batches: Iterator[Tensors]) -> Any:
+            logs = self.distribute_strategy.run(self.train_step, (next(batches),))
+            return self.distribute_strategy.experimental_local_results(logs)[0]  # All are equal.
+
+        self.train_function = tf.function(step, autograph=False, jit_compile=False)
+
+    @tf.autograph.experimental.do_not_convert
     def train_step(self, batch: Tensors) -> dict[str, tf.Tensor]:
-        learned = self.network.trainable_weights
-        with tf.GradientTape() as tape:
-            total, coverage = map(tf.reduce_sum, self.network.step_losses(batch, training=True))
-            penalty = self.coverage_weight * coverage if self.options.coverage_weight else 0.0
-            # A fixed divisor gives a token the same weight in a short batch as in a long one.
-            loss = (total + penalty) / self.mean_tokens
-        gradients = [tf.convert_to_tensor(gradient) for gradient in tape.gradient(loss, learned)]
+        """Runs on each replica, with its shard of the batch."""
+        learned, replica = self.network.trainable_weights, tf.distribute.get_replica_context()
+        with self._own_dropout(replica):
+            with tf.GradientTape() as tape:
+                total, coverage = map(tf.reduce_sum, self.network.step_losses(batch, training=True))
+                penalty = self.coverage_weight * coverage if self.options.coverage_weight else 0.0
+                loss = (total + penalty) / self.mean_tokens
+            gradients = list(map(tf.convert_to_tensor, tape.gradient(loss, learned)))
+        tokens = tf.math.count_nonzero(batch["targets"] != PAD, dtype=tf.float32)
+        if replica.num_replicas_in_sync > 1:
+            sums = replica.all_reduce("SUM", [total, coverage, tokens, *gradients])
+            total, coverage, tokens, *gradients = sums
         self.optimizer.apply(gradients, learned)
         if self.averages:
             # The momentum starts low, so that a short run is not held at its random start.
@@ -53,8 +68,22 @@ class Learner(keras.Model):
             momentum = tf.minimum(self.options.averaging, steps / (steps + 20))
             for average, weight in zip(self.averages, learned, strict=True):
                 average.assign_add((1 - momentum) * (weight - average))
-        tokens = tf.math.count_nonzero(batch["targets"] != PAD, dtype=tf.float32)
         return {"loss": total / tokens, "coverage": coverage / tokens}
+
+    @contextlib.contextmanager
+    def _own_dropout(self, replica: Any) -> Iterator[None]:
+        """Shifts the seeds by the replica's number, or all would drop the same units."""
+        seeds = self._seeds().values() if replica.num_replicas_in_sync > 1 else []
+        shift = tf.stack([replica.replica_id_in_sync_group, 0])
+        for seed in seeds:
+            seed.assign(seed + tf.cast(shift, seed.dtype))
+        yield
+        for seed in seeds:
+            seed.assign(seed - tf.cast(shift, seed.dtype))
+
+    def _seeds(self) -> dict[str, Any]:
+        random = [layer for layer in self.network.layers if hasattr(layer, "seed_generator")]
+        return {f"seeds/{layer.name}": layer.seed_generator.state for layer in random}
 
     @contextlib.contextmanager
     def averaged_weights(self) -> Iterator[None]:
@@ -82,7 +111,4 @@ class Learner(keras.Model):
             variables[f"optimizer/{owners[owner]}/{role}"] = slot
         for name, average in zip(learned, self.averages, strict=False):
             variables[f"averages/{name}"] = average
-        for layer in self.network.layers:
-            if hasattr(layer, "seed_generator"):
-                variables[f"seeds/{layer.name}"] = layer.seed_generator.state
-        return variables
+        return variables | self._seeds()

@@ -31,3 +31,15 @@ class Budget(Options):
     max_steps: int = option(0, "Steps to train for.")
     max_epochs: int = option(0, "Passes over the training data.")
     validate_every: int = option(0, "Steps between validations; 0 for each tenth of the budget.")
+
+
+@dataclasses.dataclass(frozen=True)
+class Placement(Options):
+    """Where to train. A resumed run may change this."""
+
+    strategy: str = option(
+        "single",
+        "single, for one device; mirrored, for this machine's GPUs; or multi_worker, for the "
+        "machines in TF_CONFIG.",
+        choices=("single", "mirrored", "multi_worker"),
+    )

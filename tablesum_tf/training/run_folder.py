@@ -13,6 +13,7 @@ import numpy as np
 from tablesum_tf import files
 from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.modeling import folder as model_folder
+from tablesum_tf.modeling.example import Arrays
 
 
 @dataclasses.dataclass
@@ -21,6 +22,8 @@ class RunState:
     history: A row for each validation: `step`, `epoch`, `minutes`, `train_loss` and the scores.
     finished: The budget that the run has used up, if it has.
     best: The row whose weights the model folder holds.
+    pending: The start of the row for a validation that is due at this step and not yet done.
+    loss_sum: Of the `loss_steps` training losses since the last validation.
     """
 
     step: int = 0
@@ -29,6 +32,12 @@ class RunState:
     finished: dict[str, Any] | None = None
     history: list[dict[str, float]] = dataclasses.field(default_factory=list)
     best: dict[str, float] | None = None
+    pending: dict[str, float] | None = None
+    loss_sum: float = 0.0
+    loss_steps: int = 0
+
+    def keeps_present_weights(self) -> bool:
+        return self.best is None or self.best["step"] == self.step
 
 
 @dataclasses.dataclass(frozen=True)
@@ -56,12 +65,17 @@ class RunFolder:
         self.model_dir = model_dir
         self.logs = model_dir / "logs"
         self.scratch = model_dir / "training"
+        self.examples = self.scratch / "examples.bin"
         self._identity = self.scratch / "run.json"
         self._checkpoint = self.scratch / "checkpoint.npz"
-        self._starting = self.scratch / "starting"  # Exists until the first checkpoint does.
+        self._starting = self.scratch / "starting"  # Exists until something is learned.
 
     def has_checkpoint(self) -> bool:
         return self._checkpoint.exists()
+
+    def is_claimed(self) -> bool:
+        """Whether a run has begun here."""
+        return self._identity.exists()
 
     def earlier_run(self) -> RunIdentity | None:
         """The run that has saved something here, if any has."""
@@ -88,23 +102,57 @@ class RunFolder:
         except OSError as error:
             raise TablesumError(f"Cannot write to {self.model_dir}: {error.strerror}.") from error
         try:
-            if earlier := self.earlier_run():
-                self._refuse_other_run(earlier.facts(), identity.facts())
-                state = self.restore()
-                minutes = state.seconds / 60
-                log.info("Resuming %s at step %d, %.1f min.", self.model_dir, state.step, minutes)
-            elif (self.model_dir / model_folder.WEIGHTS).exists() and not self._starting.exists():
-                raise TablesumError(
-                    f"{self.model_dir} holds a model, but no checkpoint to resume from. Training "
-                    "would replace it: use another --model_dir."
-                )
-            else:
-                self._starting.touch()
-                version = {"format_version": model_folder.FORMAT_VERSION}
-                files.write_json(self._identity, {**version, **dataclasses.asdict(identity)})
+            with files.writing(self.model_dir):
+                self._resume_or_start(identity)
             yield
         finally:
             lock.release()
+
+    def _resume_or_start(self, identity: RunIdentity) -> None:
+        for folder in (self.model_dir, self.scratch):
+            files.remove_partial_files(folder)
+        earlier, state = self.earlier_run(), self.restore()
+        untrained = self._starting.exists() and not state.step  # Another run may replace that.
+        if earlier and (earlier.facts() == identity.facts() or not untrained):
+            self._refuse_other_run(earlier.facts(), identity.facts())
+            minutes = state.seconds / 60
+            log.info("Resuming %s at step %d, %.1f min.", self.model_dir, state.step, minutes)
+            self._mend_weights(state)
+            return
+        if (self.model_dir / model_folder.WEIGHTS).exists() and not untrained:
+            raise TablesumError(
+                f"{self.model_dir} holds a model, but no checkpoint to resume from. Training "
+                "would replace it: use another --model_dir."
+            )
+        self._starting.touch()
+        for path in (self._checkpoint, self.examples, self.model_dir / model_folder.CONFIG):
+            path.unlink(missing_ok=True)
+        version = {"format_version": model_folder.FORMAT_VERSION}
+        files.write_json(self._identity, {**version, **dataclasses.asdict(identity)})
+
+    def _mend_weights(self, state: RunState) -> None:
+        """Writes the model's weights from the checkpoint, if they are behind it or lost."""
+        arrays, path = (
+            model_folder.read_arrays(self._checkpoint),
+            self.model_dir / model_folder.WEIGHTS,
+        )
+        names = [name.removeprefix("weights/") for name in arrays if name.startswith("weights/")]
+        present = {
+            name: arrays.get(f"averages/{name}", arrays[f"weights/{name}"]) for name in names
+        }
+        if not present:  # A baseline, which is made anew.
+            return
+        try:
+            stored = model_folder.read_arrays(path)
+        except TablesumError:
+            stored = {}
+            log.warning("%s is lost. The weights of step %d take its place.", path, state.step)
+            state.best = next((row for row in state.history if row["step"] == state.step), None)
+            self._write(state, arrays)
+        if state.keeps_present_weights() and not all(
+            name in stored and np.array_equal(stored[name], present[name]) for name in present
+        ):
+            model_folder.write_arrays(path, present)
 
     def _refuse_foreign_files(self) -> None:
         found = [path.name for path in self.model_dir.glob("[!.]*") if path != self.scratch]
@@ -128,12 +176,13 @@ class RunFolder:
 
     def save(self, state: RunState, variables: Mapping[str, Any]) -> None:
         """Writes state and variables as one file, so that they cannot disagree."""
-        arrays = {name: variable.numpy() for name, variable in variables.items()}
-        encoded = json.dumps(dataclasses.asdict(state)).encode()
-        model_folder.write_arrays(
-            self._checkpoint, {**arrays, "state": np.frombuffer(encoded, np.uint8)}
-        )
-        self._starting.unlink(missing_ok=True)
+        self._write(state, {name: variable.numpy() for name, variable in variables.items()})
+        if state.step or not variables:
+            self._starting.unlink(missing_ok=True)
+
+    def _write(self, state: RunState, arrays: Arrays) -> None:
+        encoded = np.frombuffer(json.dumps(dataclasses.asdict(state)).encode(), np.uint8)
+        model_folder.write_arrays(self._checkpoint, {**arrays, "state": encoded})
 
     def restore(self, variables: Mapping[str, Any] | None = None) -> RunState:
         """Returns the saved state, or a new one, and fills `variables` if they are given."""

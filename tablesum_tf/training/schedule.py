@@ -5,6 +5,7 @@ import dataclasses
 from tablesum_tf.training.options import Budget, TrainingOptions
 
 _WARMUP_STEPS, _WARMUP_SHARE = 100, 0.05
+_VALIDATIONS = 10
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,6 +29,12 @@ class Schedule:
         steps = self.steps
         by_time = seconds / (60 * self.budget.max_minutes) if self.budget.max_minutes else 0.0
         return min(1.0, max(step / steps, 2 * by_time - 1) if steps else by_time)
+
+    def validation_is_due(self, step: int, before: float, progress: float) -> bool:
+        """After `step`, which began at the progress `before`."""
+        if every := self.budget.validate_every:
+            return step % every == 0 or progress >= 1
+        return int(progress * _VALIDATIONS) > int(before * _VALIDATIONS) or progress >= 1
 
     def coverage_weight(self, progress: float) -> float:
         """Late, because attention that is punished from the start never learns where to look."""

@@ -1,23 +1,25 @@
 """The callback that steers a run: learning rate, validation, saving and stopping."""
 
+import collections
+import contextlib
 import math
+import statistics
 import time
-from collections.abc import Callable
 from typing import Any
 
 import keras
-import numpy as np
 import tensorflow as tf
 
-from tablesum_tf.errors import TablesumError
+from tablesum_tf.training import events
 from tablesum_tf.training.learner import Learner
 from tablesum_tf.training.progress import ProgressBar
-from tablesum_tf.training.run_folder import RunFolder, RunState
+from tablesum_tf.training.run_folder import RunState
+from tablesum_tf.training.saver import Saver
 from tablesum_tf.training.schedule import Schedule
+from tablesum_tf.training.team import Team
 from tablesum_tf.training.validation import Validation
 
-_VALIDATIONS = 10
-_CHECKPOINT_SECONDS = 45
+_FIRST_CHECKPOINT_SECONDS, _CHECKPOINT_SECONDS = 15, 45
 _STEPS_TO_TIME = 10
 _STEPS_PER_POINT = 20  # Of the TensorBoard loss curve.
 
@@ -25,67 +27,81 @@ _STEPS_PER_POINT = 20  # Of the TensorBoard loss curve.
 class Supervisor(keras.callbacks.Callback):
     """Keeps all that it knows in `state`, so that a resumed run carries on where this one stops.
 
-    Args:
-        save_model: Writes the network's present weights as the model.
+    Every worker follows the chief's progress, and all stop if one is interrupted.
     """
 
     model: Learner
 
     def __init__(
-        self,
-        state: RunState,
-        schedule: Schedule,
-        validation: Validation,
-        folder: RunFolder,
-        save_model: Callable[[], None],
+        self, state: RunState, schedule: Schedule, validation: Validation, saver: Saver, team: Team
     ) -> None:
         super().__init__()
-        self.state, self.interrupted = state, False
+        self.state, self.interrupted, self._validating = state, False, False
         self._schedule, self._validation = schedule, validation
-        self._folder, self._save_model = folder, save_model
-        self._losses: list[float] = []  # Since the last validation.
+        self._saver, self._team = saver, team
+        self._recent: collections.deque[float] = collections.deque(maxlen=_STEPS_PER_POINT)
         self._progress = self._measure_progress()
-
-    def has_work(self) -> bool:
-        """False if the run finished and its budget has not grown since."""
-        finished = self.state.finished
-        return not finished or (finished != self._schedule.budget.to_json() and self._progress < 1)
-
-    def on_train_begin(self, logs: Any = None) -> None:
-        self._clock_zero = time.monotonic() - self.state.seconds
-        self._saved_at = self.state.seconds
+        self._clock_zero = time.monotonic() - state.seconds
+        self._saved_step, self._save_by = state.step, state.seconds + _FIRST_CHECKPOINT_SECONDS
         self._bar = ProgressBar()
+
+    def interrupt(self) -> None:
+        """For a signal handler. Ends the run after this step, or puts off a validation."""
+        self.interrupted = True
+        if self._validating:
+            self._validating = False
+            raise KeyboardInterrupt
+
+    def catch_up(self) -> bool:
+        """Does a validation that was put off. Returns whether any steps are to follow."""
+        if self.state.finished and self._progress >= 1:
+            return False
         self.state.finished = None
+        return not self._settle(self._team.gather([self.interrupted]).any())
 
     def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
+        self._began = time.monotonic()
         self._rate = self._schedule.learning_rate(self.state.step, self._progress)
         self.model.optimizer.learning_rate.assign(self._rate)
         self._coverage_weight = self._schedule.coverage_weight(self._progress)
         self.model.coverage_weight.assign(self._coverage_weight)
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+        # Here, as Keras would take some failures to write for the end of the data.
+        with events.explaining_failure(self._saver.folder.logs):
+            self._end_step(batch, logs)
+
+    def _end_step(self, batch: int, logs: Any) -> None:
         state, before = self.state, self._progress
         state.step += 1
         self._record_loss(float(logs["loss"]), float(logs["coverage"]))
         self._read_clock()
         self._estimate_time(batch)
-        self._progress = self._measure_progress()
-        if self._progress >= 1:
-            state.finished = self._schedule.budget.to_json()
-
-        if every := self._schedule.budget.validate_every:
-            due = state.step % every == 0
-        else:
-            due = int(self._progress * _VALIDATIONS) > int(before * _VALIDATIONS)
-        stale = state.seconds - self._saved_at > _CHECKPOINT_SECONDS
-        if due or state.finished:
-            self._save(validate=True)
-        elif stale or self.interrupted:
-            self._save(validate=False)
-        self.model.stop_training = bool(state.finished) or self.interrupted
+        progress, interrupted = self._team.gather([self._measure_progress(), self.interrupted]).T
+        self._progress = float(progress[0])
+        if self._schedule.validation_is_due(state.step, before, self._progress):
+            self._start_row()
+        elif state.seconds + time.monotonic() - self._began > self._save_by:
+            self._save()  # Now, as the next step would end too late.
+        self.model.stop_training = self._settle(interrupted.any())
 
     def on_train_end(self, logs: Any = None) -> None:
         self._bar.close()
+
+    def _settle(self, interrupted: bool) -> bool:
+        """Validates and saves if it is time to. Returns whether the run stops here."""
+        state = self.state
+        if state.pending and not interrupted:
+            if self._team.is_chief:
+                self._validate(state.pending)
+                self._save()
+            put_off, signals = self._team.gather([bool(state.pending), self.interrupted]).T
+            interrupted = signals.any()
+            if not put_off[0]:
+                self._close_row()
+        if interrupted and self._saved_step != state.step:
+            self._save()
+        return bool(interrupted or state.finished)
 
     def _read_clock(self) -> None:
         self.state.seconds = time.monotonic() - self._clock_zero
@@ -105,55 +121,62 @@ class Supervisor(keras.callbacks.Callback):
             self._bar.estimate(minutes * self._schedule.steps_per_epoch, minutes * left)
 
     def _record_loss(self, loss: float, coverage: float) -> None:
-        if not math.isfinite(loss):
-            raise self._diverged()
-        self._losses.append(loss)
-        recent = float(np.mean(self._losses[-_STEPS_PER_POINT:]))
+        self._require_finite(loss)
+        self.state.loss_sum += loss
+        self.state.loss_steps += 1
+        self._recent.append(loss)
+        recent = statistics.fmean(self._recent)
         self._bar.update(self._progress, self.state.step, recent)
         if self.state.step % _STEPS_PER_POINT == 0 or self.state.step == 1:
             tf.summary.scalar("train/loss", recent, self.state.step)
             tf.summary.scalar("train/learning_rate", self._rate, self.state.step)
             tf.summary.scalar("train/coverage_loss", coverage, self.state.step)
 
-    def _diverged(self) -> TablesumError:
-        self._bar.close()
-        return TablesumError(
-            f"The loss or a weight stopped being finite at step {self.state.step}. Whatever was "
-            f"saved in {self._folder.model_dir} before is unharmed. Train again, in a new folder, "
-            "with a lower --learning_rate or with --clip_norm."
-        )
+    def _require_finite(self, loss: float) -> None:
+        if not math.isfinite(loss):
+            self._bar.close()
+            raise self._saver.diverged(self.state)
 
-    def _save(self, validate: bool) -> None:
-        """Writes the model before the checkpoint: a kill in between only repeats some steps."""
-        if not all(np.isfinite(weight.numpy()).all() for weight in self.model.network.weights):
-            raise self._diverged()
-        with self.model.averaged_weights():
-            if validate:
-                self._validate()
-            if self.state.best is None or self.state.best["step"] == self.state.step:
-                self._save_model()
-        self._read_clock()
-        self._folder.save(self.state, self.model.checkpoint_variables())
-        self._saved_at = self.state.seconds
-        tf.summary.flush()
+    def _save(self) -> None:
+        if self._team.is_chief:
+            self._read_clock()
+            self._saver.save(self.state)
+            tf.summary.flush()
+        self._saved_step, self._save_by = self.state.step, self.state.seconds + _CHECKPOINT_SECONDS
 
-    def _validate(self) -> None:
-        state, started = self.state, self.state.seconds
-        scores = self._validation(state.step)
-        self._read_clock()
-        state.validation_seconds = state.seconds - started
-        row = {
+    def _start_row(self) -> None:
+        state = self.state
+        state.pending = {
             "step": state.step,
             "epoch": state.step / self._schedule.steps_per_epoch,
-            "minutes": state.seconds / 60,
-            "train_loss": float(np.mean(self._losses)),
-            **scores,
+            "train_loss": state.loss_sum / state.loss_steps,
         }
         if self._coverage_weight:
-            row["coverage_weight"] = self._coverage_weight
-        self._losses.clear()
+            state.pending["coverage_weight"] = self._coverage_weight
+        state.loss_sum, state.loss_steps = 0.0, 0
+
+    def _close_row(self) -> None:
+        self.state.pending = None
+        if self._progress >= 1:
+            self.state.finished = self._schedule.budget.to_json()
+
+    def _validate(self, row: dict[str, float]) -> None:
+        state, started, scores = self.state, self.state.seconds, None
+        self._saver.require_finite(state)
+        with self.model.averaged_weights(), contextlib.suppress(KeyboardInterrupt):
+            self._validating = True
+            scores = self._validation(state.step)
+            self._validating = False
+        if scores is None:
+            self.interrupted = True
+            return
+        self._require_finite(scores["loss"])
+        self._read_clock()
+        state.validation_seconds = state.seconds - started
+        row = {**row, "minutes": state.seconds / 60, **scores}
         state.history.append(row)
         model = self._validation.model
         if state.best is None or model.rank(row) >= model.rank(state.best):
             state.best = row
         self._bar.report(row, model.metric)
+        self._close_row()

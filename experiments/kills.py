@@ -1,0 +1,141 @@
+"""Kills a run on a made-up task at random moments, and checks that nothing is lost."""
+
+import multiprocessing
+import random
+import signal
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import tablesum_tf
+from experiments import provenance
+from tablesum_tf import files
+from tablesum_tf.cli.flags import Flags
+from tablesum_tf.cli.output import emit, run_command
+from tablesum_tf.errors import log
+from tablesum_tf.modeling.folder import WEIGHTS, read_arrays
+from tablesum_tf.runtime import start_tensorflow
+from tablesum_tf.training.run_folder import RunFolder
+
+_SETTINGS = {
+    **dict.fromkeys(("embedding_size", "hidden_size", "encoder_size", "attention_size"), 8),
+    **{"model": "nhm", "optimizer": "adam", "dropout": 0.1, "averaging": 0.99},
+    **{"batch_size": 8, "max_length": 6, "beam_size": 1, "validate_every": 10},
+}
+# Most of a start goes on building graphs, so a kill is aimed at one of these parts of it.
+MOMENTS = ("training", "saving the checkpoint", "saving the weights", "starting")
+_PARTIAL = {MOMENTS[1]: "training/.checkpoint.npz.partial", MOMENTS[2]: f".{WEIGHTS}.partial"}
+
+
+def train(folder: Path, steps: int) -> None:
+    rows = [
+        {"records": [{"type": "tank", "level": n}], "summary": f"It is {n // 10} tenths full."}
+        for n in range(100)
+    ]
+    settings: dict[str, Any] = {**_SETTINGS, "max_steps": steps}
+    tablesum_tf.train(rows, folder, **settings)
+
+
+def start(function: Callable[..., None], *arguments: Any) -> BaseProcess:
+    """Calls `function` in a new process, forked from one that has only imported TensorFlow."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["tablesum_tf.training.fit", "tablesum_tf.tables.neural"])
+    process = context.Process(target=function, args=arguments)
+    process.start()
+    return process
+
+
+def kill_once(folder: Path, steps: int, moment: str, draw: random.Random) -> dict[str, Any]:
+    """Starts the run in a new process, and sends it SIGKILL. Returns what the folder then holds."""
+    run, process = RunFolder(folder), start(train, folder, steps)
+    before = run.restore().step
+
+    def wait_until(happened: Callable[[], bool], pause: float, most: float = 300) -> None:
+        deadline = time.monotonic() + most
+        while process.is_alive() and not happened() and time.monotonic() < deadline:
+            time.sleep(pause)
+
+    try:
+        if moment == "starting":
+            time.sleep(draw.uniform(0, 5))
+        else:
+            wait_until(lambda: run.restore().step > before, 0.05)
+            time.sleep(draw.uniform(0, 0.2))
+        if moment in _PARTIAL:  # The weights are saved only when they improve, so this may miss.
+            wait_until((folder / _PARTIAL[moment]).exists, 0.0001, most=0.7)
+    finally:
+        process.kill()
+        process.join()
+    try:
+        loads = bool(tablesum_tf.load(folder))
+    except tablesum_tf.TablesumError:
+        loads = False
+    return {
+        "aimed_at": moment,
+        "killed": process.exitcode == -signal.SIGKILL,
+        "step": run.restore().step,
+        "partial_files": [path.name for path in folder.rglob(".*.partial")],
+        "loads": loads,
+    }
+
+
+def compare(first: Path, second: Path) -> dict[str, bool]:
+    """Whether two runs are the same to the bit, apart from their times."""
+
+    def same_arrays(name: str) -> bool:
+        a, b = read_arrays(first / name), read_arrays(second / name)
+        return a.keys() == b.keys() and all(np.array_equal(a[k], b[k]) for k in a if k != "state")
+
+    def curve(folder: Path) -> list[dict[str, float]]:
+        return [{**row, "minutes": 0} for row in RunFolder(folder).restore().history]
+
+    return {
+        "same_weights": same_arrays(WEIGHTS),
+        "same_checkpoint": same_arrays("training/checkpoint.npz"),
+        "same_curve": curve(first) == curve(second),
+    }
+
+
+def measure(root: Path, moments: Sequence[str], steps: int) -> dict[str, Any]:
+    start_tensorflow()
+    draw, kills = random.Random(0), []
+    for moment in moments:
+        kills.append(kill_once(root / "broken", steps, moment, draw))
+        log.info("%s", kills[-1])
+    for name in ("broken", "whole"):
+        train(root / name, steps)
+    return {"steps": steps, "kills": kills, **compare(root / "broken", root / "whole")}
+
+
+def table(result: dict[str, Any]) -> list[list[str]]:
+    """Rows for the docs."""
+    kills = result["kills"]
+    same = all(result[f"same_{name}"] for name in ("weights", "checkpoint", "curve"))
+    return [
+        ["Kills", str(sum(kill["killed"] for kill in kills))],
+        ["Those that left a half-written file", str(sum(bool(k["partial_files"]) for k in kills))],
+        ["Those after which the model loaded", str(sum(kill["loads"] for kill in kills))],
+        ["Weights, optimiser and curve equal an unbroken run's", "yes" if same else "no"],
+    ]
+
+
+def main(arguments: Sequence[str]) -> None:
+    flags = Flags("python -m experiments.kills", __doc__)
+    flags.add("publish", "Also write the result to experiments/results, for the docs.", bool)
+    publish, commit = flags.parse(arguments)["publish"], provenance.commit()
+    with tempfile.TemporaryDirectory() as root:
+        result = measure(Path(root), MOMENTS * 5, steps=700)
+    if publish:
+        facts = {"commit": commit, "hardware": provenance.hardware()}
+        files.write_json(provenance.RESULTS / "kills.json", {**facts, **result})
+    emit("".join(f"{name}: {value}\n" for name, value in table(result)))
+
+
+if __name__ == "__main__":
+    sys.exit(run_command(lambda: main(sys.argv[1:])))
