@@ -10,7 +10,7 @@ from tablesum_tf.errors import TablesumError
 from tablesum_tf.options import Options
 from tablesum_tf.tables.options import TableOptions
 from tablesum_tf.tables.summarizer import GroundingOptions
-from tablesum_tf.training.options import Budget, TrainingOptions
+from tablesum_tf.training.options import Budget, Placement, TrainingOptions
 
 DEFAULT_PRESET = "cpu"
 _LIMITS = ("max_minutes", "max_steps", "max_epochs")
@@ -35,7 +35,7 @@ class Family:
 
 TABLES = Family(
     "tables",
-    (Budget, TrainingOptions, TableOptions, SearchOptions, GroundingOptions),
+    (Budget, Placement, TrainingOptions, TableOptions, SearchOptions, GroundingOptions),
     baseline="nearest",
     default_model="mham_plus",
     models={
@@ -78,7 +78,7 @@ TABLES = Family(
 _POINTER_COVERAGE = {"copy_words": True, "coverage_weight": 1.0}
 DOCUMENTS = Family(
     "documents",
-    (Budget, TrainingOptions, DocumentOptions, SourceOptions, SearchOptions),
+    (Budget, Placement, TrainingOptions, DocumentOptions, SourceOptions, SearchOptions),
     baseline="lead3",
     default_model="syntax_dynamic",
     models={

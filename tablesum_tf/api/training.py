@@ -16,7 +16,7 @@ from tablesum_tf.readers.rows import Row
 from tablesum_tf.readers.tables import TableSource, origin
 from tablesum_tf.readers.values import Document
 from tablesum_tf.training.card import Card
-from tablesum_tf.training.options import Budget
+from tablesum_tf.training.options import Budget, Placement
 from tablesum_tf.training.run_folder import RunFolder, RunIdentity
 
 
@@ -52,7 +52,8 @@ def train(
     resolved |= {k: v for k, v in prepared.suggest(resolved).items() if k not in named}
     if (earlier := folder.earlier_run()) and earlier.request == request:
         # The same command means the same run, even if a release has changed the preset since.
-        resolved = family.checked({**Budget.pick(resolved).to_json(), **earlier.settings})
+        free = Budget.pick(resolved).to_json() | Placement.pick(resolved).to_json()
+        resolved = family.checked({**free, **earlier.settings})
     facts = {
         "source": Path(origin(data)).name,
         f"training {family.name}": prepared.count,
@@ -60,6 +61,7 @@ def train(
         "training data SHA-256": prepared.hashes["data"],
     }
     identity = RunIdentity(request, _without_budget(resolved, resolved), prepared.hashes)
+    # In a cluster the folder is whole by now, so a worker that is not the chief can load it too.
     run(prepared, resolved, folder, identity, Card(name, facts, resolved if learns else {}))
     return load(model_dir)
 
@@ -88,4 +90,6 @@ def _prepare(
 
 
 def _without_budget(settings: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
-    return {name: settings[name] for name in names if name not in Budget.names()}
+    return {
+        name: settings[name] for name in names if name not in Budget.names() + Placement.names()
+    }
