@@ -177,3 +177,37 @@ def test_bllip_finds_the_papers_tree(bllip):
     labels = [item.text for item in serialise(parser.parse(["Mary", "hates", "Lucy"]))]
     assert labels == "S NP NNP Mary VP VBZ hates NP NNP Lucy".split()
     assert parser.parse([]) is None
+
+
+def test_beam_writes_what_the_plain_path_does_and_resumes(scripted, cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        pytest.importorskip("tablesum_tf.documents.parsers.beam_job"), "_SHARD_SIZE", 2
+    )
+    rows = [{"id": "é", "article": "a\u2028b x", "highlights": ["One", "Two"]}, {"article": ""}]
+    rows += [*toy_news.stories(1), {"article": "fail here"}, {"article": "last one"}]
+    source, plain = toy.write_jsonl(tmp_path / "in.jsonl", rows), tmp_path / "plain.jsonl"
+    tablesum_tf.parse(source, plain, parser="scripted", workers=1)
+    output, shards = tmp_path / "beam.jsonl", tmp_path / "shards"
+    command = ["parse", f"--input={source}", f"--output={output}", "--parser=scripted"]
+    command += ["--workers=1", "--", "--runner=FnApiRunner", f"--temp_location={shards}"]
+
+    def fail_last(self, words):
+        if len(list(shards.rglob("*.parsed"))) == 2:
+            raise TablesumError("The parser broke.")
+        return parse(self, words)
+
+    parse = Scripted.parse
+    with monkeypatch.context() as patch:
+        patch.setattr(Scripted, "parse", fail_last)
+        status, _, errors = cli(*command)
+    assert status == 2 and "The parser broke" in errors and not output.exists()
+    status, _, errors = cli(*command)
+    assert status == 0 and "1 of 3 shards" in errors and "1 sentences got a flat" in errors
+    assert output.read_bytes() == plain.read_bytes()
+    assert not list(shards.iterdir())
+
+
+def test_without_beam_the_message_names_the_extra(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "apache_beam", None)
+    with pytest.raises(TablesumError, match=r"\.\[beam\]"):
+        tablesum_tf.parse(["Hi."], tmp_path / "out.jsonl", beam=[])

@@ -2,13 +2,13 @@
 
 import collections
 import contextlib
+import importlib.util
 import itertools
-import json
 import logging
 import multiprocessing
 import os
 import threading
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
@@ -18,49 +18,60 @@ from tqdm import tqdm
 
 from tablesum_tf import files
 from tablesum_tf.documents.options import SourceOptions
-from tablesum_tf.documents.parsers.interface import DEFAULT_PARSER, parse_article
+from tablesum_tf.documents.parsers.rows import Parsed, as_row, parse_document
 from tablesum_tf.documents.source import read_source
 from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.readers.values import Document
 
-_Parsed = tuple[list[str], int]
 _WAITING_PER_WORKER = 8
+_REPORT = "Parsed %d documents; %d sentences got a flat tree."
 
 
 def parse_corpus(
-    documents: Iterable[Document], output: Path, options: SourceOptions, workers: int
+    documents: Iterable[Document],
+    output: Path,
+    options: SourceOptions,
+    workers: int,
+    beam: Sequence[str] | None = None,
 ) -> None:
     """Writes `documents`, in order, as JSON Lines with `trees`. Those that have trees keep them.
 
     Rows go to a journal beside `output`, named for the settings and the documents. The same job
-    finds it again, and `output` appears only when it is whole.
+    finds it again, and `output` appears only when it is whole. `beam` is Beam's options, if Beam
+    is to do the parsing.
     """
+    if beam is not None and not importlib.util.find_spec("apache_beam"):
+        raise TablesumError('Beam is not installed. In the checkout, run `pip install ".[beam]"`.')
     total, identity = 0, files.digest(options.to_json())
     for document in documents:
         if document.trees:
             read_source(document, options, syntax=True)  # Refuses a malformed tree.
-        identity = files.digest([identity, _row(document, document.trees or (), options)])
+        identity = files.digest([identity, as_row(document, document.trees or (), options)])
         total += 1
     if not total:
         raise TablesumError("The input holds no documents. Give it at least one.")
     journal = output.with_name(f".{output.name}.{identity[:12]}")
-    try:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        with _claimed(journal):
+    with files.writing(output), _claimed(journal, output):
+        if beam is None:
             _fill(journal, documents, total, options, workers)
-            files.copy(journal, output)
-            journal.unlink()
-    except filelock.Timeout:
-        raise TablesumError(f"The same job is already writing {output}. Wait for it.") from None
-    except OSError as error:
-        raise TablesumError(f"Cannot write {output}: {error.strerror or error}.") from error
+        else:
+            from tablesum_tf.documents.parsers.beam_job import fill_with_beam
+
+            log.info(_REPORT, total, fill_with_beam(journal, documents, options, workers, beam))
+        files.copy(journal, output)
+        journal.unlink()
 
 
 @contextlib.contextmanager
-def _claimed(journal: Path) -> Iterator[None]:
+def _claimed(journal: Path, output: Path) -> Iterator[None]:
     """Keeps a second job out, and afterwards leaves only a journal that holds something."""
     lock = Path(f"{journal}.lock")
-    with filelock.FileLock(lock, blocking=False):
+    lock.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        held = filelock.FileLock(lock, blocking=False).acquire()
+    except filelock.Timeout:
+        raise TablesumError(f"The same job is already writing {output}. Wait for it.") from None
+    with held:
         try:
             yield
         finally:
@@ -81,18 +92,10 @@ def _fill(
         for document, (trees, failed) in tqdm(
             results, "Parsing", total, initial=done, disable=quiet
         ):
-            stream.write(_row(document, trees, options).encode())
+            stream.write(as_row(document, trees, options).encode())
             stream.flush()
             flat += failed
-    log.info("Parsed %d documents; %d sentences got a flat tree.", total - done, flat)
-
-
-def _row(document: Document, trees: Iterable[str], options: SourceOptions) -> str:
-    row: dict[str, object] = {"id": document.id, "article": document.article, "trees": list(trees)}
-    row["parser"] = document.parser if document.trees else options.parser or DEFAULT_PARSER
-    if summaries := document.summaries:
-        row["highlights"] = summaries[0] if len(summaries) == 1 else list(summaries)
-    return json.dumps(row, ensure_ascii=False) + "\n"
+    log.info(_REPORT, total - done, flat)
 
 
 def _whole_lines(journal: Path) -> int:
@@ -106,24 +109,20 @@ def _whole_lines(journal: Path) -> int:
     return count
 
 
-def _parse(document: Document, options: SourceOptions) -> _Parsed:
-    return (list(document.trees), 0) if document.trees else parse_article(document.article, options)
-
-
 def _in_order(
     documents: Iterator[Document], options: SourceOptions, workers: int
-) -> Generator[tuple[Document, _Parsed], None, None]:
+) -> Generator[tuple[Document, Parsed], None, None]:
     if workers == 1:
-        yield from ((document, _parse(document, options)) for document in documents)
+        yield from ((document, parse_document(document, options)) for document in documents)
         return
-    waiting: collections.deque[tuple[Document, Future[_Parsed]]] = collections.deque()
+    waiting: collections.deque[tuple[Document, Future[Parsed]]] = collections.deque()
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
     try:
         while True:
             for document in itertools.islice(
                 documents, workers * _WAITING_PER_WORKER - len(waiting)
             ):
-                waiting.append((document, pool.submit(_parse, document, options)))
+                waiting.append((document, pool.submit(parse_document, document, options)))
             if not waiting:
                 return
             yield waiting[0][0], waiting[0][1].result()
