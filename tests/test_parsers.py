@@ -193,7 +193,7 @@ def test_beam_writes_what_the_plain_path_does_and_resumes(scripted, cli, tmp_pat
 
     def fail_last(self, words):
         if len(list(shards.rglob("*.parsed"))) == 2:
-            raise TablesumError("The parser broke.")
+            raise RuntimeError("The parser broke.")
         return parse(self, words)
 
     parse = Scripted.parse
