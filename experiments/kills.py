@@ -54,7 +54,7 @@ def start(function: Callable[..., None], *arguments: Any) -> BaseProcess:
 def kill_once(folder: Path, steps: int, moment: str, draw: random.Random) -> dict[str, Any]:
     """Starts the run in a new process, and sends it SIGKILL. Returns what the folder then holds."""
     run, process = RunFolder(folder), start(train, folder, steps)
-    before = run.restore().step
+    passed = run.restore().step + draw.randrange(20)
 
     def wait_until(happened: Callable[[], bool], pause: float, most: float = 300) -> None:
         deadline = time.monotonic() + most
@@ -65,7 +65,7 @@ def kill_once(folder: Path, steps: int, moment: str, draw: random.Random) -> dic
         if moment == "starting":
             time.sleep(draw.uniform(0, 5))
         else:
-            wait_until(lambda: run.restore().step > before, 0.05)
+            wait_until(lambda: run.restore().step > passed, 0.05)
             time.sleep(draw.uniform(0, 0.2))
         if moment in _PARTIAL:  # The weights are saved only when they improve, so this may miss.
             wait_until((folder / _PARTIAL[moment]).exists, 0.0001, most=0.7)
