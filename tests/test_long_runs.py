@@ -1,7 +1,7 @@
 """Kills, signals and full disks."""
 
 import contextlib
-import random
+import os
 import resource
 import shutil
 import signal
@@ -35,8 +35,20 @@ def files_limited_to(size):
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
+def die_in_the_second_save(folder, steps):
+    def savez(stream, **arrays):
+        if "state" in arrays and RunFolder(folder).restore().step > 10:
+            stream.write(b"PK, and no more")
+            stream.flush()
+            os.kill(os.getpid(), signal.SIGKILL)
+        whole(stream, **arrays)
+
+    whole, np.savez = np.savez, savez
+    kills.train(folder, steps)
+
+
 def test_a_run_that_meets_every_mishap_ends_as_one_that_met_none(tmp_path, monkeypatch, caplog):
-    broken, whole, steps = tmp_path / "broken", tmp_path / "whole", 100
+    broken, whole, steps = tmp_path / "broken", tmp_path / "whole", 40
     state = RunFolder(broken).restore
 
     def fails(error, owner, name, action, match=None):
@@ -61,8 +73,10 @@ def test_a_run_that_meets_every_mishap_ends_as_one_that_met_none(tmp_path, monke
     assert "saved at step 10. Run the same command" in caplog.text
     fails(TablesumError, saver, "write_model", with_no_room, r"weights\.npz.*Make room")
     assert (state().step, state().best["step"]) == (10, 10)
-    kill = kills.kill_once(broken, steps, "saving the checkpoint", random.Random(0))
-    assert kill["killed"] and kill["loads"] and kill["step"] > 10
+    process = kills.start(die_in_the_second_save, broken, steps)
+    process.join()
+    assert process.exitcode == -signal.SIGKILL and list(broken.rglob(".checkpoint.npz.partial"))
+    assert tablesum_tf.load(broken) and state().step > 10
 
     for folder in (broken, whole):
         kills.train(folder, steps)
@@ -117,6 +131,7 @@ def test_other_settings_may_replace_a_run_until_it_has_learned_something(tmp_pat
         with folder.claim(RunIdentity({}, {"seed": seed}, {})):
             assert not folder.has_checkpoint()
             folder.save(RunState(step=step), variables)
+            assert bool(folder.earlier_run()) == bool(step)
     with pytest.raises(TablesumError, match="--seed was 1"):
         folder.claim(RunIdentity({}, {"seed": 2}, {})).__enter__()
 

@@ -78,7 +78,14 @@ class RunFolder:
         return self._identity.exists()
 
     def earlier_run(self) -> RunIdentity | None:
-        """The run that has saved something here, if any has."""
+        """The run that has learned something here, if any has."""
+        return None if self._is_untrained() else self._saved_run()
+
+    def _is_untrained(self) -> bool:
+        """Such a run can be resumed, but another may also replace it."""
+        return self._starting.exists() and not self.restore().step
+
+    def _saved_run(self) -> RunIdentity | None:
         if not self.has_checkpoint() or not self._identity.exists():
             return None
         stored = model_folder.read_versioned_json(self._identity)
@@ -111,8 +118,7 @@ class RunFolder:
     def _resume_or_start(self, identity: RunIdentity) -> None:
         for folder in (self.model_dir, self.scratch):
             files.remove_partial_files(folder)
-        earlier, state = self.earlier_run(), self.restore()
-        untrained = self._starting.exists() and not state.step  # Another run may replace that.
+        earlier, state, untrained = self._saved_run(), self.restore(), self._is_untrained()
         if earlier and (earlier.facts() == identity.facts() or not untrained):
             self._refuse_other_run(earlier.facts(), identity.facts())
             minutes = state.seconds / 60

@@ -57,7 +57,7 @@ class Supervisor(keras.callbacks.Callback):
         if self.state.finished and self._progress >= 1:
             return False
         self.state.finished = None
-        return not self._settle(self._team.gather([self.interrupted]).any())
+        return not self._settle(bool(self._team.gather([self.interrupted]).any()))
 
     def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
         self._began = time.monotonic()

@@ -59,7 +59,7 @@ def fill_with_beam(
             count, _, rows = _read(f"{shard}.parsed").partition(b"\n")
             stream.write(rows)
             flat += int(count)
-    FileSystems.delete([FileSystems.join(folder, "")])
+    FileSystems.delete([f"{folder}/" if "://" in folder else folder])
     return flat
 
 
@@ -67,6 +67,7 @@ def _pipeline_options(arguments: Sequence[str], workers: int) -> Any:
     # Beam's own default, DirectRunner, would first download a runner's binary.
     local = ["--runner=FnApiRunner", f"--direct_num_workers={workers}"]
     local += ["--direct_running_mode=multi_processing"] * (workers > 1)
+    local += ["--default_sdk_harness_log_level=WARNING"]
     try:
         settings = pipeline_options.PipelineOptions([*local, *arguments])
         settings.get_all_options()
