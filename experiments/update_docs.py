@@ -3,13 +3,14 @@
 import json
 import re
 
-from experiments import cnndm_tables, provenance, weathergov_tables
+from experiments import cnndm_tables, kills, provenance, weathergov_tables
 from experiments import markdown_tables as tables
 from experiments.markdown_tables import Metrics, Result
 from tablesum_tf import files, presets
 from tablesum_tf.datasets.weathergov import SPLITS
 
 PAGES = [provenance.ROOT / "README.md", provenance.ROOT / "docs" / "results.md"]
+PAGES += [provenance.ROOT / "docs" / "long-runs.md"]
 _BLOCK = re.compile(r"(<!-- results: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
@@ -60,6 +61,7 @@ def _document_blocks() -> dict[str, str]:
 
 def updated(text: str) -> str:
     blocks = _table_blocks() | _document_blocks()
+    blocks["kills"] = tables.table(["Measure", "Result"], kills.table(_read("kills")))
     return _BLOCK.sub(lambda match: f"{match[1]}\n{blocks[match[2]]}\n\n{match[3]}", text)
 
 

@@ -1,6 +1,6 @@
 """Where Keras 3.16 must be overruled to train on several devices as it does on one.
 
-These are the only uses of its private names, and tests/test_distribution.py fails without each.
+These are the only uses of its private names. tests/test_distribution.py covers both.
 """
 
 from typing import Any
