@@ -60,7 +60,7 @@ def fit(
                 if supervisor.catch_up():
                     dataset = batches.distributed(state.step, team.strategy)
                     learner.fit(dataset, callbacks=[supervisor], verbose=0, shuffle=False)
-                team.wait()  # No worker leaves before the chief has saved.
+                team.part()  # No worker leaves before the chief has saved.
     if not state.finished:
         log.warning("Stopped and saved at step %d. Run the same command to go on.", state.step)
         raise Stopped

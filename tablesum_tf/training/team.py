@@ -26,7 +26,7 @@ _LOST = (
 class Team:
     """By default, one process with one device. Only the chief validates and writes.
 
-    Every worker must call `gather`, `wait` and `require_same` at the same points.
+    Every worker must call `gather`, `wait`, `part` and `require_same` at the same points.
     """
 
     def __init__(self, strategy: Any = None, workers: int = 1, is_chief: bool = True) -> None:
@@ -46,10 +46,16 @@ class Team:
     def wait(self) -> None:
         self.gather([0])
 
+    def part(self) -> None:
+        """A last `wait`. The first worker to leave it may break it for the others."""
+        with contextlib.suppress(*_LOST):
+            self.wait()
+
     def require_same(self, facts: Mapping[str, Any]) -> None:
         rows = self.gather([int(files.digest(value)[:12], 16) for value in facts.values()])
         for name, column in zip(facts, rows.T, strict=True):
             if (column != column[0]).any():
+                self.part()
                 raise TablesumError(
                     f"The workers differ in {name}. Give each the same command, data and number "
                     "of devices, and a --model_dir that is one folder on a shared file system."
