@@ -41,6 +41,8 @@ setup(
         "tqdm>=4.70,<5",
     ],
     extras_require={
+        "beam": ["apache-beam>=2.78,<3"],
+        "cuda": ["tensorflow[and-cuda]>=2.22,<2.23"],
         "benepar": ["benepar==0.2.0", "transformers>=4.57,<5"],
         "bllip": ["bllipparser==2021.11.7"],
         "dev": [

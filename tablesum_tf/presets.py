@@ -11,7 +11,7 @@ from tablesum_tf.options import Options
 from tablesum_tf.readers.options import FileOptions, LayoutOptions
 from tablesum_tf.tables.options import TableOptions
 from tablesum_tf.tables.summarizer import GroundingOptions
-from tablesum_tf.training.options import Budget, TrainingOptions
+from tablesum_tf.training.options import Budget, Placement, TrainingOptions
 
 DEFAULT_PRESET = "cpu"
 _LIMITS = ("max_minutes", "max_steps", "max_epochs")
@@ -38,6 +38,7 @@ TABLES = Family(
     "tables",
     (
         Budget,
+        Placement,
         TrainingOptions,
         TableOptions,
         SearchOptions,
@@ -92,7 +93,7 @@ TABLES = Family(
 _POINTER_COVERAGE = {"copy_words": True, "coverage_weight": 1.0}
 DOCUMENTS = Family(
     "documents",
-    (Budget, TrainingOptions, DocumentOptions, SourceOptions, SearchOptions),
+    (Budget, Placement, TrainingOptions, DocumentOptions, SourceOptions, SearchOptions),
     baseline="lead3",
     default_model="syntax_dynamic",
     models={

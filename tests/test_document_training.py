@@ -131,3 +131,15 @@ def test_memory_does_not_hold_the_corpus(tmp_path):
 def test_a_setting_of_the_other_family_is_refused(tmp_path):
     with pytest.raises(TablesumError, match="--ordinal_steps is no setting of models for doc"):
         tablesum_tf.train(toy_news.stories(3), tmp_path, ordinal_steps=4)
+
+
+def test_fine_tuning_adds_words_and_starts_from_what_the_model_knows(
+    news_dir, news_model, tmp_path
+):
+    stories = [
+        {**story, "highlights": story["highlights"] + " zebra"} for story in toy_news.stories(20)
+    ]
+    tuned = tablesum_tf.train(stories, tmp_path, init_from=news_dir, max_steps=1, learning_rate=0)
+    assert "zebra" in (tmp_path / "vocabulary.json").read_text()
+    fresh = toy_news.stories(5, seed=3)
+    assert tuned.summarize(fresh) == news_model.summarize(fresh)

@@ -12,6 +12,7 @@ from tablesum_tf.documents.options import SourceOptions
 from tablesum_tf.documents.parsers.interface import DEFAULT_PARSER, check_name
 from tablesum_tf.documents.summarizer import LeadSummarizer
 from tablesum_tf.errors import TablesumError, log
+from tablesum_tf.modeling.folder import StoredModel
 from tablesum_tf.modeling.summarizer import Summarizer
 from tablesum_tf.readers.documents import read_documents
 from tablesum_tf.readers.text_file import origin
@@ -19,7 +20,9 @@ from tablesum_tf.readers.values import Document
 
 
 class DocumentData(TrainingData):
-    def __init__(self, data: Any, validation: Any, hold_out: bool, base: Any = None) -> None:
+    def __init__(
+        self, data: Any, validation: Any, hold_out: bool, base: StoredModel | None
+    ) -> None:
         """`base` is the model to start from, if any."""
         self._base = base
         survey = corpus.Survey(read_documents(data), origin(data))
@@ -79,5 +82,4 @@ class DocumentData(TrainingData):
             return LeadSummarizer()
         from tablesum_tf.documents.neural import NeuralDocumentSummarizer
 
-        model = NeuralDocumentSummarizer.untrained(name, self.training, settings)
-        return model if self._base is None else self._base.grown(model, settings)
+        return NeuralDocumentSummarizer.untrained(name, self.training, settings, self._base)

@@ -43,7 +43,7 @@ def load(model_dir: files.PathLike | None = None, **settings: Any) -> Model:
 def restore(folder: Path, overrides: dict[str, Any]) -> Summarizer[Any]:
     stored = model_folder.read_model(folder)
     try:
-        _check_settings(folder, stored.config)
+        check_settings(folder, stored.config)
         settings = presets.overlay(stored.config["settings"], overrides)
         for group in ADJUSTABLE:
             group.pick(settings)
@@ -55,7 +55,7 @@ def restore(folder: Path, overrides: dict[str, Any]) -> Summarizer[Any]:
         raise model_folder.damaged(folder / model_folder.CONFIG, cause) from error
 
 
-def _check_settings(folder: Path, config: dict[str, Any]) -> None:
+def check_settings(folder: Path, config: dict[str, Any]) -> None:
     path, family, settings = folder / model_folder.CONFIG, config["family"], config["settings"]
     groups = next((each.groups for each in presets.FAMILIES if each.name == family), None)
     if groups is None:

@@ -8,6 +8,7 @@ from tablesum_tf import files
 from tablesum_tf.api.training_data import TrainingData
 from tablesum_tf.datasets import weathergov
 from tablesum_tf.errors import TablesumError, log
+from tablesum_tf.modeling.folder import StoredModel
 from tablesum_tf.modeling.summarizer import Summarizer
 from tablesum_tf.readers.options import FileOptions, LayoutOptions
 from tablesum_tf.readers.tables import TableReader
@@ -37,7 +38,7 @@ class Origins:
     """
 
     schema: files.PathLike | None = None
-    base: Any = None
+    base: StoredModel | None = None
     stored: Schema | None = None
 
 
@@ -54,6 +55,8 @@ class TableData(TrainingData):
     ) -> None:
         self._base, self._layout = origins.base, LayoutOptions.pick(settings)
         self._file = FileOptions.pick(settings)
+        # NHM joins all codes into one vector, so its weights have no end to add rows to.
+        self._grows = settings["attribute_attention"]
         self._schema, given, training = self._read_training(data, origins)
         training = corpus.usable(training, self._schema, origin(data))
         held_out: list[Table] = []
@@ -81,7 +84,8 @@ class TableData(TrainingData):
         if origins.schema is not None:
             named = origins.schema == "weathergov"
             given = weathergov.SCHEMA if named else SchemaFile(origins.schema)
-        settled = given or origins.stored or (self._base.schema if self._base else None)
+        inherited = Schema.from_json(self._base.parts["schema"]) if self._base else None
+        settled = given or origins.stored or inherited
         layout = self._layout
         if settled and layout.form == "auto":
             layout = dataclasses.replace(layout, form="wide" if settled.wide else "long")
@@ -97,11 +101,8 @@ class TableData(TrainingData):
             schema = given.complete(tables, habits)
         elif known := given or origins.stored:
             schema = known
-        elif self._base:
-            # NHM joins all codes into one vector, so its weights have no end to add rows to.
-            grows = self._base.features.options.attribute_attention
-            schema = self._base.schema
-            schema = schema_file.extended(schema, tables, habits) if grows else schema
+        elif inherited:
+            schema = schema_file.extended(inherited, tables, habits) if self._grows else inherited
         else:
             schema = infer_schema(tables, habits)
         if not isinstance(given, Schema):

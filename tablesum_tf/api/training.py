@@ -26,7 +26,7 @@ from tablesum_tf.readers.text_file import origin
 from tablesum_tf.readers.values import Document
 from tablesum_tf.tables.schema import Schema
 from tablesum_tf.training.card import Card
-from tablesum_tf.training.options import Budget
+from tablesum_tf.training.options import Budget, Placement
 from tablesum_tf.training.run_folder import RunFolder, RunIdentity
 
 
@@ -66,12 +66,13 @@ def train(
     learns = name != family.baseline
 
     stored = _stored_schema(folder) if earlier and family is presets.TABLES else None
-    origins = Origins(schema, base.model if base else None, stored)
+    origins = Origins(schema, base.stored if base else None, stored)
     prepared = _prepare(family, data, validation, learns, resolved, origins)
     fixed = {*settings, *(base.architecture if base else ())}
     if earlier and earlier.request == request:
         # The same command means the same run, even if a release has changed the preset since.
-        resolved = family.checked({**Budget.pick(resolved).to_json(), **earlier.settings})
+        free = Budget.pick(resolved).to_json() | Placement.pick(resolved).to_json()
+        resolved = family.checked({**free, **earlier.settings})
     else:
         resolved |= {k: v for k, v in prepared.suggest(resolved).items() if k not in fixed}
     if not settings.keys() & {"max_steps", "max_epochs"}:
@@ -85,9 +86,11 @@ def train(
     hashes = {**prepared.hashes, "starting model": base.digest if base else "none"}
     facts |= {"fine-tuned from": base.folder.name} if base else {}
     identity = RunIdentity(request, _lasting(resolved, resolved), hashes)
-    run(prepared, resolved, folder, identity, Card(name, facts, resolved if learns else {}))
+    card = Card(name, facts, resolved if learns else {})
+    is_chief = run(prepared, resolved, folder, identity, card)
     trained = restore(folder.model_dir, {})
-    _conclude(trained, prepared, folder, family)
+    if is_chief:
+        _conclude(trained, prepared, folder, family)
     return Model(trained)
 
 
@@ -144,5 +147,5 @@ def _prepare(
 
 def _lasting(settings: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
     """Those that a resumed run must repeat."""
-    passing = {*Budget.names(), *FileOptions.names()}
+    passing = {*Budget.names(), *Placement.names(), *FileOptions.names()}
     return {name: settings[name] for name in names if name not in passing}

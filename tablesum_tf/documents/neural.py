@@ -4,7 +4,7 @@ import collections
 import dataclasses
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -47,9 +47,13 @@ class NeuralDocumentSummarizer(DocumentSummarizer, NeuralSummarizer[Document]):
 
     @classmethod
     def untrained(
-        cls, name: str, documents: Iterable[Document], settings: Mapping[str, Any]
+        cls,
+        name: str,
+        documents: Iterable[Document],
+        settings: Mapping[str, Any],
+        base: StoredModel | None = None,
     ) -> "NeuralDocumentSummarizer":
-        """A new model with the commonest words of what it will read and write."""
+        """A new model with the commonest words that it reads and writes, or `base` with them."""
         options, limits = DocumentOptions.pick(settings), SourceOptions.pick(settings)
         words: collections.Counter[str] = collections.Counter()
         symbols: set[str] = set()
@@ -64,7 +68,19 @@ class NeuralDocumentSummarizer(DocumentSummarizer, NeuralSummarizer[Document]):
             count, read = count + 1, read + len(source)
         log.info("The model reads %.0f words of an article on average.", read / count)
         commonest = sorted(words, key=lambda word: (-words[word], word))[: options.vocabulary_size]
-        return cls(name, Vocabulary(map(Token, commonest)), sorted(symbols), settings)
+        vocabulary = Vocabulary(map(Token, commonest))
+        if base is None:
+            return cls(name, vocabulary, sorted(symbols), settings)
+        known = Vocabulary.from_json(base.parts["vocabulary"])
+        labels = list(dict.fromkeys([*base.parts["symbols"], *sorted(symbols)]))
+        model = cls(name, known.grown(vocabulary), labels, settings)
+        # The symbols' embeddings follow the words', so the new words' go in between.
+        key = "words/embeddings"
+        fresh = model.weights()[key][len(known) : len(model.vocabulary)]
+        model.inherit(
+            {**base.weights, key: np.insert(base.weights[key], len(known), fresh, axis=0)}
+        )
+        return model
 
     def prepare(self, document: Document) -> Document:
         document = self._with_trees(super().prepare(document))
@@ -152,14 +168,3 @@ class NeuralDocumentSummarizer(DocumentSummarizer, NeuralSummarizer[Document]):
         if trace.copying is not None:
             panels.append(Panel("Copy switch", written, ["1 - p_gen"], trace.copying[:, None]))
         return panels
-
-    def grown(self, other: "NeuralDocumentSummarizer", settings: Mapping[str, Any]) -> Self:
-        """A model with these weights, and also the words and symbols that only `other` has."""
-        symbols = list(dict.fromkeys([*self.features.symbols, *other.features.symbols]))
-        vocabulary = self.vocabulary.grown(other.vocabulary)
-        model, weights = type(self)(self.name, vocabulary, symbols, settings), self.weights()
-        # The symbols' embeddings follow the words', so the new words' go in between.
-        name, known = "words/embeddings", len(self.vocabulary)
-        fresh = model.weights()[name][known : len(vocabulary)]
-        model.inherit({**weights, name: np.insert(weights[name], known, fresh, axis=0)})
-        return model

@@ -52,7 +52,7 @@ class NeuralTableSummarizer(TableSummarizer, NeuralSummarizer[Table]):
         schema: Schema,
         tables: Sequence[Table],
         settings: Mapping[str, Any],
-        base: "NeuralTableSummarizer | None" = None,
+        base: StoredModel | None = None,
     ) -> "NeuralTableSummarizer":
         """A new model whose words, forms and number codes suit `tables`, or `base` grown to."""
 
@@ -66,18 +66,19 @@ class NeuralTableSummarizer(TableSummarizer, NeuralSummarizer[Table]):
         shared = functools.cache(lambda token: token)  # One object for each word saves memory.
         options = TableOptions.pick(settings)
         wording = Wording.learn(schema, tables, options)
-        wording = base.features.wording.grown(wording) if base else wording
+        wording = Wording.from_parts(base.parts).grown(wording) if base else wording
         tokenized = list(texts())
         phrases = learn_phrases(tokenized, options.phrase_merges)
         vocabulary = Vocabulary.build(
             tokenized, options.vocabulary_size, phrases, options.least_count
         )
-        vocabulary = base.vocabulary.grown(vocabulary) if base else vocabulary
+        if base:
+            vocabulary = Vocabulary.from_json(base.parts["vocabulary"]).grown(vocabulary)
         model = cls(name, schema, vocabulary, wording, settings)
         if model.network.has_thermometer:
             model.network.thermometer.knots.assign(model.features.knots(map(schema.read, tables)))
         if base:
-            model.inherit(base.weights())
+            model.inherit(base.weights)
         return model
 
     def example(self, source: Table) -> Example:
