@@ -3,7 +3,15 @@
 import json
 import re
 
-from experiments import cnndm_tables, kills, provenance, weathergov_tables
+from experiments import (
+    business,
+    cnndm_tables,
+    e2e_tables,
+    kills,
+    provenance,
+    reproduce_business,
+    weathergov_tables,
+)
 from experiments import markdown_tables as tables
 from experiments.markdown_tables import Metrics, Result
 from tablesum_tf import files, presets
@@ -59,8 +67,22 @@ def _document_blocks() -> dict[str, str]:
     }
 
 
+def _own_table_blocks() -> dict[str, str]:
+    full = [_read(f"e2e-{name}") for name in ("nearest", "mham_plus", "*-seed=1", "*-seed=2")]
+    small = [_read(f"e2e-{name}-rows=450") for name in ("nearest", "mham_plus")]
+    options = ("max_steps=1000", "coverage_input=*", "gate=*")
+    headline = [[f"`{run['model']}`", f"{run['bleu']:.1f}"] for run in full[:2]]
+    return {
+        "business": reproduce_business.table([_read(f"business-{n}-*") for n in business.CORPORA]),
+        "e2e-headline": tables.table(["E2E test set", "BLEU"], headline),
+        "e2e": f"{e2e_tables.scores(full)}\n\n{e2e_tables.challenge()}",
+        "e2e-small": e2e_tables.scores(small),
+        "e2e-options": e2e_tables.options([_read(f"e2e-mham_plus-{name}") for name in options]),
+    }
+
+
 def updated(text: str) -> str:
-    blocks = _table_blocks() | _document_blocks()
+    blocks = _table_blocks() | _own_table_blocks() | _document_blocks()
     blocks["kills"] = tables.table(["Measure", "Result"], kills.table(_read("kills")))
     return _BLOCK.sub(lambda match: f"{match[1]}\n{blocks[match[2]]}\n\n{match[3]}", text)
 
