@@ -1,0 +1,75 @@
+"""Measures speed and memory beside OpenNMT-py, on as many threads as the command has cores.
+
+Each measurement is kept in runs/benchmark, and is not made again: a stopped command goes on where
+it was. After a change to the code, pass --fresh.
+"""
+
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from experiments import provenance
+from experiments.benchmark import comparison, costs, report, tuning
+from experiments.benchmark.workspace import Workspace, read_json
+from experiments.markdown_tables import Result
+from tablesum_tf import files
+from tablesum_tf.cli.flags import Flags
+from tablesum_tf.cli.output import emit, run_command
+from tablesum_tf.errors import TablesumError
+
+
+def _tables(space: Workspace) -> Result:
+    """The peer's settings are those of the published tuning."""
+    return comparison.tables(space, read_json(report.result_file("tuning"))["chosen"])
+
+
+_STAGES: dict[str, Callable[[Workspace], Result]] = {
+    "tuning": tuning.tune,
+    "documents": comparison.documents,
+    "tables": _tables,
+    "startup": costs.startup,
+    "arithmetic": costs.arithmetic,
+    "gates": costs.gates,
+    "growth": costs.growth,
+}
+_DEFAULT_STAGES = ["documents", "tables", "startup", "arithmetic"]
+
+
+def main(arguments: Sequence[str]) -> None:
+    flags = Flags("python -m experiments.benchmark", __doc__)
+    text = f"Any of {', '.join(_STAGES)}; by default {','.join(_DEFAULT_STAGES)}."
+    flags.add("stages", text, list)
+    flags.add("quick", "Only check that each stage runs, on a few rows.", bool)
+    flags.add("fresh", "Measure again what was measured before this command.", bool)
+    flags.add("runs_dir", "Where measurements and the peer go; by default runs.")
+    flags.add("publish", "Also write each result to experiments/results, for the docs.", bool)
+    given = flags.parse(arguments)
+    stages = given["stages"] or _DEFAULT_STAGES
+    if unknown := [stage for stage in stages if stage not in _STAGES]:
+        raise TablesumError(f"Unknown stage {unknown[0]!r}. Use any of {', '.join(_STAGES)}.")
+    if given["quick"] and given["publish"]:
+        raise TablesumError("The figures of --quick mean nothing. Leave out --publish.")
+
+    since = time.time() if given["fresh"] else 0.0
+    space = Workspace(Path(given["runs_dir"] or "runs"), bool(given["quick"]), since)
+    for stage in stages:
+        result = {"commit": provenance.commit(), **_STAGES[stage](space)}
+        result["hardware"] = space.ours("machine", "machine")["hardware"]
+        files.write_json(space.folder / f"stage-{stage}.json", result)
+        if given["publish"]:
+            files.write_json(report.result_file(stage), result)
+        _write_ratios(space)
+        emit(f"{report.of_stage(stage, result)}\n\n")
+
+
+def _write_ratios(space: Workspace) -> None:
+    found: Result = {}
+    for path in sorted(space.folder.glob("stage-*.json")):
+        found |= read_json(path)
+    ratios = {key: found[key]["ratio"] for key in comparison.TARGETS if key in found}
+    files.write_json(space.folder / "ratios.json", ratios)
+
+
+if __name__ == "__main__":
+    sys.exit(run_command(lambda: main(sys.argv[1:])))

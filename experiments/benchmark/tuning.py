@@ -1,0 +1,37 @@
+"""Chooses the peer's settings for WeatherGov on validation BLEU, one setting at a time."""
+
+from typing import Any
+
+from experiments.benchmark import corpora, ours, peer
+from experiments.benchmark.workspace import Workspace
+from experiments.markdown_tables import Result
+
+_START = {"learning_rate": 0.002, "schedule": "linear", "batch_size": 16, "param_init_glorot": True}
+# Each change is tried on the best settings so far, and kept if it scores higher.
+_CHANGES: list[dict[str, Any]] = [
+    {},
+    {"learning_rate": 0.006},
+    {"param_init_glorot": False, "param_init": 0.3},
+    {"learning_rate": 0.012, "batch_size": 32},
+    {"copy_attn": True, "reuse_copy_attn": True},
+    {"schedule": "constant", "learning_rate": 0.003},
+]
+
+
+def tune(space: Workspace) -> Result:
+    """The runs get equal processor time, so that a busy machine favours none."""
+    corpus, seconds = ours.table_corpus(space), space.size(80, 2)
+    trials: list[Result] = []
+    best: Result = {"settings": _START}
+    for number, change in enumerate(_CHANGES[: space.size(len(_CHANGES), 2)], 1):
+        name, settings = f"tune/{number}", {**best["settings"], **change}
+        run = peer.train(
+            space, name, corpus, {**peer.TABLES, **settings}, [seconds], cpu_clock=True
+        )
+        steps = run["checkpoints"][-1]["step"]
+        count = space.size(corpus["validation"], 8)
+        texts = peer.decode(space, f"{name}/decode", (name, steps), corpus, count)["texts"]
+        bleu = corpora.validation_bleu(corpus, texts)
+        trials.append({"settings": settings, "steps": steps, "bleu": bleu})
+        best = max(trials, key=lambda trial: trial["bleu"])
+    return {"seconds": seconds, "trials": trials, "chosen": best["settings"]}
