@@ -33,7 +33,7 @@ _STAGES: dict[str, Callable[[Workspace], Result]] = {
     "gates": costs.gates,
     "growth": costs.growth,
 }
-_DEFAULT_STAGES = ["documents", "tables", "startup", "arithmetic"]
+_DEFAULT_STAGES = ["documents", "tables"]
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -42,6 +42,7 @@ def main(arguments: Sequence[str]) -> None:
     flags.add("stages", text, list)
     flags.add("quick", "Only check that each stage runs, on a few rows.", bool)
     flags.add("fresh", "Measure again what was measured before this command.", bool)
+    flags.add("seeds", "How many of our seeds race the peer's BLEU; by default 3.", int)
     flags.add("runs_dir", "Where measurements and the peer go; by default runs.")
     flags.add("publish", "Also write each result to experiments/results, for the docs.", bool)
     given = flags.parse(arguments)
@@ -51,8 +52,10 @@ def main(arguments: Sequence[str]) -> None:
     if given["quick"] and given["publish"]:
         raise TablesumError("The figures of --quick mean nothing. Leave out --publish.")
 
+    if (seeds := 3 if given["seeds"] is None else given["seeds"]) < 1:
+        raise TablesumError(f"--seeds must be at least 1, not {seeds}.")
     since = time.time() if given["fresh"] else 0.0
-    space = Workspace(Path(given["runs_dir"] or "runs"), bool(given["quick"]), since)
+    space = Workspace(Path(given["runs_dir"] or "runs"), bool(given["quick"]), seeds, since)
     for stage in stages:
         result = {"commit": provenance.commit(), **_STAGES[stage](space)}
         result["hardware"] = space.ours("machine", "machine")["hardware"]

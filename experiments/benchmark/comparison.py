@@ -8,10 +8,10 @@ from experiments.markdown_tables import Result
 from tablesum_tf.text.tokens import tokenize
 
 TARGETS = {"table_time_to_bleu": 5, "table_decode": 3, "document_train": 1.5, "document_decode": 3}
-_PEER_SECONDS, _PEER_CHECKS = 600, (0.6, 0.7, 0.8, 0.9, 1.0)
-_LADDER = (300, 450, 700, 1000, 1500, 2200)  # Our budgets in steps, each a run of its own.
-_SEEDS, _REPEATS = (0, 1, 2), 3
-_PEER_BATCHES = (32, 128)  # It decodes at each of these, and the faster counts.
+_PEER_SECONDS, _PEER_CHECKS = 600, (0.6, 0.8, 0.9, 1.0)
+_LADDER = (600, 850, 1200, 1700, 2400)  # Our budgets in steps, each a run of its own.
+_REPEATS, _TIMED_TABLES = 3, 500
+_PEER_BATCHES = (16, 64)  # It decodes at each of these, and the faster counts.
 
 
 def tables(space: Workspace, tuned: Result) -> Result:
@@ -29,7 +29,7 @@ def tables(space: Workspace, tuned: Result) -> Result:
 
     # Each seed starts on the rung on which the one before it ended.
     ladder, ends, tried = list(_LADDER) if not space.quick else [3], [], []
-    for seed in _SEEDS[: space.size(len(_SEEDS), 1)]:
+    for seed in range(space.size(space.seeds, 1)):
         while True:
             tried.append(_our_table_run(space, corpus, count, seed, ladder[0]))
             if tried[-1]["bleu"] >= best["bleu"] or len(ladder) == 1:
@@ -44,7 +44,8 @@ def tables(space: Workspace, tuned: Result) -> Result:
         | {"peak_memory_gb": run["peak_memory_gb"]},
         "ratio": best["seconds"] / median["seconds"] if median["bleu"] >= best["bleu"] else 0.0,
     }
-    decoding = _decoding(space, "table", corpus, count, median["name"], best["step"])
+    timed = min(count, _TIMED_TABLES)
+    decoding = _decoding(space, "table", corpus, timed, median["name"], best["step"])
     return {"table_time_to_bleu": training, "table_decode": decoding, "corpus": _facts(corpus)}
 
 

@@ -1,6 +1,5 @@
 """Lays the benchmark's results out, for the terminal and for docs/performance.md."""
 
-import json
 from collections.abc import Callable
 from pathlib import Path
 
@@ -18,6 +17,7 @@ _UNITS = {
     "document_decode": "stories a second",
 }
 _ABLATION = "max_steps=300-max_stories=4800"
+_UNMEASURED = "Not measured yet."
 _PAPER_WORDS = 370  # In a source of 1,200 words and symbols.
 
 
@@ -60,20 +60,21 @@ def _tables(result: Result) -> str:
 
 
 def _tuning(result: Result) -> str:
-    def shown(settings: Result) -> str:
-        return ", ".join(f"{name} {json.dumps(value)}" for name, value in settings.items())
+    def cells(settings: Result) -> list[str]:
+        start = "Glorot" if settings["param_init_glorot"] else f"within {settings['param_init']}"
+        plain = [str(settings[name]) for name in ("learning_rate", "schedule", "batch_size")]
+        return [*plain, start, "yes" if settings.get("copy_attn") else "no"]
 
     rows = [
         [
-            shown(trial["settings"]).replace('"', ""),
+            *cells(trial["settings"]),
             f"{trial['steps']:,}",
             f"{trial['bleu']:.1f}" + ", chosen" * (trial["settings"] == result["chosen"]),
         ]
         for trial in result["trials"]
     ]
-    return table(
-        ["The peer's settings", f"Steps in {result['seconds']} s", "Validation BLEU"], rows
-    )
+    varied = ["Rate", "Schedule", "Batch", "First weights", "Copying"]
+    return table([*varied, f"Steps in {result['seconds']} s", "Validation BLEU"], rows)
 
 
 def _startup(result: Result) -> str:
@@ -163,10 +164,11 @@ def _estimate(result: Result) -> str:
 
 
 def _gate_scores() -> str:
-    names = {"vector": _ABLATION, "scalar": f"gate_form=scalar-{_ABLATION}"}
-    vector, scalar = (
-        read_json(provenance.RESULTS / f"cnndm-dynamic_gate-{name}.json") for name in names.values()
-    )
+    names = (_ABLATION, f"gate_form=scalar-{_ABLATION}")
+    paths = [provenance.RESULTS / f"cnndm-dynamic_gate-{name}.json" for name in names]
+    if not all(path.exists() for path in paths):
+        return _UNMEASURED
+    vector, scalar = map(read_json, paths)
     rows = [
         [
             metric,
@@ -186,6 +188,6 @@ def blocks() -> dict[str, str]:
     if "arithmetic" in found:
         texts["estimate"] = _estimate(found["arithmetic"])
     return {
-        **{f"benchmark-{k}": texts.get(k, "Not measured yet.") for k in [*_LAYOUTS, "estimate"]},
+        **{f"benchmark-{k}": texts.get(k, _UNMEASURED) for k in [*_LAYOUTS, "estimate"]},
         "gate-scores": _gate_scores(),
     }

@@ -27,6 +27,7 @@ class Workspace:
 
     runs_dir: Path
     quick: bool = False
+    seeds: int = 3  # Of our runs to the peer's BLEU.
     since: float = 0.0  # Measurements from before this time are made again.
 
     @property
