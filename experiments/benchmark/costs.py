@@ -19,7 +19,7 @@ _GATES: dict[str, dict[str, Any]] = {
 
 
 def _mean(trained: Result, name: str) -> float:
-    return statistics.mean(step[name] for step in trained["steps"][1:])
+    return statistics.fmean(step[name] for step in trained["steps"][1:])
 
 
 def _paper_documents(space: Workspace, name: str, **settings: Any) -> Result:
@@ -27,7 +27,7 @@ def _paper_documents(space: Workspace, name: str, **settings: Any) -> Result:
     corpus = space.ours("parsed", "parsed", most=space.size(4000, 16))
     full = {"model": "syntax_dynamic", "preset": "paper", "parser": GIVEN_TREES_PARSER}
     small = {"max_source": 60, "max_target": 5, "max_length": 5} if space.quick else {}
-    return ours.train(space, name, corpus, max_steps=4, **full, **small, **settings)
+    return ours.train(space, name, corpus, None, max_steps=4, **full, **small, **settings)
 
 
 def _step_facts(space: Workspace, trained: Result) -> Result:

@@ -71,7 +71,7 @@ class AttendingNetwork(Network):
         # The gate of step 0 is all ones.
         if self._rescales_items:
             if not self.gate.built:
-                self.gate.build(items.shape, (None, 1))
+                self.gate.build(items.shape, memory["gate_document"].shape)
             memory["gate_items"] = tf.squeeze(product(items, self.gate.v), -1)
             state["openness"] = tf.ones_like(zeros)
         if self._regates_items:
