@@ -31,7 +31,7 @@ _MOSTLY_UNKNOWN = 0.7
 
 
 class NeuralDocumentSummarizer(DocumentSummarizer, NeuralSummarizer[Document]):
-    rows_per_batch = 32
+    rows_per_batch = 64
 
     def __init__(
         self, name: str, vocabulary: Vocabulary, symbols: Sequence[str], settings: Mapping[str, Any]
