@@ -13,11 +13,16 @@ from experiments import (
     weathergov_tables,
 )
 from experiments import markdown_tables as tables
+from experiments.benchmark import report
 from experiments.markdown_tables import Metrics, Result
 from tablesum_tf import files, presets
 from tablesum_tf.datasets.weathergov import SPLITS
 
-PAGES = [provenance.ROOT / "README.md", provenance.ROOT / "docs" / "results.md"]
+PAGES = [
+    provenance.ROOT / "docs" / "performance.md",
+    provenance.ROOT / "README.md",
+    provenance.ROOT / "docs" / "results.md",
+]
 PAGES += [provenance.ROOT / "docs" / "long-runs.md"]
 _BLOCK = re.compile(r"(<!-- results: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
@@ -82,7 +87,7 @@ def _own_table_blocks() -> dict[str, str]:
 
 
 def updated(text: str) -> str:
-    blocks = _table_blocks() | _own_table_blocks() | _document_blocks()
+    blocks = _table_blocks() | _own_table_blocks() | _document_blocks() | report.blocks()
     blocks["kills"] = tables.table(["Measure", "Result"], kills.table(_read("kills")))
     return _BLOCK.sub(lambda match: f"{match[1]}\n{blocks[match[2]]}\n\n{match[3]}", text)
 

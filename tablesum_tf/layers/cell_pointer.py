@@ -4,6 +4,8 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from tablesum_tf.layers.products import product
+
 
 @keras.saving.register_keras_serializable("tablesum_tf")
 class CellPointer(keras.layers.Layer):
@@ -35,7 +37,13 @@ class CellPointer(keras.layers.Layer):
         self.bias = self.add_weight((size,), "zeros", name="bias")
 
     def call(self, features: tf.Tensor, log_attention: tf.Tensor, cells: tf.Tensor) -> tf.Tensor:
-        logits = tf.tensordot(features, self.kernel, 1) + self.bias
+        logits = product(features, self.kernel) + self.bias
+        if features.shape[1] == 1:  # As in search, where there is no gradient and gathers win.
+            batch, (records, columns) = tf.shape(logits)[0], tf.unstack(cells, axis=-1)
+            logits = tf.reshape(logits, (batch, self.columns, self.offsets))
+            attended = tf.gather(tf.squeeze(log_attention, 1), records, batch_dims=1)
+            scores = tf.gather(logits, columns, batch_dims=1) + tf.expand_dims(attended, -1)
+            return tf.reshape(scores, (batch, 1, -1))
         # Where each (cell, offset) finds its record and its logit: (batch, cells * offsets).
         records = tf.repeat(cells[..., 0], self.offsets, axis=1)
         slots = cells[..., 1:] * self.offsets + tf.range(self.offsets)

@@ -28,7 +28,7 @@ def array_specs(arrays: Arrays, leading: int) -> dict[str, tf.TensorSpec]:
 
 
 class NeuralSummarizer(Summarizer[Source]):
-    rows_per_batch = 256  # Beams, or targets, that run at once outside training.
+    rows_per_batch = 1024  # Beams, or targets, that run at once outside training.
 
     def __init__(
         self, network: Network, vocabulary: Vocabulary, search: SearchOptions, sample: Example

@@ -4,12 +4,13 @@ from typing import Any
 
 import keras
 import tensorflow as tf
-from keras.layers import Dense, Dropout, Embedding, LayerNormalization
+from keras.layers import Dropout, Embedding, LayerNormalization
 
 from tablesum_tf.layers.attribute_attention import StaticAttributeAttention
 from tablesum_tf.layers.attribute_embedding import AttributeEmbedding
 from tablesum_tf.layers.cell_pointer import CellPointer
 from tablesum_tf.layers.copy_embedding import CopyEmbedding
+from tablesum_tf.layers.dense import Dense
 from tablesum_tf.layers.gru_step import GRUDecoderStep
 from tablesum_tf.layers.record_encoder import RecordEncoder
 from tablesum_tf.layers.record_gate import StaticRecordGate
