@@ -1,15 +1,15 @@
 """Runs a `Network` on sources: batching, search and replay for any family."""
 
 import abc
-import functools
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 import numpy as np
 import tensorflow as tf
 
 from tablesum_tf.decoding.options import SearchOptions
 from tablesum_tf.layers.word_distribution import Generated, GeneratedOrCopied
+from tablesum_tf.modeling.batched import BatchedFunction
 from tablesum_tf.modeling.example import Arrays, Example, pad_batch
 from tablesum_tf.modeling.network import Network
 from tablesum_tf.modeling.summarizer import Source, Spot, Steps, Summarizer, Trace
@@ -17,14 +17,6 @@ from tablesum_tf.text.tokens import Token
 from tablesum_tf.text.vocabulary import END, Vocabulary
 
 T = TypeVar("T")
-
-
-def array_specs(arrays: Arrays, leading: int) -> dict[str, tf.TensorSpec]:
-    """Specs for one example's `arrays` (`leading=1`) or for batches of them (`leading=2`)."""
-    return {
-        name: tf.TensorSpec([None] * leading + list(array.shape[1:]), array.dtype)
-        for name, array in arrays.items()
-    }
 
 
 class NeuralSummarizer(Summarizer[Source]):
@@ -36,18 +28,9 @@ class NeuralSummarizer(Summarizer[Source]):
         """`sample` is any example: it builds the weights."""
         self.network, self.vocabulary, self.search = network, vocabulary, search
         network(pad_batch([self._with_target(sample, [])]))
-
-    @functools.cached_property
-    def _search(self) -> Callable[[Arrays], tf.Tensor]:
-        return _compile(lambda batch: self.network.search(batch, self.search).ids)
-
-    @functools.cached_property
-    def _log_probs(self) -> Callable[[Arrays], tf.Tensor]:
-        return _compile(lambda batch: self.network(batch))
-
-    @functools.cached_property
-    def _origins(self) -> Callable[[Arrays], tf.Tensor]:
-        return _compile(self.network.origins)
+        self._search = BatchedFunction(lambda batch: network.search(batch, self.search).ids)
+        self._log_probs = BatchedFunction(lambda batch: network(batch))
+        self._origins = BatchedFunction(lambda batch: network.origins(batch))
 
     @abc.abstractmethod
     def example(self, source: Source) -> Example:
@@ -95,25 +78,23 @@ class NeuralSummarizer(Summarizer[Source]):
         examples = [self.example(source) for source in sources]
         summaries: list[Steps] = [[] for _ in examples]
         size = max(1, self.rows_per_batch // self.search.beam_size)
-        for rows, batch in _similar_batches(list(map(self.search_arrays, sources, examples)), size):
-            for row, ids in zip(rows, self._search(batch).numpy().tolist(), strict=True):
-                summaries[row] = self.vocabulary.decode(ids, examples[row].extension)
+        arrays = list(map(self.search_arrays, sources, examples))
+        for row, ids in self._search(arrays, size):
+            summaries[row] = self.vocabulary.decode(ids.tolist(), examples[row].extension)
         return summaries
 
     def loss(self, pairs: Sequence[tuple[Source, str]]) -> float:
         """The mean negative log-likelihood of a step."""
         rows = [self.training_arrays(*pair) for pair in pairs]
-        batches = _similar_batches(rows, self.rows_per_batch // 2)
-        total = sum(np.sum(self._log_probs(batch)) for _, batch in batches)
+        total = sum(np.sum(each) for _, each in self._log_probs(rows, self.rows_per_batch // 2))
         return -float(total) / sum(len(row["targets"]) for row in rows)
 
     def origins(self, examples: Sequence[Example], written: Sequence[Steps]) -> list[list[int]]:
         """For each token of each summary, the position that it was copied from, or -1."""
         found: list[list[int]] = [[] for _ in examples]
         arrays = list(map(self._with_target, examples, written))
-        for rows, batch in _similar_batches(arrays, self.rows_per_batch // 2):
-            for row, positions in zip(rows, self._origins(batch).numpy().tolist(), strict=True):
-                found[row] = _for_each_token(positions, written[row])
+        for row, positions in self._origins(arrays, self.rows_per_batch // 2):
+            found[row] = _for_each_token(positions.tolist(), written[row])
         return found
 
     def trace(self, source: Source, steps: Steps) -> Trace | None:
@@ -154,27 +135,6 @@ class NeuralSummarizer(Summarizer[Source]):
         return {name: weight.numpy() for name, weight in self.network.named_weights().items()}
 
 
-def _compile(function: Callable[[Any], tf.Tensor]) -> Callable[[Arrays], tf.Tensor]:
-    """Traces `function` once, on first use, for batches of any size."""
-    graphs: list[Any] = []
-
-    def run(batch: Arrays) -> tf.Tensor:
-        if not graphs:
-            specs = array_specs({name: array[0] for name, array in batch.items()}, 2)
-            graphs.append(tf.function(function, autograph=False).get_concrete_function(specs))
-        return graphs[0](tf.nest.map_structure(tf.constant, batch))
-
-    return run
-
-
 def _for_each_token(values: Sequence[T], steps: Steps) -> list[T]:
     """Repeats a step's value for each token of its phrase."""
     return [value for value, step in zip(values, steps, strict=False) for _ in step]
-
-
-def _similar_batches(rows: Sequence[Arrays], size: int) -> Iterator[tuple[list[int], Any]]:
-    """Yields row numbers and their padded batch, with rows of like size together."""
-    order = sorted(range(len(rows)), key=lambda row: sum(map(len, rows[row].values())))
-    for start in range(0, len(order), size):
-        chosen = order[start : start + size]
-        yield chosen, pad_batch([rows[row] for row in chosen])

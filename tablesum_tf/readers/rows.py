@@ -59,6 +59,10 @@ class Row:
 
 def as_text(value: Any, place: str, name: str) -> str:
     """A single value as stripped text; empty for null and NaN."""
+    if type(value) is int:  # The commonest cases come first.
+        return Typed(value)
+    if type(value) is str and value.isascii():
+        return value.strip()
     if isinstance(value, Mapping | list | tuple) and not isinstance(value, Formatted):
         raise TablesumError(f"{place}: {name!r} holds a list or object. Give it a single value.")
     if value is None or (isinstance(value, float | np.floating) and math.isnan(value)):

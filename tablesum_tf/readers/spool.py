@@ -1,5 +1,6 @@
 """Keeps values in a temporary file, so that a second pass needs neither memory nor the source."""
 
+import itertools
 import pickle
 import tempfile
 import weakref
@@ -9,29 +10,35 @@ from typing import TypeVar
 from tablesum_tf.errors import TablesumError
 
 T = TypeVar("T")
-_IN_MEMORY = 1 << 22  # Bytes.
+_IN_MEMORY = 1024
 
 
 class Spool(Iterable[T]):
-    """The file has no name, so only what this process wrote is ever unpickled."""
+    """The first values stay in memory. The file has no name, so only what this process wrote is
+    ever unpickled."""
 
     def __init__(self, values: Iterable[T]) -> None:
-        self._count = 0
+        values = iter(values)
+        self._first, self._written = list(itertools.islice(values, _IN_MEMORY)), 0
         try:
-            self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
-            weakref.finalize(self, self._file.close)
             for value in values:
+                if not self._written:
+                    self._file = tempfile.TemporaryFile()  # noqa: SIM115
+                    weakref.finalize(self, self._file.close)
                 pickle.dump(value, self._file)
-                self._count += 1
+                self._written += 1
+            if self._written:
+                self._file.flush()
         except OSError as error:
             raise no_room(error) from error
 
     def __len__(self) -> int:
-        return self._count
+        return len(self._first) + self._written
 
     def __iter__(self) -> Iterator[T]:
+        yield from self._first
         position = 0
-        for _ in range(self._count):
+        for _ in range(self._written):
             self._file.seek(position)
             value = pickle.load(self._file)
             position = self._file.tell()

@@ -7,8 +7,8 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
+from tablesum_tf.modeling.batched import array_specs
 from tablesum_tf.modeling.example import pad_batch
-from tablesum_tf.modeling.neural import array_specs
 from tablesum_tf.text.vocabulary import PAD
 from tablesum_tf.training.example_store import ExampleStore
 
