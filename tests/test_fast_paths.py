@@ -9,8 +9,8 @@ from numpy.testing import assert_allclose
 
 from tablesum_tf.layers import products
 from tablesum_tf.layers.recurrence import scan, scan_recomputing
+from tablesum_tf.modeling.batched import array_specs
 from tablesum_tf.modeling.example import pad_batch
-from tablesum_tf.modeling.neural import array_specs
 from tests import test_document_network, test_network
 
 
