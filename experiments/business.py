@@ -7,7 +7,7 @@ from typing import Any
 
 Row = dict[str, Any]
 _SYLLABLES = {
-    False: "al ben cor da el fin gar hol is jun kel lor mar nor os pen ril sol tor ven".split(),
+    False: "al ben cor da el fin gar hol is jun kel lor mar nor os pel ril sol tor ven".split(),
     True: "bré cu dø fay gwy hå ix kró lu mü ny oph qua rø sz thu ul vå wy zé".split(),
 }
 _CHARACTERS = {False: "山川田中村本井上木林大小高", True: "佐藤鈴渡辺伊加吉清水森池橋"}

@@ -6,11 +6,13 @@ They stand for what users have stored: never write them again. A new version get
 import shutil
 
 import tablesum_tf
+from experiments import business, runs
 from tablesum_tf import files
 from tests import toy, toy_news
 
 FOLDER = toy.ROOT / "tests" / "fixtures" / "format-1"
 DOCUMENTS, DOCUMENT_MODELS = FOLDER / "documents", ["lead3", "syntax_dynamic"]
+WIDE = FOLDER / "wide"
 _SIZES = {"embedding_size": 6, "hidden_size": 12, "encoder_size": 6, "attention_size": 6}
 MODELS = {
     "nearest": {},
@@ -46,6 +48,19 @@ def write_documents():
     files.write_json(DOCUMENTS / "expected.json", written)
 
 
+def write_wide():
+    """`model` has forms, thresholds, and attributes of the inferred kinds."""
+    settings = {**MODELS["mham_plus"], "learning_rate": 0.03, "validate_every": 1000}
+    model = tablesum_tf.train(
+        business.rows("shipments", 120), WIDE / "model", max_steps=150, **settings
+    )
+    files.write_json(
+        WIDE / "expected.json", model.summarize_rows(business.rows("shipments", 3, True))
+    )
+    runs.write_csv(WIDE / "rows.csv", business.rows("shipments", 3, True))
+    _trim(WIDE / "model", keep_checkpoint=False)
+
+
 def _trim(folder, keep_checkpoint):
     shutil.rmtree(folder / "logs", ignore_errors=True)
     (folder / "training" / "lock").unlink(missing_ok=True)
@@ -54,7 +69,7 @@ def _trim(folder, keep_checkpoint):
 
 
 if __name__ == "__main__":
-    for folder, write in [(FOLDER, write_tables), (DOCUMENTS, write_documents)]:
+    for folder, write in [(FOLDER, write_tables), (DOCUMENTS, write_documents), (WIDE, write_wide)]:
         if not folder.exists():
             folder.mkdir(parents=True)
             write()

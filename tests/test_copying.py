@@ -1,6 +1,7 @@
 """Forms, thresholds, copied tokens and grounding."""
 
 import random
+import re
 
 import numpy as np
 import pytest
@@ -19,7 +20,13 @@ from tablesum_tf.layers.copy_embedding import CopyEmbedding
 from tablesum_tf.modeling.example import pad_batch
 from tablesum_tf.tables.copying import tokenize_with_copies
 from tablesum_tf.tables.forms import DateForm, NumberForm, TextForm
-from tablesum_tf.tables.grounding import TRANSITIONS, Backing, WordClasses, figures
+from tablesum_tf.tables.grounding import (
+    TRANSITIONS,
+    Backing,
+    WordClasses,
+    figures,
+    warn_of_invented_numbers,
+)
 from tablesum_tf.tables.neural import NeuralTableSummarizer
 from tablesum_tf.tables.options import TableOptions
 from tablesum_tf.tables.wording import Wording
@@ -96,6 +103,23 @@ def test_the_learned_forms_explain_every_figure_and_the_thresholds_are_the_rules
         offered = [offer.text for offer in wording.forms.offers(schema.read(table))]
         rest = [t for t in tokenize_with_copies(table.summaries[0], offered) if not t.copied]
         assert not any(character.isdigit() for token in rest for character in token.text)
+
+
+def test_long_tables_get_a_kind_form_and_threshold_for_each_record(tmp_path):
+    schema, _, wording = learn(rows := toy.years(300))
+    kinds = {each.name: each.kind for each in schema.attributes}
+    assert (kinds["store value"], kinds["margin value"]) == ("text", "percent")
+    assert re.match(r"sales \w+ year .* sales \w+ year", wording.thresholds[0].describe(schema))
+    written = tablesum_tf.train(rows, tmp_path, model="nearest").summarize_rows(rows[:20])
+    assert [row["summary"] for row in written] == [row["summary"] for row in rows[:20]]
+    assert not any(row["unsupported"] for row in written)
+
+
+def test_numbers_that_no_cell_gives_are_named_before_training(caplog):
+    warn_of_invented_numbers([tokenize("Due in 30 days.")] * 100)
+    assert not caplog.text
+    warn_of_invented_numbers([tokenize(f"In all {n}.") for n in range(100)])
+    assert "100% of the texts have a number that no cell gives, such as 0, 1, 2" in caplog.text
 
 
 def test_nothing_is_learned_from_chance():

@@ -61,7 +61,7 @@ def test_numbers(form, cells):
 @given(
     st.builds(
         TextForm,
-        st.sampled_from(["", "lower", "upper", "title", "capital", "spaced"]),
+        st.sampled_from(["", "lower", "upper", "title", "capital", "spaced", "initial"]),
         st.sampled_from(["", " ", ","]),
         st.integers(-1, 2),
     ),
@@ -105,6 +105,17 @@ def test_a_wide_tables_arrays(corpus):
         cells = {name: text for record in table.records for name, text in record.cells.items()}
         found = exported.arrays(tf.constant([cells.get(name, "") for name in schema.types]))
         assert_same_arrays(model, *found, model.example(table))
+
+
+def test_the_thresholds_of_records_that_share_a_type():
+    schema, tables = toy.tidy(toy.years(200))
+    settings = presets.resolve("mham_plus", "cpu", toy.SMALL)
+    model = NeuralTableSummarizer.untrained("mham_plus", schema, tables, settings)
+    names, exported = [each.name for each in schema.attributes], ExportedTableModel(model)
+    for table in tables[:6]:
+        rows = [[r.type, *(r.cells.get(name, "") for name in names)] for r in table.records]
+        expected = model.example(table).arrays["sides"]
+        np.testing.assert_array_equal(exported.arrays(tf.constant(rows))[0]["sides"], expected)
 
 
 def test_a_long_tables_arrays_and_a_bad_cell():

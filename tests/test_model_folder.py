@@ -85,6 +85,12 @@ def test_a_model_of_format_1_still_writes_what_it_wrote(name):
     assert model.summarize(toy.rows(5, seed=1)) == expected[name]
 
 
+def test_a_wide_model_of_format_1_still_writes_what_it_wrote():
+    folder = make_fixtures.WIDE
+    expected = json.loads((folder / "expected.json").read_text("utf-8"))
+    assert tablesum_tf.load(folder / "model").summarize_rows(folder / "rows.csv") == expected
+
+
 def test_a_checkpoint_of_format_1_still_resumes_though_the_preset_changes(tmp_path, monkeypatch):
     monkeypatch.setitem(presets.TABLES.presets["cpu"], "optimizer", "adam")
     folder = shutil.copytree(make_fixtures.FOLDER / "mham_plus", tmp_path / "model")

@@ -60,6 +60,8 @@ def with_cell(column, *values):
         (["12%", "7.5 %"], "percent"),
         (["13/02/2026", "01/02/2026"], "date"),
         (["March 2026", "April 2026"], "date"),
+        (["Jun-26", "Dec-27"], "date"),
+        (["312.1 kg", "8 kg"], "decimal"),
         (["6-21", "17-Sep"], "range"),
         (["red", "Red", "blue"], "category"),
         (["$5", "€5"], "category"),
@@ -204,6 +206,7 @@ def test_any_cell_is_read_or_named(folder, column, value):
 def test_a_workbooks_formats_merged_cells_and_sheets(folder, tmp_path):
     def edit(book):
         book.active["C2"].number_format = "0%"
+        book.active["C3"].number_format = '0.0"%"'
         book.active["A3"].number_format = "000"
         book.active.merge_cells("B2:B3")
         book.create_sheet("Notes", 0).append(["Nothing here"])
@@ -217,6 +220,25 @@ def test_a_workbooks_formats_merged_cells_and_sheets(folder, tmp_path):
     (tmp_path / "a.xlsx").write_bytes(workbook([rows[0], ["A", "North", "=1+1"]]))
     with pytest.raises(TablesumError, match="cell C2: the formula has no stored value"):
         cells(folder, tmp_path / "a.xlsx")
+
+
+def test_the_lower_row_of_a_merged_header_has_the_columns(folder, tmp_path):
+    rows = [["Shop name", "area", "Figures"], [None, None, "units"], ["A", "North", 5]]
+    saved = workbook(rows, lambda book: [book.active.merge_cells(f"{c}1:{c}2") for c in "AB"])
+    (tmp_path / "a.xlsx").write_bytes(saved)
+    assert cells(folder, tmp_path / "a.xlsx") == [["A", "North", "5"]]
+
+
+def test_points_put_the_day_first_unless_the_column_shows_otherwise(folder):
+    assert cells(folder, [{"day": "03.04.2026"}]) == [["2026-04-03"]]
+    assert cells(folder, [{"day": "03.04.2026"}, {"day": "03.25.2026"}])[0] == ["2026-03-04"]
+
+
+def test_a_wide_model_takes_a_table_of_one_record_and_no_other(folder):
+    record = {"area": "North", "units": 5}
+    assert cells(folder, {"records": [record]}) == [["North", "5"]]
+    with pytest.raises(TablesumError, match="a flat row for each example"):
+        cells(folder, {"records": [record, record]})
 
 
 def form_of(lines, **layout):

@@ -7,6 +7,7 @@ from pathlib import Path
 from tablesum_tf.readers.options import FileOptions
 from tablesum_tf.readers.tables import read_tables
 from tablesum_tf.tables.inference import infer_schema
+from tablesum_tf.tables.mixed_columns import find_mixed, separate
 from tablesum_tf.tables.tidying import Habits, Tidier
 
 ROOT = Path(__file__).parents[1]
@@ -44,10 +45,27 @@ def rows(count, seed=0, sold=(100, 400)):
     ]
 
 
+def years(count):
+    """Long tables whose `value` is a name, a fraction or money, with two records of one type."""
+    draw, tables = random.Random(0), []
+    for number in range(count):
+        now, before, share = draw.randrange(10**6) / 100, draw.randrange(10**6) / 100, number / 400
+        records = [
+            {"type": "store", "value": f"Store {number}"},
+            {"type": "margin", "value": share},
+            {"type": "sales", "period": "this year", "value": now},
+            {"type": "sales", "period": "last year", "value": before},
+        ]
+        text = f"Store {number} is {'up' if now > before else 'down'} at ${now:,.2f}, {share:.1%}."
+        tables.append({"records": draw.sample(records, 4), "summary": text})
+    return tables
+
+
 def tidy(source, schema=None):
     """The schema, inferred unless it is given, and the tidy tables."""
     habits = Habits(FileOptions())
-    tables = list(habits.watching(read_tables(source)))
+    tables = read_tables(source)
+    tables = list(habits.watching(separate(tables, find_mixed(tables))))
     schema = schema or infer_schema(tables, habits)
     return schema, list(map(Tidier(schema, habits), tables))
 

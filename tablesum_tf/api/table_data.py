@@ -16,10 +16,12 @@ from tablesum_tf.readers.text_file import origin
 from tablesum_tf.readers.values import Given, Table
 from tablesum_tf.tables import corpus, schema_file, sizing
 from tablesum_tf.tables.inference import infer_schema
+from tablesum_tf.tables.mixed_columns import find_mixed, separate
 from tablesum_tf.tables.nearest import NearestSummarizer
+from tablesum_tf.tables.sampling import sample
 from tablesum_tf.tables.schema import Schema
 from tablesum_tf.tables.schema_file import SchemaFile
-from tablesum_tf.tables.summarizer import reader_for
+from tablesum_tf.tables.summarizer import read_for
 from tablesum_tf.tables.tidying import Habits, Tidier
 from tablesum_tf.text.tokens import tokenize
 
@@ -62,8 +64,7 @@ class TableData(TrainingData):
         held_out: list[Table] = []
         if validation is not None:
             habits = Habits(self._file)
-            reader = reader_for(self._schema, self._layout, self._file.sheet)
-            held_out = list(habits.watching(reader(validation)))
+            held_out = list(read_for(self._schema, self._layout, habits, validation))
             if origins == Origins():
                 self._schema = self._schema.with_types(r.type for t in held_out for r in t.records)
             held_out = self._tidy(held_out, self._schema, habits)
@@ -90,7 +91,9 @@ class TableData(TrainingData):
         if settled and layout.form == "auto":
             layout = dataclasses.replace(layout, form="wide" if settled.wide else "long")
         habits = Habits(self._file)
-        tables = list(habits.watching(TableReader(layout, self._file.sheet)(data)))
+        tables = list(TableReader(layout, self._file.sheet)(data))
+        mixed = settled.mixed if settled else find_mixed(tables)
+        tables = list(habits.watching(separate(tables, mixed)))
         if settled and settled.wide != tables[0].wide:
             forms = ("a row for each record", "a row for each example")
             raise TablesumError(
@@ -105,6 +108,7 @@ class TableData(TrainingData):
             schema = schema_file.extended(inherited, tables, habits) if self._grows else inherited
         else:
             schema = infer_schema(tables, habits)
+        schema = dataclasses.replace(schema, mixed=tuple(mixed))
         if not isinstance(given, Schema):
             log.info("%s\n%s", _decision(schema, tables, layout), schema_file.describe(schema))
         return schema, given is not None, self._tidy(tables, schema, habits)
@@ -136,7 +140,7 @@ class TableData(TrainingData):
         )
 
     def baseline(self, name: str) -> Summarizer[Any]:
-        some = self.training[:: 1 + (self.count - 1) // _MOST_FOR_THE_LOOKUP]
+        some = sample(self.training, _MOST_FOR_THE_LOOKUP)
         return NearestSummarizer.fit(self._schema, some, {})
 
     def notes(self) -> dict[str, str]:

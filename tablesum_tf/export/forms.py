@@ -96,6 +96,8 @@ def _text(form: TextForm, texts: tf.Tensor) -> tf.Tensor:
         return tf.strings.reduce_join(words, axis=1, separator=" ")
     if form.case == "capital":
         return _capital(texts)
+    if form.case == "initial":
+        return _initial(texts)
     if form.case == "spaced":
         return tf.strings.regex_replace(texts, "_", " ")
     if form.case:
@@ -104,5 +106,10 @@ def _text(form: TextForm, texts: tf.Tensor) -> tf.Tensor:
 
 
 def _capital(texts: tf.Tensor) -> tf.Tensor:
-    first = tf.strings.regex_replace(texts, "(?s)^(.).*", r"\1")
-    return tf.strings.upper(first, "utf-8") + tf.strings.regex_replace(texts, "(?s)^.", "")
+    return tf.strings.upper(_initial(texts), "utf-8") + tf.strings.regex_replace(
+        texts, "(?s)^.", ""
+    )
+
+
+def _initial(texts: tf.Tensor) -> tf.Tensor:
+    return tf.strings.regex_replace(texts, "(?s)^(.).*", r"\1")

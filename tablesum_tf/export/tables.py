@@ -13,7 +13,7 @@ from tablesum_tf.readers.rows import MISSING
 from tablesum_tf.tables.attributes import Attribute, Category, Date, Number, Range
 from tablesum_tf.tables.features import LARGEST
 from tablesum_tf.tables.neural import NeuralTableSummarizer
-from tablesum_tf.tables.thresholds import SIGNAL_DECIMALS, Operand, Threshold
+from tablesum_tf.tables.thresholds import OPERATORS, SIGNAL_DECIMALS, Operand, Threshold
 from tablesum_tf.visualize.markdown import verbatim
 
 
@@ -65,12 +65,11 @@ class ExportedTableModel(ExportedModel):
             rows = {name: tf.reduce_sum(each, 0, keepdims=True) for name, each in rows.items()}
         arrays = {"types": types + 1, **rows}
         if thresholds := features.wording.thresholds:
-            parts = [tf.gather(list(self._schema.types), types)]
-            parts += [tf.where(present[:, k], " " + columns[k].text, "") for k in self._schema.keys]
-            measured = tf.where(present, values, math.nan)
-            arrays["sides"] = tf.stack(
-                [_side(t, tf.strings.join(parts), measured) for t in thresholds]
+            names, measured = (
+                self._names(types, columns, present),
+                tf.where(present, values, math.nan),
             )
+            arrays["sides"] = tf.stack([_side(each, names, measured) for each in thresholds])
         if not features.slots:
             return arrays, tf.zeros([0], tf.string)
         copies, extension = self._copies(columns, present)
@@ -104,6 +103,23 @@ class ExportedTableModel(ExportedModel):
             order = tf.gather(order, tf.argsort(tf.gather(criterion, order), stable=True))
         return order
 
+    def _names(self, types: tf.Tensor, columns: list[Column], present: tf.Tensor) -> tf.Tensor:
+        """`(records, names)`, those of `measured_values`; empty where a record has no more."""
+        schema = self._schema
+        parts = [tf.gather(list(schema.types), types)]
+        parts += [tf.where(present[:, key], " " + columns[key].text, "") for key in schema.keys]
+        labels = tf.strings.join(parts)
+        same = tf.cast(labels[:, None] == labels, tf.int32)
+        place = tf.reduce_sum(tf.linalg.band_part(same, -1, 0), axis=1)
+        shared = tf.reduce_sum(same, axis=1) > 1
+        names = [tf.where(place == 1, labels, labels + " #" + tf.strings.as_string(place))]
+        names += [
+            tf.where(shared & present[:, index], labels + " " + columns[index].text, "")
+            for index, attribute in enumerate(schema.attributes)
+            if isinstance(attribute, Category)
+        ]
+        return tf.stack(names, axis=1)
+
     def _copies(self, columns: list[Column], present: tf.Tensor) -> tuple[Tensors, tf.Tensor]:
         features = self._features
         written = []
@@ -119,16 +135,18 @@ class ExportedTableModel(ExportedModel):
         return {name: tf.pad(each, [(1, 0), (0, 0)]) for name, each in padded.items()}, extension
 
 
-def _side(threshold: Threshold, labels: tf.Tensor, measured: tf.Tensor) -> tf.Tensor:
+def _side(threshold: Threshold, names: tf.Tensor, measured: tf.Tensor) -> tf.Tensor:
     def value_of(operand: Operand) -> tf.Tensor:
         column = measured[:, operand[1]]
-        found = tf.boolean_mask(column, (labels == operand[0]) & ~tf.math.is_nan(column))
+        found = tf.boolean_mask(
+            column, tf.reduce_any(names == operand[0], 1) & ~tf.math.is_nan(column)
+        )
         return tf.concat([found, [math.nan]], axis=0)[0]
 
     first, operator, second = threshold.signal
     value = value_of(first)
     if operator:
-        value = value - value_of(second) if operator == "-" else value / value_of(second)
+        value = OPERATORS[operator](value, value_of(second))
     rounded = tf.round(value * 10**SIGNAL_DECIMALS) / 10**SIGNAL_DECIMALS
     value = tf.where(abs(value) < 1e6, rounded, value)
     above = value >= threshold.at if threshold.inclusive else value > threshold.at

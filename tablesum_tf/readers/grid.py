@@ -35,19 +35,20 @@ def under_header(lines: Iterable[tuple[str, Sequence[Any]]], dialect: Dialect) -
     limits.COLUMNS.check(len(headings), place)
     header = [str(as_text(heading, place, "a heading")) for heading in headings]
     refuse_repeats([column for column in header if column], place)
-    warned, is_long = False, "type" in map(loosen, header)  # There, "total" may be a type.
+    warned = any_short = False
+    is_long = "type" in map(loosen, header)  # There, "total" may be a type.
     for place, cells in lines:
         if not any(map(_is_filled, cells)) or list(cells) == list(headings):
             continue
         first = str(cells[0]).strip()
         if len(cells) == 1 and first == "```":  # The end of a table pasted from Markdown.
             continue
-        if (dialect.delimiter and len(cells) == 1 < len(header)) or (
-            loosen(first) in _TOTALS and not is_long
-        ):
-            log.warning(
-                "%s: %.40r looks like a note or a total, but is read as a row.", place, first
-            )
+        if loosen(first) in _TOTALS and not is_long:
+            log.warning("%s looks like a total, but is read as a row like any other.", place)
+        if dialect.delimiter and len(cells) < len(header) and not any_short:
+            message = "%s has %d cells under %d headings. The last count as missing: check the row."
+            log.warning(message, place, len(cells), len(header))
+            any_short = True
         if dialect.delimiter and any(map(_is_filled, cells[len(header) :])):
             raise TablesumError(
                 f"{place}: {len(cells)} cells under {len(header)} headings. "

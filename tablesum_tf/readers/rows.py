@@ -71,6 +71,8 @@ def as_text(value: Any, place: str, name: str) -> str:
         return str(value).lower()
     if isinstance(value, datetime.datetime):
         return f"{value:%Y-%m-%d %H:%M:%S}".removesuffix(":00").removesuffix(" 00:00")
+    if isinstance(value, datetime.time):
+        return f"{value:%H:%M:%S}".removesuffix(":00")
     if not isinstance(value, str):
         return Typed(value)
     text = value.strip()

@@ -1,5 +1,6 @@
 """Reads predictions and references, and pairs them."""
 
+import contextlib
 import dataclasses
 import itertools
 import json
@@ -23,7 +24,7 @@ from tablesum_tf.readers.values import RowId, Table, fold
 SummarySource = PathLike | Iterable[str | Sequence[str] | Mapping[str, Any]]
 # The later names are those of shared tasks' files.
 _TEXT_FIELDS = (*SUMMARY_FIELDS, "reference", "ref", "prediction", "output")
-_NOT_CONTENT = ("tokens", "unsupported", "copies", "originalsummary", *_TEXT_FIELDS)
+_NOT_CONTENT = ("tokens", "unsupported", "copies", "originalsummary")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -88,11 +89,12 @@ def _entries(rows: list[Row], name: str, reader: TableReader) -> list[Entry]:
     has_ids = any(row_id is not None for row_id in ids)
     if has_ids:
         ids = [number if row_id is None else row_id for number, row_id in enumerate(ids, 1)]
-    skipped = (layout.id_name, *_NOT_CONTENT, *fields)
+    text_field = next(filter(rows[0].has, fields)) if rows else ""
+    skipped = (layout.id_name, text_field, *_NOT_CONTENT)
     contents = [None if documents else _content(row.without(*skipped), has_ids) for row in rows]
     if len(set(contents)) == 1 and not rows[0].has("records"):
         contents = [None] * len(rows)  # The same in every row: a label of the file, not a table.
-    tables = [] if documents else _tables(rows, name, reader)
+    tables = [] if documents else _tables(rows, name, reader, text_field)
     return [
         Entry(row_id, row.summaries(fields), row.place, content, table)
         for row, row_id, content, table in itertools.zip_longest(rows, ids, contents, tables)
@@ -106,11 +108,12 @@ def _content(fields: Mapping[str, Any], has_ids: bool) -> str | None:
     return json.dumps(table, sort_keys=True, default=str) if table else None
 
 
-def _tables(rows: list[Row], name: str, reader: TableReader) -> list[Table]:
+def _tables(rows: list[Row], name: str, reader: TableReader, text_field: str) -> list[Table]:
     """A table for each row, or none if the rows hold something else."""
-    layout = dataclasses.replace(reader.layout, form="wide")
-    others = set(_NOT_CONTENT) - set(layout.summary_names)
-    cells = (Row(row.without(*others), row.place, row.dialect) for row in rows)
+    layout = dataclasses.replace(
+        reader.layout, form="auto" if rows and rows[0].has("records") else "wide"
+    )
+    cells = (Row(row.without(text_field, *_NOT_CONTENT), row.place, row.dialect) for row in rows)
     try:
         tables = list(TableReader(layout).from_rows(cells, name))
     except TablesumError:
@@ -120,7 +123,12 @@ def _tables(rows: list[Row], name: str, reader: TableReader) -> list[Table]:
 
 def _is_long_form(rows: list[Row], layout: LayoutOptions, name: str) -> bool:
     has_texts = any(row.summaries(layout.summary_names) for row in rows)
-    return has_texts and not rows[0].has("records") and not is_wide(rows, layout, name)
+    if not has_texts or rows[0].has("records"):
+        return False
+    # Where the form is unclear, each row stands for itself, and pairing shows any mismatch.
+    with contextlib.suppress(TablesumError):
+        return not is_wide(rows, layout, name)
+    return False
 
 
 def _table_entry(table: Table, has_id: bool) -> Entry:

@@ -85,7 +85,9 @@ class TableReader:
             return
         rows = itertools.chain([first], rows)
         nested = isinstance(first.get("records"), list | tuple)
-        if nested or (layout.form == "long" and not first.has(layout.type_name)):
+        if nested and layout.form == "wide":
+            rows = map(_flattened, rows)
+        elif nested or (layout.form == "long" and not first.has(layout.type_name)):
             yield from itertools.starmap(self._nested, enumerate(rows, 1))
             return
         if self.columns:
@@ -185,6 +187,16 @@ def _table_key(row: Row, id_name: str) -> str:
     if (row_id := row.id(id_name) if row.has(id_name) else 1) is None:
         raise TablesumError(f"{row.place}: the id is empty. Give every row its table's id.")
     return str(row_id)
+
+
+def _flattened(row: Row) -> Row:
+    """A table of one record is also a row of a sheet."""
+    records = row.get("records")
+    if not isinstance(records, list | tuple) or len(records) != 1:
+        raise TablesumError(
+            f'{row.place}: this model takes a flat row for each example, not a list of "records".'
+        )
+    return Row({**row.without("records"), **Row.of(records[0], row.place).fields}, row.place)
 
 
 def _record(row: Row, type_name: str) -> Record:

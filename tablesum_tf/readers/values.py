@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import re
 import unicodedata
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -34,7 +35,8 @@ class Formatted(NamedTuple):
 
     def __str__(self) -> str:
         if "%" in self.number_format:
-            return f"{100 * self.value:.15g}%"
+            is_only_text = "%" not in re.sub(r'"[^"]*"|\\.', "", self.number_format)
+            return f"{self.value * (1 if is_only_text else 100):.15g}%"
         return f"{self.value:0{len(self.number_format)}.15g}"
 
 

@@ -34,7 +34,11 @@ def workbook_rows(raw: IO[bytes], name: str, marks: Collection[str], sheet: str)
             book = openpyxl.load_workbook(raw, read_only=True, data_only=True, keep_links=False)
         with contextlib.closing(book):
             chosen, skipped = _find_header(book, name, marks, sheet)
-            lines = itertools.islice(_lines(chosen, name), skipped, None)
+            lines: Iterator[Any] = itertools.islice(_lines(chosen, name), skipped, None)
+            top = list(itertools.islice(lines, 2))
+            # Headings may be merged over two rows, with a label for some of them in the upper one.
+            upper, lower = (grid.header_fit(top[at][1], marks)[0] for at in (0, -1))
+            lines = itertools.chain(top[-1:] if lower >= upper else top, lines)
             yield from grid.under_header(lines, Dialect(marked=True))
 
 
@@ -93,7 +97,8 @@ def _lines(sheet: Any, name: str) -> Iterator[tuple[str, list[Any]]]:
 
 def _value(cell: Any) -> Any:
     """A number stays with its format where that changes what it says: 12%, or 007."""
-    if type(cell.value) in (int, float) and re.search("%|^00+$", cell.number_format or ""):
+    is_number = type(cell.value) in (int, float)
+    if is_number and re.search("%|^00+$", cell.number_format or ""):
         return Formatted(cell.value, cell.number_format)
     return cell.value
 

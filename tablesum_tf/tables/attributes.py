@@ -140,7 +140,7 @@ class Quantity(Number):
 
     Attributes:
         largest: The greatest magnitude in training.
-        unit: The currency, if training showed one.
+        unit: The currency or other unit, if training showed one.
         decimal_mark: The training file's, which helps to read a number like 1.234.
     """
 

@@ -10,6 +10,7 @@ from tablesum_tf.tables.form_learning import learn_forms
 from tablesum_tf.tables.forms import Forms, NumberForm, Slot
 from tablesum_tf.tables.grounding import Backing, unsupported_share
 from tablesum_tf.tables.inference import infer_schema
+from tablesum_tf.tables.mixed_columns import find_mixed, separate
 from tablesum_tf.tables.tidying import Habits, Tidier
 
 
@@ -23,7 +24,8 @@ def audit(
     """`unsupported`, with the forms that the `references` use; nothing for unclear tables."""
     habits = Habits(options)
     try:
-        schema = infer_schema(list(habits.watching(tables)), habits)
+        tables = list(habits.watching(separate(tables, find_mixed(tables))))
+        schema = infer_schema(tables, habits)
         tidy = list(map(Tidier(schema, habits), tables))
         pairs = list(zip(map(schema.read, tidy), references, strict=True))
     except TablesumError as error:

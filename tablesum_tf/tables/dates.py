@@ -17,6 +17,7 @@ _YEAR_LAST = re.compile(rf"[0-9]{{1,2}}([-/.]) ?[0-9]{{1,2}}\1 ?([0-9]{{2}}){{1,
 _CJK = re.compile(r"([0-9]{4})[年년] ?([0-9]{1,2})[月월] ?([0-9]{1,2})[日일]")
 _NUMERIC_MONTH = re.compile(r"[12][0-9]{3}[-/](0[1-9]|1[0-2])|(0?[1-9]|1[0-2])/[12][0-9]{3}")
 _MONTH_NAME = re.compile("|".join(month[:3] for month in MONTHS), re.I)
+SHORT_MONTH = re.compile(rf"((?:{_MONTH_NAME.pattern})[a-z]*)[- ]'?([0-9]{{2}})", re.I)
 _TWO_NUMBERS = re.compile(r"([0-9]{1,2})[/.]([0-9]{1,2})\.?")
 _DEFAULTS = datetime.datetime(2000, 1, 1), datetime.datetime(2004, 3, 2)
 _SERIAL_ZERO = datetime.datetime(1899, 12, 30)
@@ -31,13 +32,12 @@ def read_date(text: str) -> dict[str, str]:
     if _YEAR_LAST.fullmatch(text):
         first = int(re.split(r"\D", text)[0])
         readings = {"dmy": _parse(text, dayfirst=True), "mdy": _parse(text, dayfirst=False)}
-        # dateutil swaps the two where one is over 12. Points go with the day first.
-        found = {
+        # dateutil swaps the two where one is over 12.
+        return {
             order: iso(moment)
             for order, moment in readings.items()
             if moment and first == (moment.day if order == "dmy" else moment.month)
         }
-        return {"": found["dmy"]} if "." in text[:3] and "dmy" in found else found
     named = len(text) <= _LONGEST and _MONTH_NAME.search(text)
     if not (named or _YEAR_FIRST.fullmatch(text) or _NUMERIC_MONTH.fullmatch(text)):
         return {}
@@ -69,7 +69,7 @@ def read_known_date(text: str, months_only: bool) -> dict[str, str]:
     """Also reads what is a date only because its column holds dates: 46086, 20260305, Mar-26."""
     if re.fullmatch(r"[2-7][0-9]{4}(\.0)?", text):
         return {"": iso(_SERIAL_ZERO + datetime.timedelta(float(text)))}
-    if months_only and (short := re.fullmatch(r"([A-Za-z]+)[- ]'?([0-9]{2})", text)):
+    if months_only and (short := SHORT_MONTH.fullmatch(text)):
         return read_date(f"{short[1]} 20{short[2]}")
     return read_date(re.sub(r"^([12][0-9]{3})([0-9]{2})([0-9]{2})$", r"\1-\2-\3", text))
 

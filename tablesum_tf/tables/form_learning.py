@@ -12,15 +12,17 @@ from typing import NamedTuple
 from tablesum_tf.tables.attributes import Attribute, Date, Number, Range
 from tablesum_tf.tables.copying import Finder
 from tablesum_tf.tables.forms import NUMBER_WORDS, DateForm, Form, NumberForm, Slot, TextForm
+from tablesum_tf.tables.sampling import sample
 from tablesum_tf.tables.schema import Schema, TypedRecord
 
 Pair = tuple[Sequence[TypedRecord], str]  # A table and its summary.
-_Cells = list[tuple[int, str]]  # A column's texts, each with the number of its pair.
+_Cells = Sequence[tuple[int, str]]  # A column's texts, each with the number of its pair.
 _Match = tuple[int, int, int]  # The number of a pair, and a span of its summary.
 
 _MOST_PAIRS, _MOST_CELLS, _CELLS_TO_TRY, _MOST_WORDS = 3000, 800, 200, 12
-_SCALES, _DECIMALS = (0, 2, -3, -6, -9, -2), (0, 1, 2, 3, 4, -1, -2, -3)
+_SCALES, _DECIMALS = (0, 2, -3, -6, -9, -2, 3, 4), (0, 1, 2, 3, 4, -1, -2, -3)
 _NEARLY_ALWAYS = 0.9
+_CASES_OF_PARTS = ("", "lower", "upper", "initial")
 _NUMBER = re.compile(r"[0-9]+(?:[.,][0-9]+|[ '\u2019\u00a0\u202f][0-9]{3}\b)*")
 _DATE_PATTERNS = [
     *"{yyyy}-{mm}-{dd} {yyyy}/{mm}/{dd} {yyyy}.{mm}.{dd} {yyyy}-{mm} {mm}/{yyyy}".split(),
@@ -49,28 +51,28 @@ def learn_forms(schema: Schema, pairs: Sequence[Pair], reach: int = 0) -> list[S
     Args:
         reach: How far a written whole number may lie from its cell.
     """
-    pairs = pairs[:: 1 + len(pairs) // _MOST_PAIRS]
+    pairs = sample(pairs, _MOST_PAIRS)
     finders = [Finder(summary) for _, summary in pairs]
-    columns: dict[int, _Cells] = collections.defaultdict(list)
+    columns: dict[tuple[int, int], list[tuple[int, str]]] = collections.defaultdict(list)
     for number, (records, _) in enumerate(pairs):
         for record in records:
             for index, cell in record.cells.items():
-                columns[index].append((number, cell.text))
+                columns[index, record.type].append((number, cell.text))
     numbers = _WrittenNumbers([summary for _, summary in pairs])
     candidates = []
-    for index, cells in sorted(columns.items()):
-        cells = cells[:: 1 + len(cells) // _MOST_CELLS]
+    for (index, _), every in sorted(columns.items()):  # Each record type may have its own forms.
+        cells = sample(every, _MOST_CELLS)
+        some = sample(cells, _CELLS_TO_TRY)
         for form in _proposals(schema.attributes[index], cells, numbers, reach):
             write = functools.cache(form)
-            if _is_promising(write, cells, finders):
+            if _is_promising(write, some, finders):
                 offers = [(number, written) for number, text in cells if (written := write(text))]
                 candidates.append(_candidate(Slot(index, form), offers, finders))
     return _cover(candidates, finders)
 
 
-def _is_promising(write: Callable[[str], str], cells: _Cells, finders: Sequence[Finder]) -> bool:
+def _is_promising(write: Callable[[str], str], some: _Cells, finders: Sequence[Finder]) -> bool:
     """A quick look at some of the cells, which rules out most proposals."""
-    some = cells[:: 1 + len(cells) // _CELLS_TO_TRY]
     return any(write(text) and any(finders[n].spans(write(text))) for n, text in some)
 
 
@@ -109,7 +111,7 @@ def _cover(candidates: Sequence[_Candidate], finders: Sequence[Finder]) -> list[
             chosen.append(candidate.slot)
             for number, start, end in candidate.matches:
                 explained[number][start:end] = b"\1" * (end - start)
-    return sorted(chosen, key=lambda slot: slot.attribute)
+    return sorted(dict.fromkeys(chosen), key=lambda slot: slot.attribute)
 
 
 class _WrittenNumbers:
@@ -149,7 +151,9 @@ def _proposals(
         for split in "-" if isinstance(attribute, Range) else ",;/- ":
             if most := min(max(text.count(split) for _, text in cells), _MOST_WORDS):
                 parts = (0, -1, *range(1, most + 1))
-                yield from (TextForm(case, split, part) for case in ("", "lower") for part in parts)
+                yield from (
+                    TextForm(case, split, part) for case in _CASES_OF_PARTS for part in parts
+                )
 
 
 def _number_forms(cells: _Cells, numbers: _WrittenNumbers, reach: int) -> Iterator[NumberForm]:

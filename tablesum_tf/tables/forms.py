@@ -112,6 +112,8 @@ class TextForm(Form):
             return " ".join(word[:1].upper() + word[1:].lower() for word in text.split(" "))
         if self.case == "capital":
             return text[:1].upper() + text[1:]
+        if self.case == "initial":
+            return text[:1]
         if self.case == "spaced":
             return text.replace("_", " ")
         return text.lower() if self.case == "lower" else text.upper() if self.case else text

@@ -1,13 +1,15 @@
 """Finds the numbers in a summary that its table does not back, and keeps a search from them."""
 
+import collections
 import enum
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tablesum_tf.errors import log
 from tablesum_tf.readers.values import Table
-from tablesum_tf.tables.attributes import parse_number
+from tablesum_tf.tables.attributes import list_choices, parse_number
 from tablesum_tf.tables.forms import Forms, NumberForm
 from tablesum_tf.tables.numerals import read_numeral
 from tablesum_tf.tables.schema import Schema
@@ -62,6 +64,22 @@ def unsupported_share(backings: Iterable[Backing], texts: Sequence[str]) -> floa
         for number in figures(text)
     ]
     return 100 * backed.count(False) / max(len(backed), 1)
+
+
+def warn_of_invented_numbers(texts: Sequence[Sequence[Token]]) -> None:
+    """Of training texts: a number that is neither copied nor a constant cannot be learned."""
+    numbers = [{t.text for t in tokens if not t.copied and _is_number(t)} for tokens in texts]
+    counts = collections.Counter(number for each in numbers for number in each)
+    rare = [
+        found for each in numbers if (found := {n for n in each if 50 * counts[n] < len(texts)})
+    ]
+    if 20 * len(rare) > len(texts):
+        log.warning(
+            "%.0f%% of the texts have a number that no cell gives, such as %s. The model can only "
+            "guess those: add a column for them.",
+            100 * len(rare) / len(texts),
+            list_choices([min(found) for found in rare[:3]]),
+        )
 
 
 def figures(text: str) -> list[str]:

@@ -26,7 +26,8 @@ from tablesum_tf.tables.attributes import (
     parse_range,
     words_of,
 )
-from tablesum_tf.tables.numerals import plain, read_numeral
+from tablesum_tf.tables.numerals import plain, read_numeral, split_unit
+from tablesum_tf.tables.sampling import sample
 from tablesum_tf.tables.schema import Schema
 from tablesum_tf.tables.tidying import NO_VALUE, Habits, Tidier
 
@@ -55,8 +56,9 @@ def infer_schema(
     if not columns:
         raise TablesumError(f"{tables[0].place}: every table is empty. Give the records values.")
     limits.MODEL_COLUMNS.check(len(columns), tables[0].place)
+    percentages = _written_as_percent(tables)
     choices = {
-        name: chosen.get(fold(name)) or _kind(name, cells, tables)
+        name: chosen.get(fold(name)) or _kind(name, cells, fold(name) in percentages)
         for name, cells in columns.items()
     }
     # Numbers and dates can be read only once their kinds are known, and described only after that.
@@ -109,8 +111,10 @@ def _keyed(attributes: list[Attribute], tables: Sequence[Table]) -> list[Attribu
     return attributes
 
 
-def _kind(name: str, all_cells: Cells, tables: Sequence[Table]) -> str:
+def _kind(name: str, all_cells: Cells, written_as_percent: bool) -> str:
     cells = Cells({text: n for text, n in all_cells.items() if fold(text) not in NO_VALUE})
+    if _shared_unit(cells):
+        return Quantity.kind
     numerals = {text: numeral for text in cells if (numeral := read_numeral(text))}
     units = {numeral.unit for numeral in numerals.values()} - {""}
     numeric_share = sum(cells[text] for text in numerals) / max(cells.total(), 1)
@@ -118,7 +122,7 @@ def _kind(name: str, all_cells: Cells, tables: Sequence[Table]) -> str:
     if numeric_share >= _TYPED_SHARE and len(units) <= 1 and not identifies:
         if units:
             return Percent.kind if units == {"%"} else Money.kind
-        return Percent.kind if _written_as_percent(name, tables) else Quantity.kind
+        return Percent.kind if written_as_percent else Quantity.kind
     if numeric_share > 0.5 and not identifies:
         odd = next((text for text in cells if text not in numerals), " and ".join(sorted(units)))
         message = "Column %r is mostly numbers, but holds %.40r too, so their size goes unused."
@@ -130,6 +134,8 @@ def _kind(name: str, all_cells: Cells, tables: Sequence[Table]) -> str:
     seen = list(cells)[:_ROWS_TO_SEE]
     if seen and sum(bool(dates.read_date(text)) for text in seen) >= _TYPED_SHARE * len(seen):
         return Date.kind
+    if seen and all(map(dates.SHORT_MONTH.fullmatch, seen)):
+        return Date.kind
     counts = Cells()
     for text, count in all_cells.items():
         counts[fold(text)] += count
@@ -138,27 +144,36 @@ def _kind(name: str, all_cells: Cells, tables: Sequence[Table]) -> str:
     return Category.kind if repeats or len(counts) <= _FEW_CATEGORIES else Text.kind
 
 
-def _written_as_percent(name: str, tables: Sequence[Table]) -> bool:
-    """True if most texts write a hundred times the cell, and a percent sign."""
-    found = []
-    for table in [table for table in tables if table.summaries][:_ROWS_TO_SEE]:
+def _shared_unit(cells: Cells) -> str:
+    """The unit that follows the number in every cell, as in "12 kg"; else empty."""
+    units = {split_unit(text)[1] for text in cells if fold(text) not in NO_VALUE}
+    return units.pop() if len(units) == 1 else ""
+
+
+def _written_as_percent(tables: Sequence[Table]) -> set[str]:
+    """The folded columns whose texts mostly write a hundred times the cell and a percent sign."""
+    votes = Cells()
+    for table in sample([table for table in tables if table.summaries], _ROWS_TO_SEE):
         written = re.findall(r"([0-9]+)(?:[.,][0-9]+)?\s?(?:%|per ?cent)", table.summaries[0])
-        for record in table.records:
-            if (numeral := read_numeral(record.cells.get(name, ""))) and numeral.likeliest:
+        for name, text in (cell for record in table.records for cell in record.cells.items()):
+            if (numeral := read_numeral(text)) and numeral.likeliest:
                 value = 100 * abs(numeral.likeliest)
-                found.append(any(-0.51 < value - float(whole) < 1 for whole in written))
-    return 2 * sum(found) > len(found)
+                fits = any(-0.51 < value - float(whole) < 1 for whole in written)
+                votes[fold(name)] += 1 if fits else -1
+    return set(+votes)
 
 
 def _draft(name: str, kind: str, cells: Cells) -> Attribute:
     """Enough of an attribute to tidy its cells."""
     if issubclass(numeric := KINDS[kind], Quantity):
         units = (numeral.unit for text in cells if (numeral := read_numeral(text)))
-        unit = next(filter(None, units), "") if numeric is Money else ""
+        unit = next(filter(None, units), "") if numeric is Money else _shared_unit(cells)
         bare = numeric is not Percent or not any("%" in text for text in cells)
         return numeric(name, 1, largest=math.inf if bare else 0.0, unit=unit)
     if kind == Date.kind:
-        readings = [reading for text in cells for reading in dates.read_date(text).values()]
+        readings = [
+            reading for text in cells for reading in dates.read_known_date(text, True).values()
+        ]
         return Date(name, months_only=any(len(reading) == len("2026-03") for reading in readings))
     if kind == Range.kind:
         bounds = sorted({bound for text in cells for bound in parse_range(text) or ()})

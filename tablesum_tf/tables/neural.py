@@ -15,7 +15,7 @@ from tablesum_tf.readers.values import Table
 from tablesum_tf.tables.attributes import list_choices
 from tablesum_tf.tables.copying import tokenize_with_copies
 from tablesum_tf.tables.features import COPIED, TableFeatures
-from tablesum_tf.tables.grounding import WordClasses
+from tablesum_tf.tables.grounding import WordClasses, warn_of_invented_numbers
 from tablesum_tf.tables.network import TableNetwork
 from tablesum_tf.tables.options import TableOptions
 from tablesum_tf.tables.schema import Schema, TypedRecord
@@ -68,6 +68,8 @@ class NeuralTableSummarizer(TableSummarizer, NeuralSummarizer[Table]):
         wording = Wording.learn(schema, tables, options)
         wording = Wording.from_parts(base.parts).grown(wording) if base else wording
         tokenized = list(texts())
+        if options.copy_cells:
+            warn_of_invented_numbers(tokenized)
         phrases = learn_phrases(tokenized, options.phrase_merges)
         vocabulary = Vocabulary.build(
             tokenized, options.vocabulary_size, phrases, options.least_count

@@ -24,6 +24,8 @@ _WITH_POINT = regex.compile(
     r"(\.[0-9]*)?"
 )
 _OTHER_MARK = str.maketrans(".,", ",.")
+_WITH_UNIT = regex.compile(r"(.{0,40}[0-9])\s([\p{L}°][\p{L}/²³]{0,7})")
+_ACCOUNTING_ZERO = regex.compile(rf"({_CURRENCY})\s*-")
 _LONGEST = 64
 
 
@@ -49,6 +51,8 @@ class Numeral(NamedTuple):
 
 @functools.lru_cache(maxsize=1 << 14)
 def read_numeral(text: str) -> Numeral | None:
+    if zero := _ACCOUNTING_ZERO.fullmatch(text):
+        text = f"{zero[1]}0"
     match = len(text) <= _LONGEST and _NUMERAL.fullmatch(text.translate(_PLAIN_SIGNS))
     if not match or not match["digits"].strip(".,' "):
         return None
@@ -61,6 +65,12 @@ def read_numeral(text: str) -> Numeral | None:
     if not values or not all(map(math.isfinite, values.values())):
         return None
     return Numeral(values, match["before"] or match["after"] or "")
+
+
+def split_unit(text: str) -> tuple[str, str]:
+    """Takes the like of "312.1 kg" apart. The unit is empty for any other text."""
+    match = None if read_numeral(text) else _WITH_UNIT.fullmatch(text)
+    return (match[1], match[2]) if match and read_numeral(match[1]) else (text, "")
 
 
 def plain(value: float) -> str:

@@ -28,11 +28,15 @@ def bad_cell(record: Record, name: str, cause: ValueError) -> TablesumError:
 
 @dataclasses.dataclass(frozen=True)
 class Schema:
-    """In a `wide` one, each attribute is a column of a sheet and also the type of its record."""
+    """In a `wide` one, each attribute is a column of a sheet and also the type of its record.
+
+    Each `mixed` column of a long one is read as a column for each record type.
+    """
 
     types: Sequence[str]
     attributes: Sequence[Attribute]
     wide: bool = False
+    mixed: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if not self.types or len(self._type_index) < len(self.types):
@@ -127,8 +131,12 @@ class Schema:
         for entry in attributes:  # Left out, so that the digests of stored schemas hold.
             if entry.get("open") is False:
                 del entry["open"]
-        head = {"form": "wide"} if self.wide else {"types": list(self.types)}
-        return {**head, "attributes": attributes}
+        head: dict[str, Any] = {"form": "wide"} if self.wide else {"types": list(self.types)}
+        return {
+            **head,
+            **({"mixed": list(self.mixed)} if self.mixed else {}),
+            "attributes": attributes,
+        }
 
     @classmethod
     def from_json(cls, value: Any) -> "Schema":
@@ -138,7 +146,7 @@ class Schema:
         ]
         if value.get("form") == "wide":
             return cls.of_columns(attributes)
-        return cls(value["types"], attributes)
+        return cls(value["types"], attributes, mixed=tuple(value.get("mixed", ())))
 
     @classmethod
     def of_columns(cls, attributes: Sequence[Attribute]) -> "Schema":

@@ -38,7 +38,9 @@ def editable(schema: Schema) -> str:
         for each in schema.attributes
     ]
     lines = ",\n".join(f"  {json.dumps(entry, ensure_ascii=False)}" for entry in entries)
-    return f'{{"form": "{"wide" if schema.wide else "long"}",\n "attributes": [\n{lines}\n ]}}\n'
+    head: dict[str, Any] = {"form": "wide" if schema.wide else "long"}
+    head |= {"mixed": schema.mixed} if schema.mixed else {}
+    return f'{json.dumps(head, ensure_ascii=False)[:-1]},\n "attributes": [\n{lines}\n ]}}\n'
 
 
 class SchemaFile:
@@ -55,6 +57,7 @@ class SchemaFile:
             self.wide, self._types = value.get("form") == "wide", value.get("types")
             if value.get("form", "long") not in ("wide", "long"):
                 raise ValueError("its form must be wide or long")
+            self.mixed = [name.strip() for name in value.get("mixed", ())]
             self._entries = [each for each in value["attributes"] if each["kind"] != _IGNORED]
             self._chosen = {fold(entry["name"]): _choice(entry) for entry in self._entries}
             if not 0 < len(self._entries) == len(self._chosen):

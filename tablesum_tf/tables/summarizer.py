@@ -17,6 +17,7 @@ from tablesum_tf.readers.tables import TableReader
 from tablesum_tf.readers.values import Table
 from tablesum_tf.tables.forms import Forms
 from tablesum_tf.tables.grounding import Backing, unsupported_share
+from tablesum_tf.tables.mixed_columns import separate
 from tablesum_tf.tables.schema import Schema
 from tablesum_tf.tables.tidying import Habits, Tidier
 from tablesum_tf.text.tokens import detokenize, tokenize
@@ -28,9 +29,11 @@ class GroundingOptions(Options):
     strict: bool = option(False, "Keep the search from writing a number that no cell backs.")
 
 
-def reader_for(schema: Schema, layout: LayoutOptions, sheet: str) -> TableReader:
+def read_for(schema: Schema, layout: LayoutOptions, habits: Habits, source: Any) -> Iterator[Table]:
+    """Reads tables of a known schema one by one, and lets `habits` watch them."""
     layout = dataclasses.replace(layout, form="wide" if schema.wide else "long")
-    return TableReader(layout, sheet, [attribute.name for attribute in schema.attributes])
+    reader = TableReader(layout, habits.options.sheet, [each.name for each in schema.attributes])
+    return habits.watching(separate(reader(source), schema.mixed))
 
 
 class TableSummarizer(Summarizer[Table]):
@@ -41,9 +44,9 @@ class TableSummarizer(Summarizer[Table]):
         self.layout, self._file = LayoutOptions.pick(settings), FileOptions.pick(settings)
 
     def read(self, source: Any) -> Iterable[Table]:
-        habits, reader = Habits(self._file), reader_for(self.schema, self.layout, self._file.sheet)
+        habits = Habits(self._file)
         try:
-            raw = Spool(habits.watching(reader(source)))
+            raw = Spool(read_for(self.schema, self.layout, habits, source))
             tidier = Tidier(self.schema, habits)
             tidier.warn_of_columns()
             tables = Spool(self._checked(map(tidier, raw)))

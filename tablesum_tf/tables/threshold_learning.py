@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from tablesum_tf.tables.attributes import Category, Date
 from tablesum_tf.tables.schema import Schema, TypedRecord
-from tablesum_tf.tables.thresholds import Operand, Signal, Threshold, measured_values
+from tablesum_tf.tables.thresholds import OPERATORS, Operand, Signal, Threshold, measured_values
 
 Flags = NDArray[np.bool_]
 MOST_TABLES = 3000
@@ -63,16 +63,17 @@ def learn_thresholds(
     found: list[Threshold] = []
     for tree in sorted(trees, key=lambda tree: (not tree.is_exact, tree.cost)):
         for row, low, high in tree.gaps:
-            if not any(each.signal == signals[row] and _splits(each, low, high) for each in found):
-                found.append(_roundest(signals[row], low, high))
+            gaps = _same_gaps(signals[row], low, high)
+            if not any(_splits(each, *gap) for each in found for gap in gaps):
+                found.append(min((_roundest(*gap) for gap in gaps), key=lambda t: len(repr(t.at))))
     return found[:most]
 
 
 def _pairs(schema: Schema, operands: Sequence[Operand]) -> list[Signal]:
     pairs = []
-    for first, second in itertools.combinations(operands, 2):
+    for second, first in itertools.combinations(operands, 2):
         dated = [isinstance(schema.attributes[index], Date) for _, index in (first, second)]
-        operators = "-" if all(dated) else "" if any(dated) else "-/"
+        operators = "-" if all(dated) else "" if any(dated) else OPERATORS
         pairs += [Signal(first, operator, second) for operator in operators]
     return pairs
 
@@ -152,7 +153,16 @@ class _Grower:
         return _Tree(cost, gaps + left.gaps + right.gaps, is_exact)
 
 
-def _splits(threshold: Threshold, low: float, high: float) -> bool:
+def _same_gaps(signal: Signal, low: float, high: float) -> list[tuple[Signal, float, float]]:
+    """A ratio may be round the other way up."""
+    inverse = Signal(signal.second, "/", signal.first)
+    is_ratio = signal.operator == "/" and low > 0
+    return [(signal, low, high), *([(inverse, 1 / high, 1 / low)] if is_ratio else [])]
+
+
+def _splits(threshold: Threshold, signal: Signal, low: float, high: float) -> bool:
+    if threshold.signal != signal:
+        return False
     return low < threshold.at <= high if threshold.inclusive else low <= threshold.at < high
 
 

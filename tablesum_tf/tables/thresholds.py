@@ -1,20 +1,24 @@
 """Yes-or-no facts about a table's numbers, on which a text's wording may turn."""
 
+import collections
 import datetime
+import itertools
 import math
+import operator
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from tablesum_tf.tables.attributes import Date, Measured
+from tablesum_tf.tables.attributes import Category, Date, Measured
 from tablesum_tf.tables.numerals import plain
 from tablesum_tf.tables.schema import Schema, TypedRecord
 
 Operand = tuple[str, int]  # A record's label, and an attribute's index.
+OPERATORS = {"-": operator.sub, "/": operator.truediv, "*": operator.mul, "+": operator.add}
 SIGNAL_DECIMALS = 9  # So that 0.3 - 0.1 is 0.2.
 
 
 class Signal(NamedTuple):
-    """A cell's value, or with `operator` - or / its difference from or ratio to another's."""
+    """A cell's value, or with one of `OPERATORS` its result with another's."""
 
     first: Operand
     operator: str = ""
@@ -24,7 +28,8 @@ class Signal(NamedTuple):
         """NaN if a cell is missing."""
         value, other = values.get(self.first, math.nan), values.get(self.second, math.nan)
         if self.operator:
-            value = value - other if self.operator == "-" else value / (other or math.nan)
+            by_zero = self.operator == "/" and not other
+            value = math.nan if by_zero else OPERATORS[self.operator](value, other)
         return round(value, SIGNAL_DECIMALS)
 
 
@@ -45,10 +50,10 @@ class Threshold(NamedTuple):
                 operand[0] if schema.wide else f"{operand[0]} {schema.attributes[operand[1]].name}"
             )
 
-        first, operator, second = self.signal
-        left = f"{name(first)} {operator} {name(second)}" if operator else name(first)
+        first, sign, second = self.signal
+        left = f"{name(first)} {sign} {name(second)}" if sign else name(first)
         at = plain(self.at)
-        if not operator and isinstance(schema.attributes[first[1]], Date):
+        if not sign and isinstance(schema.attributes[first[1]], Date):
             at = str(datetime.date.fromordinal(int(self.at)))
         return f"{left} {'>=' if self.inclusive else '>'} {at}"
 
@@ -62,10 +67,18 @@ class Threshold(NamedTuple):
 
 
 def measured_values(schema: Schema, records: Sequence[TypedRecord]) -> dict[Operand, float]:
-    """Of records with the same label, the first counts."""
-    return {
-        (schema.label(record), index): attribute.value(cell.text)
-        for record in reversed(records)
-        for index, cell in record.cells.items()
-        if isinstance(attribute := schema.attributes[index], Measured)
-    }
+    """Records that share a label are also known by their place among those, as in "sales #2", and
+    by each category, as in "sales last year". Of several with one name, the first counts."""
+    labels = list(map(schema.label, records))
+    total, seen = collections.Counter(labels), collections.Counter[str]()
+    values: dict[Operand, float] = {}
+    for label, record in zip(labels, records, strict=True):
+        seen[label] += 1
+        cells = [(index, schema.attributes[index], c.text) for index, c in record.cells.items()]
+        names = [label if seen[label] == 1 else f"{label} #{seen[label]}"]
+        if total[label] > 1:
+            names += [f"{label} {text}" for _, kind, text in cells if isinstance(kind, Category)]
+        for name, (index, attribute, text) in itertools.product(names, cells):
+            if isinstance(attribute, Measured):
+                values.setdefault((name, index), attribute.value(text))
+    return values

@@ -23,7 +23,7 @@ from tablesum_tf.tables.attributes import (
     list_choices,
     parse_number,
 )
-from tablesum_tf.tables.numerals import Numeral, plain, read_numeral
+from tablesum_tf.tables.numerals import Numeral, plain, read_numeral, split_unit
 from tablesum_tf.tables.schema import Schema, bad_cell
 
 NO_VALUE = {"n/a", "na", "n.a.", "#n/a", "nan", "nat", "null", "none", "?", "\u2013", "\u2014"}
@@ -48,18 +48,12 @@ class Habits:
                     self.shown[name].update(() if isinstance(text, Typed) else _shown_by(text))
             yield table
 
-    def settled(self, column: str, others: Iterable[str], choices: set[str]) -> str:
-        """The one choice that the column shows, or failing that the `others` of its kind."""
-        found = self.shown.get(column, set()) & choices
-        found = found or {each for name in others for each in self.shown[name] & choices}
-        return min(found) if len(found) == 1 else "mixed" if found else ""
-
 
 @functools.lru_cache(maxsize=1 << 14)
 def _shown_by(text: str) -> tuple[str, ...]:
     if not any(map(str.isdigit, text[:8])):
         return ()
-    if numeral := read_numeral(text):
+    if numeral := read_numeral(split_unit(text)[0]):
         return (numeral.mark,)
     readings = dates.read_date(text) if text[0].isdigit() and text[:4].strip("0123456789") else {}
     return tuple(readings) if len(readings) == 1 else ()
@@ -72,6 +66,7 @@ class Tidier:
         self._schema, self._habits = schema, habits
         self._unseen: dict[str, dict[str, None]] = collections.defaultdict(dict)
         self._cell = functools.lru_cache(1 << 14, typed=True)(self._tidy_cell)
+        self._shown_for = functools.cache(self._shown_in_columns)
         self.decimal_mark = functools.cache(self._decimal_mark)
         self.date_order = functools.cache(self._date_order)
 
@@ -121,6 +116,8 @@ class Tidier:
         attribute = None if index is None else self._schema.attributes[index]
         if isinstance(attribute, Measured | Range) and fold(text) in NO_VALUE:
             return ""
+        if isinstance(attribute, Quantity) and attribute.unit == split_unit(text)[1] != "":
+            text = split_unit(text)[0]
         if isinstance(attribute, Number) and (numeral := read_numeral(text)):
             value = _in_its_unit(attribute, numeral, self._value(attribute, name, text, numeral))
             keeps_spelling = type(attribute) is Number and parse_number(text) == value
@@ -131,19 +128,26 @@ class Tidier:
             return _range(attribute, text)
         return self._category(attribute, text) if isinstance(attribute, Category) else text
 
-    def _columns(self, kind: type[Attribute]) -> list[str]:
-        indices = {name: self._schema.index_of(name) for name in self._habits.shown}
-        attributes = self._schema.attributes
-        return [n for n, i in indices.items() if i is not None and isinstance(attributes[i], kind)]
+    def _shown_in_columns(self, kind: type[Attribute]) -> set[str]:
+        return {
+            each
+            for name, shown in self._habits.shown.items()
+            if (index := self._schema.index_of(name)) is not None
+            and isinstance(self._schema.attributes[index], kind)
+            for each in shown
+        }
+
+    def _settled(self, name: str, kind: type[Attribute], choices: set[str]) -> str:
+        """The one choice that the column shows, or failing that the others of its kind."""
+        found = self._habits.shown.get(name, set()) & choices or self._shown_for(kind) & choices
+        return min(found) if len(found) == 1 else "mixed" if found else ""
 
     def _decimal_mark(self, name: str) -> str:
-        given = _MARKS.get(self._habits.options.decimal)
-        return given or self._habits.settled(name, self._columns(Number), {".", ","})
+        return _MARKS.get(self._habits.options.decimal) or self._settled(name, Number, {".", ","})
 
     def _date_order(self, name: str) -> str:
-        if (given := self._habits.options.date_order) != "auto":
-            return given
-        return self._habits.settled(name, self._columns(Date), {"dmy", "mdy"})
+        given = self._habits.options.date_order
+        return self._settled(name, Date, {"dmy", "mdy"}) if given == "auto" else given
 
     def _value(self, attribute: Number, name: str, text: str, numeral: Numeral) -> float:
         if isinstance(text, Typed) or not numeral.is_ambiguous:
@@ -158,7 +162,8 @@ class Tidier:
         readings = dates.read_known_date(text, attribute.months_only)
         found = next(iter(readings.values()), "")
         if len(set(readings.values())) > 1:
-            found = readings.get(self.date_order(name) or attribute.order, "")
+            usual = "dmy" if "." in text[:3] else attribute.order  # Points go with the day first.
+            found = readings.get(self.date_order(name) or usual, "")
             if not found:
                 raise ValueError(
                     f"may be {' or '.join(readings.values())}. Pass --date_order=dmy or "
@@ -197,15 +202,25 @@ def _in_its_unit(attribute: Number, numeral: Numeral, value: float) -> float:
     if isinstance(attribute, Percent):
         if numeral.unit not in ("", "%"):
             raise ValueError("is money, but the column holds percentages")
-        if not numeral.unit and abs(value) > max(_LARGEST_FRACTION, 3 * attribute.largest):
+        if not numeral.unit and abs(value) > max(1, 3 * attribute.largest):
             raise ValueError(
                 f"would be {plain(100 * value)}%. Write {plain(value)}% with its sign, or as "
                 f"{plain(value / 100)}"
             )
     elif numeral.unit and attribute.unit and not _same_currency(numeral.unit, attribute.unit):
         raise ValueError(f"is in {numeral.unit}, but the model's texts are for {attribute.unit}")
-    holds_fractions = isinstance(attribute, Percent) or attribute.largest <= _LARGEST_FRACTION
-    return value / 100 if numeral.unit == "%" and holds_fractions else value
+    if numeral.unit != "%":
+        return value
+    if isinstance(attribute, Percent):
+        return value / 100
+    if attribute.largest > _LARGEST_FRACTION:  # The column holds percentage points.
+        return value
+    if abs(value) <= 3 * attribute.largest:
+        raise ValueError(
+            f"may mean {plain(value)} or {plain(value / 100)} in this column. Write the one that "
+            "the training file would have, with no percent sign"
+        )
+    return value / 100
 
 
 def _same_currency(one: str, other: str) -> bool:

@@ -10,6 +10,7 @@ from tablesum_tf.tables.copying import tokenize_with_copies
 from tablesum_tf.tables.form_learning import learn_forms
 from tablesum_tf.tables.forms import Forms, Slot
 from tablesum_tf.tables.options import TableOptions
+from tablesum_tf.tables.sampling import sample
 from tablesum_tf.tables.schema import Schema, TypedRecord
 from tablesum_tf.tables.threshold_learning import MOST_TABLES, learn_thresholds
 from tablesum_tf.tables.thresholds import Threshold
@@ -24,7 +25,7 @@ class Wording:
     def learn(cls, schema: Schema, tables: Sequence[Table], options: TableOptions) -> "Wording":
         if not options.copy_cells and not options.max_thresholds:
             return cls()
-        some = tables[:: 1 + len(tables) // MOST_TABLES]
+        some = sample(tables, MOST_TABLES)
         pairs = [(schema.read(table), table.summaries[0]) for table in some]
         slots = learn_forms(schema, pairs, options.copy_reach) if options.copy_cells else []
         if not options.copy_numbers:

@@ -20,7 +20,10 @@ from tablesum_tf.readers.values import Dialect, Formatted, Given, fold
 SUFFIXES = (".csv", ".tsv", ".xlsx")
 _SUMMARY, _DISPLACED = "summary", "original summary"
 _HARMLESS = re.compile(r"--?|[+-][$€£]?[0-9][0-9.,]*(?: ?[%$€£])?")  # Signed, yet no formula.
-_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]{0,6}[1-9])?")
+# Not the like of 1.234, whose point may separate thousands.
+_PLAIN_NUMBER = re.compile(
+    r"-?(?![1-9][0-9]{0,2}\.[0-9]{3}$)(0|[1-9][0-9]{0,14})(\.[0-9]{0,6}[1-9])?"
+)
 _MOST_ROWS, _LONGEST_CELL = 1_048_576, 32_767  # Of a workbook.
 
 
