@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import numpy as np
 
@@ -29,8 +30,9 @@ _SETTINGS = {
     **{"batch_size": 8, "max_length": 6, "beam_size": 1, "validate_every": 10},
 }
 # Most of a start goes on building graphs, so a kill is aimed at one of these parts of it.
-MOMENTS = ("training", "saving the checkpoint", "saving the weights", "starting")
-_PARTIAL = {MOMENTS[1]: "training/.checkpoint.npz.partial", MOMENTS[2]: f".{WEIGHTS}.partial"}
+MOMENTS = ("starting", "training", "saving the checkpoint", "saving the weights")
+_PARTIAL = {MOMENTS[2]: "training/.checkpoint.npz.partial", MOMENTS[3]: f".{WEIGHTS}.partial"}
+_SLOW_DISK_SECONDS = 0.1  # A real save is over too soon for a kill to land in it.
 
 
 def train(folder: Path, steps: int) -> None:
@@ -40,6 +42,11 @@ def train(folder: Path, steps: int) -> None:
     ]
     settings: dict[str, Any] = {**_SETTINGS, "max_steps": steps}
     tablesum_tf.train(rows, folder, **settings)
+
+
+def _train_on_a_slow_disk(folder: Path, steps: int) -> None:
+    with mock.patch("os.fsync", lambda _: time.sleep(_SLOW_DISK_SECONDS)):
+        train(folder, steps)
 
 
 def start(function: Callable[..., None], *arguments: Any) -> BaseProcess:
@@ -53,7 +60,7 @@ def start(function: Callable[..., None], *arguments: Any) -> BaseProcess:
 
 def kill_once(folder: Path, steps: int, moment: str, draw: random.Random) -> dict[str, Any]:
     """Starts the run in a new process, and sends it SIGKILL. Returns what the folder then holds."""
-    run, process = RunFolder(folder), start(train, folder, steps)
+    run, process = RunFolder(folder), start(_train_on_a_slow_disk, folder, steps)
     passed = run.restore().step + draw.randrange(20)
 
     def wait_until(happened: Callable[[], bool], pause: float, most: float = 300) -> None:
@@ -63,12 +70,13 @@ def kill_once(folder: Path, steps: int, moment: str, draw: random.Random) -> dic
 
     try:
         if moment == "starting":
-            time.sleep(draw.uniform(0, 5))
+            wait_until(run.has_checkpoint, 0.05)  # Before that there is no model to lose.
+            time.sleep(draw.uniform(0, 2))
         else:
             wait_until(lambda: run.restore().step > passed, 0.05)
             time.sleep(draw.uniform(0, 0.2))
         if moment in _PARTIAL:  # The weights are saved only when they improve, so this may miss.
-            wait_until((folder / _PARTIAL[moment]).exists, 0.0001, most=0.7)
+            wait_until((folder / _PARTIAL[moment]).exists, 0.005, most=3)
     finally:
         process.kill()
         process.join()

@@ -1,7 +1,6 @@
 """The process: starts TensorFlow, quietly and only once something needs it, and takes signals."""
 
 import contextlib
-import gc
 import os
 import signal
 import sys
@@ -27,7 +26,7 @@ def on_stop_signals(handler: Any) -> Iterator[None]:
 
 def start_tensorflow() -> None:
     held: list[int] = []  # An import that is interrupted may swallow the signal, or crash.
-    with on_stop_signals(lambda number, _: held.append(number)), _without_collecting():
+    with on_stop_signals(lambda number, _: held.append(number)):
         if "tensorflow" not in sys.modules:
             os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
             os.environ.setdefault("KERAS_BACKEND", "tensorflow")
@@ -38,21 +37,6 @@ def start_tensorflow() -> None:
         signal.raise_signal(held[0])
     if keras.backend.backend() != "tensorflow":
         raise TablesumError("tablesum_tf needs Keras on TensorFlow. Set KERAS_BACKEND=tensorflow.")
-
-
-@contextlib.contextmanager
-def _without_collecting() -> Iterator[None]:
-    """The import makes a million lasting objects, and collections would search them again and
-    again: a second of every start."""
-    if "keras" in sys.modules or not gc.isenabled():
-        yield
-        return
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def _import_silently() -> None:

@@ -22,9 +22,9 @@ MODELS = {
 }
 
 
-def train(name, folder, steps=300):
+def train(name, folder, steps=300, **more):
     settings = {**MODELS[name], "learning_rate": 0.03, "max_steps": steps, "validate_every": 1000}
-    return tablesum_tf.train(toy.rows(60, sold=(100, 110)), folder, model=name, **settings)
+    return tablesum_tf.train(toy.rows(60, sold=(100, 110)), folder, model=name, **settings, **more)
 
 
 def write_tables():

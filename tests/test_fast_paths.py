@@ -63,6 +63,7 @@ def test_a_table_networks_deferred_gradients_are_exact_and_close_in_bfloat16():
     network, batch = table_network()
     plain = loss_and_gradients(network, batch, training=False)
     assert max(errors(loss_and_gradients(network, batch, True), plain)) < 1e-4
+    assert max(errors(loss_and_gradients(network, batch, True, recompute=True), plain)) < 1e-4
     mixed = loss_and_gradients(network, batch, True, precision="mixed_bfloat16")
     assert {x.dtype for x in mixed} == {tf.float32}
     assert 1e-4 < np.median(errors(mixed, plain)) < 0.1

@@ -95,7 +95,9 @@ def test_a_checkpoint_of_format_1_still_resumes_though_the_preset_changes(tmp_pa
     monkeypatch.setitem(presets.TABLES.presets["cpu"], "optimizer", "adam")
     folder = shutil.copytree(make_fixtures.FOLDER / "mham_plus", tmp_path / "model")
     before = RunFolder(folder).restore()
-    make_fixtures.train("mham_plus", folder, steps=before.step + 2)
+    with pytest.raises(TablesumError, match="--gate was none and is now dynamic"):
+        make_fixtures.train("mham_plus", folder, gate="dynamic")
+    make_fixtures.train("mham_plus", folder, steps=before.step + 2, recompute=True)
     after = RunFolder(folder).restore()
     assert after.step == before.step + 2
     assert after.history[-1]["loss"] == pytest.approx(before.history[-1]["loss"], rel=0.1)

@@ -21,6 +21,9 @@ def test_imports_point_one_way():
     for path in PACKAGE.rglob("*.py"):
         own = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Import):
+                ours = [alias.name for alias in node.names if alias.name.startswith("tablesum_tf")]
+                assert not ours or (own, ours) == ("cli", ["tablesum_tf"]), f"{path} imports {ours}"
             if isinstance(node, ast.ImportFrom) and node.module.startswith("tablesum_tf"):
                 for name in node.module.split(".")[1:2] or [alias.name for alias in node.names]:
                     assert ORDER.index(name) >= ORDER.index(own), f"{path} imports {name}"

@@ -133,7 +133,10 @@ def test_fine_tuning_learns_a_new_column_category_and_wording(tutorial, tmp_path
         changed(business.rows("sales", 60, seed=5)),
         {"max_steps": 60, "validate_every": 60},
     )
-    tuned = tablesum_tf.train(data, tmp_path, init_from=tutorial.folder / "model", **budget)
+    base = shutil.copytree(tutorial.folder / "model", tmp_path / "base")
+    tablesum_tf.train(data, tmp_path / "tuned", init_from=base, **budget)
+    shutil.rmtree(base)  # The same command no longer needs it.
+    tuned = tablesum_tf.train(data, tmp_path / "tuned", init_from=base, **budget)
     assert tuned.summarize(changed(NEW)) == [row["summary"] for row in changed(NEW)]
 
 

@@ -1,7 +1,7 @@
 """Measures speed and memory beside OpenNMT-py, on as many threads as the command has cores.
 
 Each measurement is kept in runs/benchmark, and is not made again: a stopped command goes on where
-it was. After a change to the code, pass --fresh.
+it was. Ours are made again when the package changes.
 """
 
 import sys
@@ -20,8 +20,10 @@ from tablesum_tf.errors import TablesumError
 
 
 def _tables(space: Workspace) -> Result:
-    """The peer's settings are those of the published tuning."""
-    return comparison.tables(space, read_json(report.result_file("tuning"))["chosen"])
+    """The peer's settings are those of this folder's tuning, or else of the published one."""
+    own = space.folder / "stage-tuning.json"
+    tuned = read_json(own if own.exists() else report.result_file("tuning"))
+    return comparison.tables(space, tuned["chosen"])
 
 
 _STAGES: dict[str, Callable[[Workspace], Result]] = {
@@ -33,7 +35,7 @@ _STAGES: dict[str, Callable[[Workspace], Result]] = {
     "gates": costs.gates,
     "growth": costs.growth,
 }
-_DEFAULT_STAGES = ["documents", "tables"]
+_DEFAULT_STAGES = ["documents", "tables", "startup", "arithmetic"]
 
 
 def main(arguments: Sequence[str]) -> None:

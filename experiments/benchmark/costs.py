@@ -4,7 +4,7 @@ import statistics
 import sys
 from typing import Any
 
-from experiments import provenance
+from experiments import provenance, runs
 from experiments.benchmark import ours
 from experiments.benchmark.workspace import Workspace, run
 from experiments.markdown_tables import Result
@@ -38,7 +38,6 @@ def _step_facts(space: Workspace, trained: Result) -> Result:
         "share": useful / space.ours("machine", "machine")["flops_a_second"],
         **{name: _mean(trained, name) for name in ("source", "attended", "targets")},
         **{name: trained[name] for name in ("parameters", "peak_memory_gb")},
-        "preparing_seconds_an_example": trained["preparing_seconds"] / trained["rows"],
     }
 
 
@@ -54,8 +53,8 @@ def arithmetic(space: Workspace) -> Result:
 
 def gates(space: Workspace) -> Result:
     names = {form: "paper/" + form.replace(", ", "-") for form in _GATES}
-    runs = {form: _paper_documents(space, names[form], **_GATES[form]) for form in _GATES}
-    return {"forms": {form: _step_facts(space, trained) for form, trained in runs.items()}}
+    done = {form: _paper_documents(space, names[form], **_GATES[form]) for form in _GATES}
+    return {"forms": {form: _step_facts(space, trained) for form, trained in done.items()}}
 
 
 def startup(space: Workspace) -> Result:
@@ -78,7 +77,7 @@ def startup(space: Workspace) -> Result:
 
 def growth(space: Workspace) -> Result:
     tables, documents = ours.table_corpus(space), ours.document_corpus(space)
-    sizes = (2000, 20_000) if not space.quick else (30, 300)
+    sizes = (1500, 15_000) if not space.quick else (30, 300)
     corpus, rows, source = [], [], []
     for size in sizes:
         settings = {**ours.table_settings(), "max_steps": space.size(100, 3)}
@@ -86,9 +85,10 @@ def growth(space: Workspace) -> Result:
         corpus.append(_training_facts(trained))
     for size in sizes:
         model = f"growth/corpus-{sizes[-1]}"
-        done = ours.decode(space, f"{model}/rows-{size}", model, tables, size, part="train")
-        rows.append({"rows": size, "seconds": done["seconds"][0]})
-        rows[-1]["peak_memory_gb"] = done["peak_memory_gb"]
+        folder = space.folder / model / runs.MODEL
+        rows.append(
+            space.ours(f"{model}/rows-{size}", "stream", model=folder, corpus=tables, count=size)
+        )
     for words in (100, 400) if not space.quick else (20,):
         name, count = f"growth/source-{words}", space.size(64, 2)
         settings = {**ours.document_settings(), "max_words": words, "max_source": 3 * words}

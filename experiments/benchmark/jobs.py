@@ -76,6 +76,17 @@ def decode(folder: Path, model: str, corpus: Result, part: str, count: int, repe
     return {"seconds": seconds, "texts": texts}
 
 
+def stream(folder: Path, model: str, corpus: Result, count: int) -> Result:
+    """Times a file of `count` training rows, keeping none of the summaries."""
+    with open(Path(corpus["folder"], "train.jsonl"), "rb") as rows:
+        (folder / "rows.jsonl").write_bytes(b"".join(itertools.islice(rows, count)))
+    loaded = tablesum_tf.load(model)
+    loaded.summarize(corpora.read_rows(corpus, "train", 4))
+    started = time.perf_counter()
+    written = sum(1 for _ in loaded.stream(folder / "rows.jsonl", details=False))
+    return {"rows": written, "seconds": time.perf_counter() - started}
+
+
 def machine(folder: Path) -> Result:
     """The hardware, and the best rate at which TensorFlow multiplies large float32 matrices."""
     start_tensorflow()
@@ -95,13 +106,13 @@ def machine(folder: Path) -> Result:
 
 _JOBS: dict[str, Callable[..., Result]] = {
     job.__name__: job
-    for job in (corpora.tables, corpora.documents, corpora.parsed, train, decode, machine)
+    for job in (corpora.tables, corpora.documents, corpora.parsed, train, decode, stream, machine)
 }
 
 
 def main(folder: Path) -> None:
     request = read_json(folder / "request.json")
-    del request["threads"]
+    del request["threads"], request["code"]
     files.write_json(folder / "answer.json", _JOBS[request.pop("job")](folder, **request))
 
 

@@ -47,13 +47,15 @@ def _ratios(result: Result) -> str:
 
 def _tables(result: Result) -> str:
     race, decoding = result["table_time_to_bleu"], result["table_decode"]
+    whole = race["ours"]["value"] + race["ours"]["preparing_seconds"]
     points = [("Peer", point) for point in race["peer"]["curve"]]
     points += [(f"Ours, seed {run['seed']}", run) for run in race["ours"]["runs"]]
     rows = [[who, f"{p['step']:,}", f"{p['seconds']:.0f}", f"{p['bleu']:.1f}"] for who, p in points]
     return (
         f"{_ratios(result)}\n\n{table(['Run', 'Steps', 'Seconds', 'Validation BLEU'], rows)}\n\n"
         f"Before our clock starts, preparing the tables takes "
-        f"{race['ours']['preparing_seconds']:.0f} s. A decoded summary has "
+        f"{race['ours']['preparing_seconds']:.0f} s; with that, the ratio would be "
+        f"{race['peer']['value'] / whole:.1f}. A decoded summary has "
         f"{decoding['ours']['mean_tokens']:.1f} tokens on average, and the peer's "
         f"{decoding['peer']['mean_tokens']:.1f}."
     )
@@ -152,9 +154,6 @@ def _estimate(result: Result) -> str:
     days = SIZES["train"] / run["examples_a_second"] * stretch / 86_400
     flops = epochs * days * 86_400 * run["flops_a_second"]
     facts = {
-        "Preparing the parsed stories, at each start": (
-            f"{SIZES['train'] * run['preparing_seconds_an_example'] * stretch / 60:.0f} minutes"
-        ),
         f"An epoch of {SIZES['train']:,} stories, on these cores": f"{days:.1f} days",
         f"All {epochs} epochs": f"{epochs * days:.0f} days",
         "Their useful arithmetic": f"{flops / 1e15:.0f} PFLOP",

@@ -15,6 +15,9 @@ _CHANGES: list[dict[str, Any]] = [
     {"learning_rate": 0.012, "batch_size": 32},
     {"copy_attn": True, "reuse_copy_attn": True},
     {"schedule": "constant", "learning_rate": 0.003},
+    {"learning_rate": 0.024},
+    {"batch_size": 64},
+    {"learning_rate": 0.006},
 ]
 
 

@@ -1,6 +1,7 @@
 """The benchmark's folder: measurements that are made once, each in a process of its own."""
 
 import dataclasses
+import functools
 import json
 import os
 import shutil
@@ -40,7 +41,7 @@ class Workspace:
     def ours(self, name: str, job: str, **request: Any) -> Result:
         """Runs a function of `jobs.py`."""
         command = [sys.executable, "-m", "experiments.benchmark.jobs"]
-        return self.measure(name, command, {"job": job, **request})
+        return self.measure(name, command, {"job": job, "code": _code(), **request})
 
     def measure(self, name: str, command: Sequence[str], request: Mapping[str, Any]) -> Result:
         """Runs `command FOLDER`, which reads request.json there and writes answer.json.
@@ -62,6 +63,13 @@ class Workspace:
         return read_json(stored)
 
 
+@functools.cache
+def _code() -> str:
+    """A digest of the package's source, so that a change to it outdates our measurements."""
+    paths = sorted((provenance.ROOT / "tablesum_tf").rglob("*.py"))
+    return files.digest([path.read_text("utf-8") for path in paths])
+
+
 def run(command: Sequence[str], log_file: Path) -> Result:
     """A child's peak memory starts at its parent's, so this process never imports TensorFlow."""
     started = time.perf_counter()
@@ -76,7 +84,8 @@ def run(command: Sequence[str], log_file: Path) -> Result:
         _, status, usage = os.wait4(child.pid, 0)
         child.returncode = os.waitstatus_to_exitcode(status)
     if child.returncode:
-        raise TablesumError(f"`{' '.join(command)}` failed. {log_file} says why.")
+        *_, last = ["", *log_file.read_text("utf-8", "replace").strip().splitlines()]
+        raise TablesumError(f"A measurement failed, as {log_file} shows: {last}")
     seconds = time.perf_counter() - started
     return {"process_seconds": seconds, "peak_memory_gb": usage.ru_maxrss * 1024 / 1e9}
 

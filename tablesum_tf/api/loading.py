@@ -7,7 +7,7 @@ from tablesum_tf import files, presets
 from tablesum_tf.api.model import Model
 from tablesum_tf.decoding.options import SearchOptions
 from tablesum_tf.documents.options import SourceOptions
-from tablesum_tf.errors import TablesumError
+from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.modeling import folder as model_folder
 from tablesum_tf.modeling.summarizer import Summarizer
 from tablesum_tf.readers.options import FileOptions, LayoutOptions
@@ -17,6 +17,7 @@ from tablesum_tf.tables.schema import Schema
 from tablesum_tf.tables.summarizer import GroundingOptions
 from tablesum_tf.tables.wording import Wording
 from tablesum_tf.text.vocabulary import Vocabulary
+from tablesum_tf.training.run_folder import RunFolder
 
 if TYPE_CHECKING:
     from tablesum_tf.modeling.neural import NeuralSummarizer
@@ -37,7 +38,16 @@ def load(model_dir: files.PathLike | None = None, **settings: Any) -> Model:
     if unknown := sorted(settings.keys() - adjustable):
         raise TablesumError(f"Unknown setting {unknown[0]!r}. Use {', '.join(adjustable)}.")
     given = {name: value for name, value in settings.items() if value is not None}
-    return Model(restore(BUNDLED_MODEL if model_dir is None else Path(model_dir), given))
+    folder = BUNDLED_MODEL if model_dir is None else Path(model_dir)
+    model = Model(restore(folder, given))
+    warn_if_untrained(folder)
+    return model
+
+
+def warn_if_untrained(folder: Path) -> None:
+    if RunFolder(folder).is_untrained():
+        message = "%s holds untrained weights, which write nonsense. Run its `train` command again."
+        log.warning(message, folder)
 
 
 def restore(folder: Path, overrides: dict[str, Any]) -> Summarizer[Any]:

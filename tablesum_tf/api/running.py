@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 from typing import TYPE_CHECKING, Any, cast
 
-from tablesum_tf import presets
+from tablesum_tf import files, presets
 from tablesum_tf.api.loading import restore
 from tablesum_tf.api.training_data import TrainingData
 from tablesum_tf.errors import TablesumError, log
@@ -32,10 +32,13 @@ def run(
         if strategy == "multi_worker":
             raise TablesumError(f"{card.model} needs only one process. Leave out --strategy.")
         with folder.claim(identity):
+            _write_notes(data, folder)
             _store_baseline(data, settings, folder, card)
         return True
     is_chief = strategy != "multi_worker" or read_cluster()[1] == 0
     with folder.claim(identity) if is_chief else contextlib.nullcontext():
+        if is_chief:
+            _write_notes(data, folder)
         start_tensorflow()
         from tablesum_tf.training.team import assemble
 
@@ -44,6 +47,14 @@ def run(
             _complete_in_turn(data, settings, folder, identity, team)
             _fit(data, settings, folder, card, team)
     return is_chief
+
+
+def _write_notes(data: TrainingData, folder: RunFolder) -> None:
+    for name, text in data.notes().items():
+        path = folder.model_dir / name
+        if not path.exists() or not folder.has_checkpoint():  # A resume keeps the user's edits.
+            files.write_text(path, text)
+        log.info("To change the schema, edit %s, and train anew with --schema.", path)
 
 
 def _store_baseline(
@@ -94,9 +105,11 @@ def _fit(
     log.info("Training %s on %s, validating on %d.", card.model, amount, len(data.held_out))
     keras.utils.set_random_seed(settings["seed"])
     # On a resume, the stored vocabulary is the one that the weights fit.
-    resuming = folder.has_checkpoint()
+    resuming, free = folder.has_checkpoint(), {"recompute": settings["recompute"]}
     with team.strategy.scope():
-        model = restore(folder.model_dir, {}) if resuming else data.new_model(card.model, settings)
+        model = (
+            restore(folder.model_dir, free) if resuming else data.new_model(card.model, settings)
+        )
     options, budget = TrainingOptions.pick(settings), Budget.pick(settings)
     fit(
         cast(NeuralSummarizer[Any], model),

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tablesum_tf import files, presets
-from tablesum_tf.api.fine_tuning import Base
+from tablesum_tf.api.fine_tuning import Base, find_base
 from tablesum_tf.api.loading import restore
 from tablesum_tf.api.model import Model
 from tablesum_tf.api.report import report
@@ -27,7 +27,9 @@ from tablesum_tf.readers.values import Document
 from tablesum_tf.tables.schema import Schema
 from tablesum_tf.training.card import Card
 from tablesum_tf.training.options import Budget, Placement
-from tablesum_tf.training.run_folder import RunFolder, RunIdentity
+from tablesum_tf.training.run_folder import STARTING_MODEL, RunFolder, RunIdentity
+
+_FREE_ON_RESUME = {*Budget.names(), *Placement.names(), *FileOptions.names(), "recompute"}
 
 
 def train(
@@ -57,10 +59,16 @@ def train(
     settings = {name: value for name, value in settings.items() if value is not None}
     folder = RunFolder(Path(model_dir))
     earlier = folder.earlier_run()
-    base = None if init_from is None else Base(init_from, folder.model_dir, model, schema)
+    started_from = {} if init_from is None else {"init_from": os.fspath(init_from)}
+    base = None
+    if earlier and started_from and started_from.items() <= earlier.request.items():
+        # The folder now holds all that it took from that model, which may be gone.
+        base = Base(folder.model_dir, model, schema, earlier.hashes[STARTING_MODEL])
+    elif init_from is not None:
+        base = Base(find_base(init_from, folder.model_dir), model, schema)
     name = base.name if base else model or _family_of(data, settings).default_model
     preset, family = preset or presets.DEFAULT_PRESET, presets.family_of(name)
-    request = {"model": name, "preset": preset, **_lasting(settings, settings)}
+    request = {"model": name, "preset": preset, **started_from, **_lasting(settings, settings)}
     inherited = base.settings(settings) if base else {}
     resolved = presets.resolve(name, preset, {**inherited, **settings})
     learns = name != family.baseline
@@ -71,9 +79,11 @@ def train(
     fixed = {*settings, *(base.architecture if base else ())}
     if earlier and earlier.request == request:
         # The same command means the same run, even if a release has changed the preset since.
-        free = Budget.pick(resolved).to_json() | Placement.pick(resolved).to_json()
+        free = {name: value for name, value in resolved.items() if name in _FREE_ON_RESUME}
         resolved = family.checked({**free, **earlier.settings})
     else:
+        if earlier and earlier.request.get("model") == name:
+            resolved |= _newer_settings(earlier, family, settings, folder)
         resolved |= {k: v for k, v in prepared.suggest(resolved).items() if k not in fixed}
     if not settings.keys() & {"max_steps", "max_epochs"}:
         resolved |= prepared.suggest_budget(resolved, settings.get("max_minutes"))
@@ -83,8 +93,8 @@ def train(
         f"distinct validation {family.name}": len(prepared.held_out),
         "training data SHA-256": prepared.hashes["data"],
     }
-    hashes = {**prepared.hashes, "starting model": base.digest if base else "none"}
-    facts |= {"fine-tuned from": base.folder.name} if base else {}
+    hashes = {**prepared.hashes, STARTING_MODEL: base.digest if base else "none"}
+    facts |= {"fine-tuned from": Path(init_from).name} if init_from else {}
     identity = RunIdentity(request, _lasting(resolved, resolved), hashes)
     card = Card(name, facts, resolved if learns else {})
     is_chief = run(prepared, resolved, folder, identity, card)
@@ -97,15 +107,24 @@ def train(
 def _conclude(
     model: Summarizer[Any], data: TrainingData, folder: RunFolder, family: presets.Family
 ) -> None:
-    for name, text in data.notes().items():
-        if not (path := folder.model_dir / name).exists():  # The user may have edited it.
-            files.write_text(path, text)
     scores = folder.restore().best
     if scores and model.name != family.baseline and log.isEnabledFor(logging.INFO):
         log.info("%s", report(model, scores, data.baseline(family.baseline), data.held_out))
-    for name in data.notes():
-        message = "To change the schema, edit %s, and train into a new folder with --schema."
-        log.info(message, folder.model_dir / name)
+
+
+def _newer_settings(
+    earlier: RunIdentity, family: presets.Family, given: Mapping[str, Any], folder: RunFolder
+) -> dict[str, Any]:
+    """The settings that did not exist when a run began. It has their defaults."""
+    defaults = family.checked({"max_steps": 1})
+    newer = _lasting(defaults, defaults.keys() - earlier.settings.keys())
+    for name, default in newer.items():
+        if given.get(name, default) != default:
+            raise TablesumError(
+                f"{folder.model_dir} holds another run: --{name} was {default} and is now "
+                f"{given[name]}. Repeat the first command to resume it, or use another --model_dir."
+            )
+    return newer
 
 
 def _family_of(data: Any, settings: Mapping[str, Any]) -> presets.Family:
@@ -147,5 +166,4 @@ def _prepare(
 
 def _lasting(settings: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
     """Those that a resumed run must repeat."""
-    passing = {*Budget.names(), *Placement.names(), *FileOptions.names()}
-    return {name: settings[name] for name in names if name not in passing}
+    return {name: settings[name] for name in names if name not in _FREE_ON_RESUME}

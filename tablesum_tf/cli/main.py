@@ -1,5 +1,6 @@
 """The `tablesum` command."""
 
+import gc
 import sys
 from collections.abc import Sequence
 
@@ -23,6 +24,9 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def run() -> None:
+    # Importing TensorFlow makes a million lasting objects. At the usual threshold, the collector
+    # would spend a second of every start searching them.
+    gc.set_threshold(200_000)
     sys.exit(main(sys.argv[1:]))
 
 

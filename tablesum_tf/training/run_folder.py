@@ -15,6 +15,8 @@ from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.modeling import folder as model_folder
 from tablesum_tf.modeling.example import Arrays
 
+STARTING_MODEL = "starting model"  # Among a run's hashes.
+
 
 @dataclasses.dataclass
 class RunState:
@@ -45,7 +47,7 @@ class RunIdentity:
     """Attributes:
     request: The preset, model and settings that the user named, apart from the budget.
     settings: What those resolved to.
-    hashes: Of the data, validation data and schema.
+    hashes: Of the data, validation data, schema and starting model.
     """
 
     request: dict[str, Any]
@@ -79,9 +81,9 @@ class RunFolder:
 
     def earlier_run(self) -> RunIdentity | None:
         """The run that has learned something here, if any has."""
-        return None if self._is_untrained() else self._saved_run()
+        return None if self.is_untrained() else self._saved_run()
 
-    def _is_untrained(self) -> bool:
+    def is_untrained(self) -> bool:
         """Such a run can be resumed, but another may also replace it."""
         return self._starting.exists() and not self.restore().step
 
@@ -92,7 +94,9 @@ class RunFolder:
         parts = [stored.get(field.name) for field in dataclasses.fields(RunIdentity)]
         if not all(isinstance(part, dict) for part in parts):
             raise model_folder.damaged(self._identity, "it does not describe a run")
-        return RunIdentity(stored["request"], stored["settings"], stored["hashes"])
+        return RunIdentity(
+            stored["request"], stored["settings"], {STARTING_MODEL: "none", **stored["hashes"]}
+        )
 
     @contextlib.contextmanager
     def claim(self, identity: RunIdentity) -> Iterator[None]:
@@ -118,7 +122,7 @@ class RunFolder:
     def _resume_or_start(self, identity: RunIdentity) -> None:
         for folder in (self.model_dir, self.scratch):
             files.remove_partial_files(folder)
-        earlier, state, untrained = self._saved_run(), self.restore(), self._is_untrained()
+        earlier, state, untrained = self._saved_run(), self.restore(), self.is_untrained()
         if earlier and (earlier.facts() == identity.facts() or not untrained):
             self._refuse_other_run(earlier.facts(), identity.facts())
             minutes = state.seconds / 60
@@ -150,7 +154,9 @@ class RunFolder:
             return
         try:
             stored = model_folder.read_arrays(path)
-        except TablesumError:
+        except TablesumError as error:
+            if isinstance(error.__cause__, OSError) and path.exists():
+                raise  # It may be whole, and only out of reach.
             stored = {}
             log.warning("%s is lost. The weights of step %d take its place.", path, state.step)
             state.best = next((row for row in state.history if row["step"] == state.step), None)

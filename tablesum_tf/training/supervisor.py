@@ -81,8 +81,10 @@ class Supervisor(keras.callbacks.Callback):
         self._progress = float(progress[0])
         if self._schedule.validation_is_due(state.step, before, self._progress):
             self._start_row()
-        elif state.seconds + time.monotonic() - self._began > self._save_by:
-            self._save()  # Now, as the next step would end too late.
+        ahead = state.validation_seconds if state.pending else 0.0
+        is_due = state.seconds + time.monotonic() - self._began + ahead > self._save_by
+        if is_due or (state.pending and not self._saved_step):
+            self._save()  # Now, as the next step or this validation would end too late.
         self.model.stop_training = self._settle(interrupted.any())
 
     def on_train_end(self, logs: Any = None) -> None:

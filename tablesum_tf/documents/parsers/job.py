@@ -52,7 +52,7 @@ def parse_corpus(
         raise TablesumError("The input holds no documents. Give it at least one.")
     journal = output.with_name(f".{output.name}.{identity[:12]}")
     with files.writing(output), _claimed(journal, output):
-        if beam is None:
+        if beam is None or _whole_lines(journal) == total:
             _fill(journal, documents, total, options, workers)
         else:
             from tablesum_tf.documents.parsers.beam_job import fill_with_beam
