@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-_LEAST_STEPS, _MOST_STEPS = 1500, 12_000
+_LEAST_STEPS, _MOST_STEPS = 600, 12_000
 _USUAL_MINUTES = 3
 
 
@@ -20,7 +20,8 @@ def settings_for(examples: int) -> dict[str, Any]:
 
 
 def steps_for(examples: int, minutes: float | None) -> int:
-    """They grow with the root of the examples, and of any `minutes` that the user has given, so
-    that more time always extends a run."""
-    steps = min(max(_LEAST_STEPS, 50 * math.sqrt(examples)), _MOST_STEPS)
+    """About 35 passes over a small corpus, which more would overfit, and fewer over a large one.
+    They grow with any `minutes` that the user has given, so that more time always extends a run.
+    """
+    steps = max(_LEAST_STEPS, min(1.1 * examples, 50 * math.sqrt(examples), _MOST_STEPS))
     return math.ceil(steps * math.sqrt((minutes or _USUAL_MINUTES) / _USUAL_MINUTES))
