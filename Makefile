@@ -33,7 +33,7 @@ install-bllip: install
 	$(BIN)/python -m tablesum_tf.documents.parsers.bllip_model
 
 test: install
-	$(BIN)/python -m pytest --numprocesses=2 --dist=loadfile
+	$(BIN)/python -m pytest --numprocesses=2 --dist=loadfile --no-loadscope-reorder
 
 lint: install
 	$(BIN)/ruff check .

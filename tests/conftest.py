@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -22,6 +23,17 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+
+
+def pytest_collection_modifyitems(items):
+    """The slow files start first, so that the test processes end together."""
+    slow = ("tutorial", "training", "cnndm", "parsers", "distribution", "long_runs", "cli")
+    items.sort(key=lambda item: not item.path.stem.endswith(slow))
+
+
+def pytest_runtest_teardown():
+    """Each traced graph leaves many objects. Searching them again would take a fifth of the run."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

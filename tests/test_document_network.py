@@ -17,7 +17,7 @@ from tests import numpy_document_model, toy_news
 TRAINED = [name for name in presets.DOCUMENTS.models if name != "lead3"]
 AS_PRINTED = {"coverage_input": False, "continuation": False}
 SHORT = {"article": "np", "highlights": "np np", "trees": ["(S1 (NP (NN np)))"]}
-DOCUMENTS = read_documents([*toy_news.stories(2), SHORT])
+DOCUMENTS = list(read_documents([*toy_news.stories(2), SHORT]))
 
 
 def random_model(name, **settings):

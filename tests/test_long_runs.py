@@ -50,6 +50,8 @@ def die_in_the_second_save(folder, steps):
 def test_a_run_that_meets_every_mishap_ends_as_one_that_met_none(tmp_path, monkeypatch, caplog):
     broken, whole, steps = tmp_path / "broken", tmp_path / "whole", 40
     state = RunFolder(broken).restore
+    # A shell starts a background job with Ctrl-C ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def fails(error, owner, name, action, match=None):
         original = getattr(owner, name)

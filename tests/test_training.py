@@ -257,6 +257,6 @@ def test_a_models_schema_can_be_given_back_and_a_bad_one_is_named(toy_dir, tmp_p
         most["records"][0]["item"], 1_000_000, most["records"][1]["count"]
     )  # Past the inferred 12 bits.
     assert lookup.summarize(huge) == [most["summary"]]
-    path.write_text(json.dumps(schema).replace('"number"', '"colour"'))
+    path.write_text(json.dumps(schema).replace('"integer"', '"colour"'))
     with pytest.raises(TablesumError, match="not a valid schema: 'colour'"):
         tablesum_tf.train(DATA, tmp_path / "b", schema=path)

@@ -21,7 +21,7 @@ from tablesum_tf.readers.values import Document
 
 class DocumentData(TrainingData):
     def __init__(
-        self, data: Any, validation: Any, hold_out: bool, base: StoredModel | None
+        self, data: Any, validation: Any, hold_out: bool, base: StoredModel | None = None
     ) -> None:
         """`base` is the model to start from, if any."""
         self._base = base

@@ -38,7 +38,10 @@ def run_command(command: Callable[[], None]) -> int:
         return 2
     except KeyboardInterrupt as stop:
         if not isinstance(stop, Stopped):
-            print("Stopped. `train` and `parse` go on with the same command.", file=sys.stderr)
+            print(
+                "Stopped. Run the same command: `train` and `parse` go on from what was saved.",
+                file=sys.stderr,
+            )
         return 130
     except BrokenPipeError:  # As with `| head`. Keep Python from flushing the pipe again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

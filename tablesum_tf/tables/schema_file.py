@@ -48,7 +48,7 @@ class SchemaFile:
 
     def __init__(self, path: PathLike) -> None:
         if not isinstance(path, str | os.PathLike):
-            raise TablesumError("schema must be `weathergov` or the path of a schema file.")
+            raise TablesumError("schema must be the name of a built-in schema, or a file's path.")
         with open_text(path) as stream:
             text = stream.read()
         self._path = path
