@@ -3,7 +3,7 @@
 import collections
 import dataclasses
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from tablesum_tf.errors import log
 from tablesum_tf.readers.options import FileOptions
@@ -66,7 +66,7 @@ class Tidier:
         self._schema, self._habits = schema, habits
         self._unseen: dict[str, dict[str, None]] = collections.defaultdict(dict)
         self._cell = functools.lru_cache(1 << 14, typed=True)(self._tidy_cell)
-        self._shown_for = functools.cache(self._shown_in_columns)
+        self._shown_for: Callable[[type], set[str]] = functools.cache(self._shown_in_columns)
         self.decimal_mark = functools.cache(self._decimal_mark)
         self.date_order = functools.cache(self._date_order)
 
