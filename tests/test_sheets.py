@@ -345,3 +345,11 @@ def test_input_past_a_limit_is_refused(folder, tmp_path, monkeypatch, data, mess
     (tmp_path / "sheet").write_bytes(data())
     with pytest.raises(TablesumError, match=message):
         cells(folder, tmp_path / "sheet")
+
+
+def test_spaces_after_a_closing_quote_are_dropped_and_no_others(tmp_path):
+    path = tmp_path / "typed.csv"
+    path.write_text('name,summary\n"Fig, Ltd" , "It said ""no"" , then ""yes"""  \n')
+    (table,) = read_tables(path)
+    assert table.records[0].cells == {"name": "Fig, Ltd"}
+    assert table.summaries == ('It said "no" , then "yes"',)

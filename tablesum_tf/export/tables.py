@@ -158,10 +158,6 @@ def _sample(attribute: Attribute) -> str:
         return next(iter(attribute.values))
     if isinstance(attribute, Range):
         return f"{attribute.bounds[0]}-{attribute.bounds[1]}"
-    return (
-        "1"
-        if isinstance(attribute, Number)
-        else "2026-03-05"
-        if isinstance(attribute, Date)
-        else "Text"
-    )
+    if isinstance(attribute, Date):
+        return "2026-03-05"
+    return "1" if isinstance(attribute, Number) else "Text"

@@ -2,7 +2,8 @@
 
 import csv
 import itertools
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator
 from typing import IO
 
 from tablesum_tf.errors import TablesumError
@@ -30,8 +31,9 @@ def _lines(
     stream: IO[str], name: str, skipped: int, delimiter: str
 ) -> Iterator[tuple[str, list[str]]]:
     plain = delimiter == "\t" and _quotes_are_text(stream)
+    lines = itertools.islice(stream, skipped, None)
     reader = csv.reader(
-        itertools.islice(stream, skipped, None),
+        lines if plain else _without_padding(lines, delimiter),
         delimiter=delimiter,
         quoting=csv.QUOTE_NONE if plain else csv.QUOTE_MINIMAL,
         skipinitialspace=True,
@@ -46,6 +48,12 @@ def _lines(
         raise TablesumError(
             f"{name}, line {line}: not valid CSV ({error}). Close the quote, or double it."
         ) from None
+
+
+def _without_padding(lines: Iterable[str], delimiter: str) -> Iterator[str]:
+    """Drops the spaces that people type after a closing quote, which `csv` would refuse."""
+    padded = re.compile(rf'(?<=[^"{delimiter}])((?:"")*") +(?=[{delimiter}]|$)')
+    return (padded.sub(r"\1", line) if '" ' in line else line for line in lines)
 
 
 def _quotes_are_text(stream: IO[str]) -> bool:
