@@ -6,24 +6,30 @@ from experiments.benchmark import corpora, ours, peer
 from experiments.benchmark.workspace import Workspace
 from experiments.markdown_tables import Result
 
-_START = {"learning_rate": 0.002, "schedule": "linear", "batch_size": 16, "param_init_glorot": True}
+_START = {
+    "learning_rate": 0.012,
+    "schedule": "linear",
+    "batch_size": 32,
+    "param_init_glorot": False,
+    "param_init": 0.3,
+    "copy_attn": True,
+    "reuse_copy_attn": True,
+}
 # Each change is tried on the best settings so far, and kept if it scores higher.
 _CHANGES: list[dict[str, Any]] = [
     {},
-    {"learning_rate": 0.006},
-    {"param_init_glorot": False, "param_init": 0.3},
-    {"learning_rate": 0.012, "batch_size": 32},
-    {"copy_attn": True, "reuse_copy_attn": True},
-    {"schedule": "constant", "learning_rate": 0.003},
     {"learning_rate": 0.024},
-    {"batch_size": 64},
     {"learning_rate": 0.006},
+    {"batch_size": 64},
+    {"schedule": "constant", "learning_rate": 0.003},
+    {"param_init_glorot": True, "param_init": 0.0},
+    {"copy_attn": False, "reuse_copy_attn": False},
 ]
 
 
 def tune(space: Workspace) -> Result:
     """The runs get equal processor time, so that a busy machine favours none."""
-    corpus, seconds = ours.table_corpus(space), space.size(80, 2)
+    corpus, seconds = ours.table_corpus(space), space.size(150, 2)
     trials: list[Result] = []
     best: Result = {"settings": _START}
     for number, change in enumerate(_CHANGES[: space.size(len(_CHANGES), 2)], 1):
