@@ -74,6 +74,18 @@ def _mend_loading() -> None:
     BaseModel.load_state_dict = mended
 
 
+def _mend_copied_words() -> None:
+    """A copied word's id lies past the target vocabulary. Version 3.5.1 takes the source's size."""
+    from onmt.translate.translation import TranslationBuilder
+
+    start = TranslationBuilder.__init__
+
+    def mended(builder: Any, vocabs: dict[str, Any], *others: Any) -> None:
+        start(builder, {**vocabs, "src": vocabs["tgt"]}, *others)
+
+    TranslationBuilder.__init__ = mended
+
+
 def decode(folder: Path, request: dict[str, Any]) -> dict[str, Any]:
     """Times lines of tokens to lines of tokens, with the model loaded and warm."""
     from onmt.bin import translate as command
@@ -90,6 +102,7 @@ def decode(folder: Path, request: dict[str, Any]) -> dict[str, Any]:
     ArgumentParser._validate_transforms_opts(options)
     ArgumentParser.validate_translate_opts_dynamic(options)
     _mend_loading()
+    _mend_copied_words()
     engine = InferenceEnginePY(options)
 
     def summarize(sources: list[str]) -> list[str]:
