@@ -31,6 +31,11 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: not item.path.stem.endswith(slow))
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and not os.environ.get("TABLESUM_SLOW"):
+        pytest.skip("TABLESUM_SLOW is not set.")
+
+
 def pytest_runtest_teardown():
     """Each traced graph leaves many objects. Searching them again would take a fifth of the run."""
     gc.freeze()

@@ -27,7 +27,7 @@ def test_a_measurement_is_reused_until_its_request_changes_and_a_failure_names_i
     space = Workspace(tmp_path)
     assert [calls(space, n) for n in (1, 1, 2)] == [1, 1, 2]
     assert calls(Workspace(tmp_path, since=float("inf")), 2) == 3
-    with pytest.raises(TablesumError, match=r"log\.txt says why"):
+    with pytest.raises(TablesumError, match=r"log\.txt shows: AssertionError"):
         calls(space, 0)
     assert calls(space, 2) == 5
 

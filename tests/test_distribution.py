@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import signal
 import socket
 import tempfile
@@ -21,8 +20,7 @@ from tablesum_tf.training.example_store import ExampleStore
 from tablesum_tf.training.run_folder import RunFolder
 from tests import distributed_runs, toy
 
-slow = pytest.mark.skipif(not os.environ.get("TABLESUM_SLOW"), reason="TABLESUM_SLOW is not set.")
-FULL = [pytest.param(name, marks=slow) for name in ("tables", "documents")]
+FULL = [pytest.param(name, marks=pytest.mark.slow) for name in ("tables", "documents")]
 
 
 @pytest.fixture(scope="module")
@@ -96,7 +94,7 @@ def test_two_workers_stop_together_and_one_device_goes_on(tmp_path, on_one_devic
     assert_same_run(tmp_path / name, on_one_device(name))
 
 
-@slow
+@pytest.mark.slow
 def test_two_workers_end_together_on_a_budget_in_minutes(tmp_path):
     statuses, errors = two_workers(tmp_path, "timed")
     assert statuses == [0, 0], errors
@@ -104,7 +102,7 @@ def test_two_workers_end_together_on_a_budget_in_minutes(tmp_path):
     assert state.finished and len(state.history) > 2
 
 
-@slow
+@pytest.mark.slow
 def test_workers_that_do_not_share_their_folder_are_told(tmp_path):
     statuses, errors = two_workers(tmp_path / "a", "small", second_folder=tmp_path / "b")
     assert statuses == [2, 2] and all("differ in the folder" in each for each in errors), errors

@@ -47,7 +47,10 @@ def loss_and_gradients(network, batch, training, graph=False, **options):
 
 
 def errors(found, expected):
-    return [np.linalg.norm(a - b) / np.linalg.norm(b) for a, b in zip(found, expected, strict=True)]
+    pairs = zip(found, expected, strict=True)
+    relative = [np.linalg.norm(a - b) / max(np.linalg.norm(b), 1e-6) for a, b in pairs]
+    assert np.isfinite(relative).all()
+    return relative
 
 
 @pytest.mark.parametrize(("form", "graph"), [("vector", True), ("scalar", False)])
