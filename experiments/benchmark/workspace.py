@@ -18,8 +18,11 @@ from tablesum_tf import files
 from tablesum_tf.errors import TablesumError, log
 
 THREADS = len(os.sched_getaffinity(0))
-# TensorFlow counts the cores that it may use. PyTorch must be told.
-_ENVIRONMENT = {"OMP_NUM_THREADS": str(THREADS), "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"}
+_ENVIRONMENT = {
+    "OMP_NUM_THREADS": str(THREADS),  # For PyTorch. TensorFlow counts the cores that it may use.
+    "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1",
+    "PYTHONDONTWRITEBYTECODE": "",  # Imports are compiled once, as in any installed package.
+}
 
 
 @dataclasses.dataclass(frozen=True)
