@@ -1,11 +1,9 @@
 """The tables that are CNN/Daily Mail's own: the paper's figures, and how much is copied."""
 
-import itertools
 from collections.abc import Sequence
 
 from experiments import markdown_tables
 from experiments.markdown_tables import Result, table
-from tablesum_tf.datasets.cnn_dailymail import SIZES
 
 METRICS = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L"}
 # Xu et al., without the rows of systems that have no counterpart here.
@@ -57,19 +55,12 @@ def opening(lead: Result) -> str:
 
 
 def paper_size(result: Result) -> str:
-    seconds = min(
-        60 * (end["minutes"] - start["minutes"]) / (end["step"] - start["step"])
-        for start, end in itertools.pairwise(result["curve"])
-    )
-    epoch_days = seconds * SIZES["train"] / result["settings"]["batch_size"] / 86_400
     facts = {
         "Weights": f"{result['parameters']:,}",
         "Vocabulary": f"{result['vocabulary']:,}",
         "Mean source, in words and symbols": f"{result['source_length']:,.0f}",
         "Cores": markdown_tables.cores(result),
         "Peak memory": f"{result['peak_memory_gb']:.1f} GB",
-        "Seconds a step": f"{seconds:.1f}",
-        f"So, an epoch of {SIZES['train']:,} stories": f"{epoch_days:.1f} days",
     }
     curve = markdown_tables.curve(result, METRICS)
     return f"{table(['Measure', 'Value'], [*facts.items()])}\n\n{curve}"

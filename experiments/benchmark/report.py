@@ -16,6 +16,12 @@ _UNITS = {
     "document_train": "stories a second",
     "document_decode": "stories a second",
 }
+_NAMES = {
+    "table_time_to_bleu": "Tables: training to the same BLEU",
+    "table_decode": "Tables: summarising",
+    "document_train": "Documents: training",
+    "document_decode": "Documents: summarising",
+}
 _ABLATION = "max_steps=300-max_stories=4800"
 _UNMEASURED = "Not measured yet."
 _PAPER_WORDS = 370  # In a source of 1,200 words and symbols.
@@ -180,6 +186,11 @@ def _gate_scores() -> str:
     return table(["CNN test stories", "Scalar gate", "Minus the vector gate"], rows)
 
 
+def _headline(result: Result) -> str:
+    rows = [[name, f"{result[key]['ratio']:.1f}"] for key, name in _NAMES.items() if key in result]
+    return table(["Beside OpenNMT-py", "Times as fast"], rows)
+
+
 def blocks() -> dict[str, str]:
     """For `update_docs`. A stage that was never published says so."""
     found = {stage: read_json(path) for stage in _LAYOUTS if (path := result_file(stage)).exists()}
@@ -189,4 +200,5 @@ def blocks() -> dict[str, str]:
     return {
         **{f"benchmark-{k}": texts.get(k, _UNMEASURED) for k in [*_LAYOUTS, "estimate"]},
         "gate-scores": _gate_scores(),
+        "benchmark-headline": _headline(found.get("tables", {}) | found.get("documents", {})),
     }
