@@ -79,6 +79,17 @@ def test_a_copy_is_the_longest_whole_word_or_number():
     assert [token.text for token in tokens if token.copied] == ["North Star", "서울"]
 
 
+SPELLINGS = ["Café Lee", "Cafe\u0301 Lee", "Café\u00a0Lee"]
+
+
+@pytest.mark.parametrize("written", SPELLINGS)
+@pytest.mark.parametrize("cell", [*SPELLINGS, "Café  Lee"])
+def test_a_copy_is_found_whatever_its_spaces_and_however_its_accents_are_stored(cell, written):
+    tokens = tokenize_with_copies(f"At {written}, 12", [cell, "12"])
+    assert detokenize(tokens) == f"At {cell}, 12"
+    assert [token.text for token in tokens if token.copied] == [cell, "12"]
+
+
 def learn(rows):
     schema, tables = toy.tidy(rows)
     return schema, tables, Wording.learn(schema, tables, OPTIONS)

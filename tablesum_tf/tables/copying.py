@@ -1,5 +1,7 @@
 """Finds where a training text copies its cells."""
 
+import functools
+import unicodedata
 from collections.abc import Iterable, Iterator
 
 import regex
@@ -9,29 +11,32 @@ from tablesum_tf.text.tokens import Token, number_spans, tokenize
 Span = tuple[int, int]
 _WITHIN_A_WORD = regex.compile(r"[\p{Lu}\p{Ll}\p{M}]{2}|.\p{M}")
 _SHORTEST_STEM = 4
+_PLAIN_SPACES = str.maketrans("\u00a0\u202f", "  ")
 
 
 class Finder:
     """Looks for whole words and numbers in one text.
 
     Scripts without case join words freely, so a match may start and end anywhere in them. A name
-    may also be the stem of a longer word, as in "Annas".
+    may also be the stem of a longer word, as in "Annas". Differences that nobody sees, in spaces
+    and in how accents are stored, do not count.
     """
 
     def __init__(self, text: str) -> None:
-        self.text = text
+        self.text = text.translate(_PLAIN_SPACES)
         self._within_numbers = {
             at for start, end in number_spans(text) for at in range(start + 1, end)
         }
 
     def spans(self, wanted: str) -> Iterator[Span]:
-        start = self.text.find(wanted)
-        while start >= 0:
-            end = start + len(wanted)
-            is_stem = len(wanted) >= _SHORTEST_STEM and wanted[0].isupper()
-            if self._is_edge(start) and self._is_edge(end, is_stem):
-                yield start, end
-            start = self.text.find(wanted, start + 1)
+        for spelling in _spellings(wanted):
+            start = self.text.find(spelling)
+            while start >= 0:
+                end = start + len(spelling)
+                is_stem = len(spelling) >= _SHORTEST_STEM and spelling[0].isupper()
+                if self._is_edge(start) and self._is_edge(end, is_stem):
+                    yield start, end
+                start = self.text.find(spelling, start + 1)
 
     def _is_edge(self, at: int, within_words_too: bool = False) -> bool:
         if at in self._within_numbers:
@@ -39,13 +44,22 @@ class Finder:
         return within_words_too or not at or not _WITHIN_A_WORD.match(self.text[at - 1 : at + 1])
 
 
+@functools.lru_cache(maxsize=1 << 15)
+def _spellings(text: str) -> tuple[str, ...]:
+    spaced = regex.sub(r"\s+", " ", text)
+    others = (unicodedata.normalize(form, spaced) for form in ("NFC", "NFD"))
+    return tuple(dict.fromkeys([text.translate(_PLAIN_SPACES), spaced, *others]))
+
+
 def tokenize_with_copies(text: str, offered: Iterable[str]) -> list[Token]:
     """Makes one copied token of each `offered` text that it finds; of two that overlap, the
-    longer."""
-    finder, taken, copies = Finder(text), bytearray(len(text)), []
+    longer. The token is spelled as it was offered."""
+    finder, taken, copies = Finder(text), bytearray(len(text)), {}
     for wanted in sorted(set(offered), key=lambda wanted: (-len(wanted), wanted)):
         for start, end in finder.spans(wanted):
             if not any(taken[start:end]):
                 taken[start:end] = b"\1" * (end - start)
-                copies.append((start, end))
-    return tokenize(text, sorted(copies))
+                copies[start, end] = wanted
+    spans = sorted(copies)
+    texts = (copies[span] for span in spans)
+    return [Token(next(texts), copied=True) if t.copied else t for t in tokenize(text, spans)]
