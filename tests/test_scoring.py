@@ -57,6 +57,11 @@ def test_bleu_is_cased_unless_told():
     assert score([ONE.upper()], [ONE], lowercase=True)["bleu"] == pytest.approx(100)
 
 
+def test_an_accent_scores_the_same_however_it_is_stored():
+    result = score(["The cafe\u0301 is open today."], ["The caf\u00e9 is open today."])
+    assert [result["bleu"], result["rouge2"]] == pytest.approx([100, 100])
+
+
 def test_rouge_by_hand():
     result = score(["The children were running"], [["no match", "a child runs"]])
     assert result["rouge1"] == result["rougeL"] == pytest.approx(100 * 2 * 2 / (4 + 3))

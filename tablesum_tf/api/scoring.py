@@ -1,5 +1,6 @@
 """`score`: compares predictions with references."""
 
+import unicodedata
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -64,9 +65,8 @@ def score(
     if systems[0].keys() != systems[-1].keys():
         raise TablesumError(f"{origin(baseline)} must cover the same rows as the predictions.")
     pools = pooled_references(entries)
-    case: Callable[[str], str] = str.lower if lowercase else str
-    truths = [[case(text) for text in pools[row]] for row in systems[0]]
-    texts = [[case(text) for text in system.values()] for system in systems]
+    truths = [[_comparable(text, lowercase) for text in pools[row]] for row in systems[0]]
+    texts = [[_comparable(text, lowercase) for text in system.values()] for system in systems]
     if not unicode:
         names = _without_blind_rouge(names, truths, asked=bool(metrics))
 
@@ -89,6 +89,11 @@ def score(
         written, known = list(systems[0].values()), [pools[row][0] for row in systems[0]]
         result |= audit(tables, written, known, file_options, grounding.tolerance)
     return {**result, "baseline": comparisons} if comparisons else result
+
+
+def _comparable(text: str, lowercase: bool) -> str:
+    """An accent counts the same whether it is stored with its letter or after it."""
+    return unicodedata.normalize("NFC", text.lower() if lowercase else text)
 
 
 def _metric_names(metrics: Sequence[str] | None) -> list[str]:
