@@ -74,6 +74,30 @@ def test_a_columns_kind_follows_its_cells(values, kind):
     assert attribute.kind == kind
 
 
+@pytest.mark.parametrize(
+    ("cell", "text", "kind"),
+    [
+        ("{serial}", "Due on {day:%d %B}.", "date"),
+        ("{serial}", "Due {day:%m/%d/%y}.", "date"),
+        ("{day:%Y%m%d}", "Due on a {day:%A}.", "date"),
+        ("{serial}", "In {day:%B} we sold {serial}.", "integer"),
+        ("{serial}", "March 2026 was good.", "integer"),
+        ("46086", "March 2026 was good.", "integer"),
+    ],
+)
+def test_numbers_are_dates_only_if_the_texts_give_those_dates(cell, text, kind):
+    first = datetime.date(2026, 3, 5)
+    days = [{"serial": 46086 + n, "day": first + datetime.timedelta(n)} for n in range(0, 300, 11)]
+    rows = [{"a": cell.format(**day), "summary": text.format(**day)} for day in days]
+    assert [attribute.kind for attribute in infer(read_tables(rows)).attributes] == [kind]
+
+
+def test_a_nul_is_named_with_its_line(tmp_path):
+    (tmp_path / "a.csv").write_text(CLEAN.replace("Café 2 had", "Café 2\0 had"), encoding="utf-8")
+    with pytest.raises(TablesumError, match="line 3: text cannot hold a NUL"):
+        read_tables(tmp_path / "a.csv")
+
+
 def semicolons(text):
     rows = [[c.replace(".", ",") for c in row] for row in csv.reader(io.StringIO(text))]
     return "\r\n".join(";".join(row) for row in rows)
