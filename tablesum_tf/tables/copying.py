@@ -1,6 +1,5 @@
 """Finds where a training text copies its cells."""
 
-import functools
 import unicodedata
 from collections.abc import Iterable, Iterator
 
@@ -11,7 +10,6 @@ from tablesum_tf.text.tokens import Token, number_spans, tokenize
 Span = tuple[int, int]
 _WITHIN_A_WORD = regex.compile(r"[\p{Lu}\p{Ll}\p{M}]{2}|.\p{M}")
 _SHORTEST_STEM = 4
-_PLAIN_SPACES = str.maketrans("\u00a0\u202f", "  ")
 
 
 class Finder:
@@ -23,7 +21,7 @@ class Finder:
     """
 
     def __init__(self, text: str) -> None:
-        self.text = text.translate(_PLAIN_SPACES)
+        self.text = _with_plain_spaces(text)
         self._within_numbers = {
             at for start, end in number_spans(text) for at in range(start + 1, end)
         }
@@ -44,11 +42,16 @@ class Finder:
         return within_words_too or not at or not _WITHIN_A_WORD.match(self.text[at - 1 : at + 1])
 
 
-@functools.lru_cache(maxsize=1 << 15)
+def _with_plain_spaces(text: str) -> str:
+    return text.replace("\N{NO-BREAK SPACE}", " ").replace("\N{NARROW NO-BREAK SPACE}", " ")
+
+
 def _spellings(text: str) -> tuple[str, ...]:
+    if text.isascii() and text.isprintable() and "  " not in text:  # Nearly always, and quick.
+        return (text,)
     spaced = regex.sub(r"\s+", " ", text)
     others = (unicodedata.normalize(form, spaced) for form in ("NFC", "NFD"))
-    return tuple(dict.fromkeys([text.translate(_PLAIN_SPACES), spaced, *others]))
+    return tuple(dict.fromkeys([_with_plain_spaces(text), spaced, *others]))
 
 
 def tokenize_with_copies(text: str, offered: Iterable[str]) -> list[Token]:
