@@ -118,6 +118,10 @@ def test_curly_quotes_and_tokenised_text_give_the_same_words():
     assert [list(treebank.sentences_of(form)) for form in forms] == [expected] * 3
 
 
+def test_a_quotation_opens_after_a_no_break_space():
+    assert list(treebank.sentences_of('Say\u00a0"no".')) == [["Say", "``", "no", "''", "."]]
+
+
 def test_every_form_of_file_gives_the_same_document(tmp_path):
     article, summary = 'A fox, "Red", ran.\n\nIt was café time.', "Fox runs\nTime passes"
     (tmp_path / "folder").mkdir()

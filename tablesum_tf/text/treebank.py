@@ -11,6 +11,7 @@ _PLAIN = str.maketrans(
     {
         **dict.fromkeys("\u2018\u2019", "'"),
         **dict.fromkeys("\u201c\u201d", '"'),
+        **dict.fromkeys("\u00a0\u202f", " "),  # nltk opens a quotation only after a plain space.
         "\u2014": " -- ",
         "\u2026": "...",
         # Zero-width and control characters, which parsers cannot take.
