@@ -90,6 +90,12 @@ def test_a_copy_is_found_whatever_its_spaces_and_however_its_accents_are_stored(
     assert [token.text for token in tokens if token.copied] == [cell, "12"]
 
 
+def test_the_exact_spelling_wins_and_a_line_end_is_no_space():
+    offered = ["Anna  Lee", "Anna Lee", "Main\nSt", "서우"]
+    tokens = tokenize_with_copies("Anna Lee, Main St, \u1109\u1165\u110b\u116e\u11af", offered)
+    assert [token.text for token in tokens if token.copied] == ["Anna Lee"]
+
+
 def learn(rows):
     schema, tables = toy.tidy(rows)
     return schema, tables, Wording.learn(schema, tables, OPTIONS)

@@ -8,7 +8,8 @@ import regex
 from tablesum_tf.text.tokens import Token, number_spans, tokenize
 
 Span = tuple[int, int]
-_WITHIN_A_WORD = regex.compile(r"[\p{Lu}\p{Ll}\p{M}]{2}|.\p{M}")
+# Two cased letters; or a mark, or the rest of a Hangul syllable that is stored in parts.
+_WITHIN_A_WORD = regex.compile(r"[\p{Lu}\p{Ll}\p{M}]{2}|.[\p{M}\u1160-\u11ff]")
 _SHORTEST_STEM = 4
 
 
@@ -31,7 +32,7 @@ class Finder:
             start = self.text.find(spelling)
             while start >= 0:
                 end = start + len(spelling)
-                is_stem = len(spelling) >= _SHORTEST_STEM and spelling[0].isupper()
+                is_stem = len(wanted) >= _SHORTEST_STEM and wanted[0].isupper()
                 if self._is_edge(start) and self._is_edge(end, is_stem):
                     yield start, end
                 start = self.text.find(spelling, start + 1)
@@ -47,22 +48,26 @@ def _with_plain_spaces(text: str) -> str:
 
 
 def _spellings(text: str) -> tuple[str, ...]:
-    if text.isascii() and text.isprintable() and "  " not in text:  # Nearly always, and quick.
+    if text.isascii() and "  " not in text:  # Nearly always, and quick.
         return (text,)
-    spaced = regex.sub(r"\s+", " ", text)
+    spaced = regex.sub(" +", " ", _with_plain_spaces(text))
     others = (unicodedata.normalize(form, spaced) for form in ("NFC", "NFD"))
     return tuple(dict.fromkeys([_with_plain_spaces(text), spaced, *others]))
 
 
 def tokenize_with_copies(text: str, offered: Iterable[str]) -> list[Token]:
     """Makes one copied token of each `offered` text that it finds; of two that overlap, the
-    longer. The token is spelled as it was offered."""
+    longer, then the exact one. The token is spelled as it was offered."""
     finder, taken, copies = Finder(text), bytearray(len(text)), {}
-    for wanted in sorted(set(offered), key=lambda wanted: (-len(wanted), wanted)):
-        for start, end in finder.spans(wanted):
-            if not any(taken[start:end]):
-                taken[start:end] = b"\1" * (end - start)
-                copies[start, end] = wanted
+    matches = [
+        (start - end, text[start:end] != wanted, wanted, start, end)
+        for wanted in set(offered)
+        for start, end in finder.spans(wanted)
+    ]
+    for *_, wanted, start, end in sorted(matches):
+        if not any(taken[start:end]):
+            taken[start:end] = b"\1" * (end - start)
+            copies[start, end] = wanted
     spans = sorted(copies)
     texts = (copies[span] for span in spans)
     return [Token(next(texts), copied=True) if t.copied else t for t in tokenize(text, spans)]

@@ -26,7 +26,6 @@ from tablesum_tf.tables.attributes import (
     parse_range,
     words_of,
 )
-from tablesum_tf.tables.forms import date_fields
 from tablesum_tf.tables.numerals import plain, read_numeral, split_unit
 from tablesum_tf.tables.sampling import sample
 from tablesum_tf.tables.schema import Schema
@@ -42,9 +41,6 @@ _FEW_CATEGORIES, _MOST_CATEGORIES, _MOST_RANGES, _MOST_WORDS = 12, 2000, 200, 20
 _NEW_VALUE_SHARE = 0.05  # If more rows than this have a value of their own, a column is free text.
 _TYPED_SHARE = 0.8  # With this share of numbers or dates, the other cells are taken for mistakes.
 _ROWS_TO_SEE = 300
-_WORD = re.compile("[a-z]+|[0-9]+")
-_SIGNS_OF_A_DATE = (["Month"], ["Mon"], ["Weekday"], ["d", "yyyy"], ["d", "m", "yy"])
-_LEAST_DATES = 3  # One constant could match a word that all the texts have.
 
 
 def infer_schema(
@@ -60,10 +56,9 @@ def infer_schema(
     if not columns:
         raise TablesumError(f"{tables[0].place}: every table is empty. Give the records values.")
     limits.MODEL_COLUMNS.check(len(columns), tables[0].place)
-    written = dict.fromkeys(_written_as_percent(tables), Percent.kind)
-    written |= dict.fromkeys(_written_as_date(tables), Date.kind)
+    percentages = _written_as_percent(tables)
     choices = {
-        name: chosen.get(fold(name)) or _kind(name, cells, written.get(fold(name)))
+        name: chosen.get(fold(name)) or _kind(name, cells, fold(name) in percentages)
         for name, cells in columns.items()
     }
     # Numbers and dates can be read only once their kinds are known, and described only after that.
@@ -116,8 +111,7 @@ def _keyed(attributes: list[Attribute], tables: Sequence[Table]) -> list[Attribu
     return attributes
 
 
-def _kind(name: str, all_cells: Cells, written_as: str | None) -> str:
-    """`written_as` is the kind that the texts show for bare numbers, if they show one."""
+def _kind(name: str, all_cells: Cells, written_as_percent: bool) -> str:
     cells = Cells({text: n for text, n in all_cells.items() if fold(text) not in NO_VALUE})
     if _shared_unit(cells):
         return Quantity.kind
@@ -128,7 +122,7 @@ def _kind(name: str, all_cells: Cells, written_as: str | None) -> str:
     if numeric_share >= _TYPED_SHARE and len(units) <= 1 and not identifies:
         if units:
             return Percent.kind if units == {"%"} else Money.kind
-        return written_as or Quantity.kind
+        return Percent.kind if written_as_percent else Quantity.kind
     if numeric_share > 0.5 and not identifies:
         odd = next((text for text in cells if text not in numerals), " and ".join(sorted(units)))
         message = "Column %r is mostly numbers, but holds %.40r too, so their size goes unused."
@@ -167,25 +161,6 @@ def _written_as_percent(tables: Sequence[Table]) -> set[str]:
                 fits = any(-0.51 < value - float(whole) < 1 for whole in written)
                 votes[fold(name)] += 1 if fits else -1
     return set(+votes)
-
-
-def _written_as_date(tables: Sequence[Table]) -> set[str]:
-    """The folded columns of numbers like 46086 or 20260305 whose texts mostly give that date."""
-    votes = Cells()
-    stated: dict[str, set[str]] = collections.defaultdict(set)
-    for table in sample([table for table in tables if table.summaries], _ROWS_TO_SEE):
-        words = {word.lstrip("0") for word in _WORD.findall(table.summaries[0].lower())}
-        for name, text in (cell for record in table.records for cell in record.cells.items()):
-            date = dates.read_known_date(text, False).get("") if text.isdigit() else None
-            if fits := bool(date and text not in words and _states(words, date)):
-                stated[fold(name)].add(text)
-            votes[fold(name)] += 1 if fits else -1
-    return {name for name in +votes if len(stated[name]) >= _LEAST_DATES}
-
-
-def _states(words: set[str], date: str) -> bool:
-    fields = {name: text.lower() for name, text in date_fields(date).items()}
-    return any(all(fields[name] in words for name in names) for names in _SIGNS_OF_A_DATE)
 
 
 def _draft(name: str, kind: str, cells: Cells) -> Attribute:
