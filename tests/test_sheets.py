@@ -74,27 +74,58 @@ def test_a_columns_kind_follows_its_cells(values, kind):
     assert attribute.kind == kind
 
 
+def dated(cell, text, apart=11):
+    first = datetime.date(2026, 3, 5)
+    days = [
+        {"serial": 46086 + n, "day": first + datetime.timedelta(n)}
+        for n in range(0, 25 * apart, apart)
+    ]
+    return [{"a": cell.format(**day), "summary": text.format(**day)} for day in days]
+
+
+def kinds(rows):
+    return [attribute.kind for attribute in infer(read_tables(rows)).attributes]
+
+
+@pytest.mark.parametrize("apart", [1, 11])
 @pytest.mark.parametrize(
     ("cell", "text", "kind"),
     [
         ("{serial}", "Due on {day:%d %B}.", "date"),
-        ("{serial}", "Due {day:%m/%d/%y}.", "date"),
+        ("{serial}.0", "Due {day:%m/%d/%y}.", "date"),
         ("{day:%Y%m%d}", "Due on a {day:%A}.", "date"),
-        ("{serial}", "In {day:%B} we sold {serial}.", "integer"),
+        ("{serial}", "On {day:%d %B} we sold {serial}.", "integer"),
         ("{serial}", "March 2026 was good.", "integer"),
-        ("46086", "March 2026 was good.", "integer"),
+        ("{serial}", "{serial:,} came. Open Monday, Tuesday, Thursday and Friday.", "integer"),
     ],
 )
-def test_numbers_are_dates_only_if_the_texts_give_those_dates(cell, text, kind):
-    first = datetime.date(2026, 3, 5)
-    days = [{"serial": 46086 + n, "day": first + datetime.timedelta(n)} for n in range(0, 300, 11)]
-    rows = [{"a": cell.format(**day), "summary": text.format(**day)} for day in days]
-    assert [attribute.kind for attribute in infer(read_tables(rows)).attributes] == [kind]
+def test_numbers_are_dates_only_if_the_texts_give_those_dates(cell, text, kind, apart):
+    assert kinds(dated(cell, text, apart)) == [kind]
+
+
+def test_numbers_are_not_dates_unless_all_are(caplog):
+    rows = dated("{serial}", "Due on {day:%d %B}.")
+    assert kinds([*rows, {"a": "0", "summary": "Not due."}]) == ["integer"]
+    assert "as dates, but '0' is none" in caplog.text
+    for number, row in enumerate(rows):
+        values = {"start": row["a"], "end": row.pop("a"), "revenue": 30000 + 1000 * number}
+        row["records"] = [{"type": name, "value": value} for name, value in values.items()]
+    assert kinds(rows) == ["integer"]
+
+
+def test_score_finds_the_dates_that_training_does():
+    rows = dated("{serial}", "Due on {day:%d %B %Y}.")
+    assert tablesum_tf.score(rows, rows, metrics=["bleu"])["unsupported"] == 0
 
 
 def test_a_nul_is_named_with_its_line(tmp_path):
     (tmp_path / "a.csv").write_text(CLEAN.replace("Café 2 had", "Café 2\0 had"), encoding="utf-8")
     with pytest.raises(TablesumError, match="line 3: text cannot hold a NUL"):
+        read_tables(tmp_path / "a.csv")
+    (tmp_path / "a.csv").write_bytes(
+        ("東京の天気です。" * 9 + "\n").encode("utf-16")[:-1] + b"\0\0"
+    )
+    with pytest.raises(TablesumError, match="encoding is mixed or unknown"):
         read_tables(tmp_path / "a.csv")
 
 

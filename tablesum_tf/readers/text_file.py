@@ -100,12 +100,13 @@ def _encoding(raw: IO[bytes], name: str) -> str:
     head = _head(raw, _CHUNK)
     if kind := _BINARY_FORMATS.get(head[:4]):
         raise TablesumError(f"{name} is {kind}, not text. Save it as xlsx or CSV.")
-    if _is_utf8(_checked_chunks(raw, name)) and b"\0" not in head:
+    is_utf8 = _is_utf8(_checked_chunks(raw, name))
+    if is_utf8 and b"\0" not in head:
         return "utf-8-sig" if head.startswith(codecs.BOM_UTF8) else "utf-8"
     others = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"] if b"\0" in head else ["cp1252"]
     match = charset_normalizer.from_bytes(head, cp_isolation=others, threshold=0.5).best()
-    if match is None and 0 < head.count(b"\0") < len(head) // 4:  # Too few for UTF-16.
-        line = head.count(b"\n", 0, head.index(b"\0")) + 1
+    if match is None and is_utf8 and head.count(b"\0") < len(head) // 4:  # Too few for UTF-16.
+        line = len(head[: head.index(b"\0") + 1].splitlines())
         raise TablesumError(f"{name}, line {line}: text cannot hold a NUL character. Remove it.")
     if match is None or head.startswith(codecs.BOM_UTF8):
         raise UnicodeError

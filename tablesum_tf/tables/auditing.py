@@ -1,5 +1,6 @@
 """Checks the numbers of any system's texts against their tables, with no model at hand."""
 
+import dataclasses
 from collections.abc import Sequence
 
 from tablesum_tf.errors import TablesumError, log
@@ -23,6 +24,10 @@ def audit(
 ) -> dict[str, float]:
     """`unsupported`, with the forms that the `references` use; nothing for unclear tables."""
     habits = Habits(options)
+    tables = [
+        dataclasses.replace(table, summaries=(text,))
+        for table, text in zip(tables, references, strict=True)
+    ]
     try:
         tables = list(habits.watching(separate(tables, find_mixed(tables))))
         schema = infer_schema(tables, habits)

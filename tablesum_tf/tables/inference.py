@@ -27,9 +27,9 @@ from tablesum_tf.tables.attributes import (
     words_of,
 )
 from tablesum_tf.tables.numerals import plain, read_numeral, split_unit
-from tablesum_tf.tables.sampling import sample
 from tablesum_tf.tables.schema import Schema
 from tablesum_tf.tables.tidying import NO_VALUE, Habits, Tidier
+from tablesum_tf.tables.written_kinds import written_kinds
 
 Cells = collections.Counter[str]
 Choice = Attribute | str  # For a column: its whole attribute, or only the kind.
@@ -56,9 +56,9 @@ def infer_schema(
     if not columns:
         raise TablesumError(f"{tables[0].place}: every table is empty. Give the records values.")
     limits.MODEL_COLUMNS.check(len(columns), tables[0].place)
-    percentages = _written_as_percent(tables)
+    written = written_kinds(tables)
     choices = {
-        name: chosen.get(fold(name)) or _kind(name, cells, fold(name) in percentages)
+        name: chosen.get(fold(name)) or _kind(name, cells, written.get(fold(name)))
         for name, cells in columns.items()
     }
     # Numbers and dates can be read only once their kinds are known, and described only after that.
@@ -111,7 +111,8 @@ def _keyed(attributes: list[Attribute], tables: Sequence[Table]) -> list[Attribu
     return attributes
 
 
-def _kind(name: str, all_cells: Cells, written_as_percent: bool) -> str:
+def _kind(name: str, all_cells: Cells, written_as: str | None) -> str:
+    """`written_as` is the kind that the texts show for bare numbers, if they show one."""
     cells = Cells({text: n for text, n in all_cells.items() if fold(text) not in NO_VALUE})
     if _shared_unit(cells):
         return Quantity.kind
@@ -122,7 +123,9 @@ def _kind(name: str, all_cells: Cells, written_as_percent: bool) -> str:
     if numeric_share >= _TYPED_SHARE and len(units) <= 1 and not identifies:
         if units:
             return Percent.kind if units == {"%"} else Money.kind
-        return Percent.kind if written_as_percent else Quantity.kind
+        if written_as == Date.kind and not _are_all_dates(name, cells):
+            return Quantity.kind
+        return written_as or Quantity.kind
     if numeric_share > 0.5 and not identifies:
         odd = next((text for text in cells if text not in numerals), " and ".join(sorted(units)))
         message = "Column %r is mostly numbers, but holds %.40r too, so their size goes unused."
@@ -144,23 +147,17 @@ def _kind(name: str, all_cells: Cells, written_as_percent: bool) -> str:
     return Category.kind if repeats or len(counts) <= _FEW_CATEGORIES else Text.kind
 
 
+def _are_all_dates(name: str, cells: Cells) -> bool:
+    if odd := next((text for text in cells if not dates.read_known_date(text, False)), ""):
+        message = "The texts give column %r as dates, but %.40r is none, so it is read as numbers."
+        log.warning(message, name, odd)
+    return not odd
+
+
 def _shared_unit(cells: Cells) -> str:
     """The unit that follows the number in every cell, as in "12 kg"; else empty."""
     units = {split_unit(text)[1] for text in cells if fold(text) not in NO_VALUE}
     return units.pop() if len(units) == 1 else ""
-
-
-def _written_as_percent(tables: Sequence[Table]) -> set[str]:
-    """The folded columns whose texts mostly write a hundred times the cell and a percent sign."""
-    votes = Cells()
-    for table in sample([table for table in tables if table.summaries], _ROWS_TO_SEE):
-        written = re.findall(r"([0-9]+)(?:[.,][0-9]+)?\s?(?:%|per ?cent)", table.summaries[0])
-        for name, text in (cell for record in table.records for cell in record.cells.items()):
-            if (numeral := read_numeral(text)) and numeral.likeliest:
-                value = 100 * abs(numeral.likeliest)
-                fits = any(-0.51 < value - float(whole) < 1 for whole in written)
-                votes[fold(name)] += 1 if fits else -1
-    return set(+votes)
 
 
 def _draft(name: str, kind: str, cells: Cells) -> Attribute:
