@@ -14,9 +14,7 @@ setup(
     long_description_content_type="text/markdown",
     python_requires=">=3.11",
     packages=find_packages(include=["tablesum_tf", "tablesum_tf.*"]),
-    package_data={
-        "tablesum_tf": ["py.typed", "datasets/*.json", "bundled/*/*", "visualize/page.*"]
-    },
+    package_data={"tablesum_tf": ["py.typed", "datasets/*.json", "bundled/*/*", "explain/page.*"]},
     # Each lower bound is the release that the tests and results ran on.
     install_requires=[
         "absl-py>=2.5,<3",
@@ -29,6 +27,8 @@ setup(
         "matplotlib>=3.11,<4",
         "nltk>=3.10,<4",
         "numpy>=2.4,<3",
+        "onnx>=1.24,<2",
+        "onnxruntime>=1.32,<2",
         "openpyxl>=3.1.5,<4",
         "python-dateutil>=2.9,<5",
         "regex>=2026.12.23",
@@ -38,6 +38,7 @@ setup(
         "tensorboard>=2.22,<2.23",  # tensorflow no longer brings it.
         "tensorflow>=2.22,<2.23",
         "tensorflow-datasets>=4.9.10,<4.10",
+        "tf2onnx>=1.17,<1.18",
         "tqdm>=4.70,<5",
     ],
     extras_require={

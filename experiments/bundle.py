@@ -4,11 +4,12 @@ import json
 import shutil
 
 from experiments import markdown_tables, provenance, weathergov_tables
-from tablesum_tf import files
-from tablesum_tf.api.loading import BUNDLED_MODEL
+from tablesum_tf.io import files
+from tablesum_tf.loading import BUNDLED
 from tablesum_tf.modeling.folder import CARD
 
 _RUN = provenance.ROOT / "runs" / "weathergov" / "paper" / "mham_plus"
+_TARGET = BUNDLED / "weathergov"
 _INTRODUCTION = """# The bundled WeatherGov model
 
 `mham_plus`, trained on the paper split of WeatherGov (Liang, Jordan and Klein, 2009) by
@@ -28,14 +29,14 @@ Tables in this split have close neighbours in training. Expect less on tables fr
 
 def main() -> None:
     result = json.loads((_RUN / "scores.json").read_text(encoding="utf-8"))
-    BUNDLED_MODEL.mkdir(parents=True, exist_ok=True)
+    _TARGET.mkdir(parents=True, exist_ok=True)
     for path in (_RUN / "model").iterdir():
         if path.is_file():
-            shutil.copyfile(path, BUNDLED_MODEL / path.name)
-    _title, _, facts = (BUNDLED_MODEL / CARD).read_text(encoding="utf-8").partition("\n")
+            shutil.copyfile(path, _TARGET / path.name)
+    _title, _, facts = (_TARGET / CARD).read_text(encoding="utf-8").partition("\n")
     scores = markdown_tables.scores([result], weathergov_tables.METRICS)
     introduction = _INTRODUCTION.format(**result, scores=scores)
-    files.write_text(BUNDLED_MODEL / CARD, introduction + facts)
+    files.write_text(_TARGET / CARD, introduction + facts)
 
 
 if __name__ == "__main__":

@@ -10,12 +10,13 @@ import tablesum_tf
 from experiments import provenance, weathergov_tables
 from experiments.reproduce_weathergov import load_corpus
 from experiments.weather_changes import DIRECTION, POINTS, move_temperature, turn_wind
-from tablesum_tf import files
 from tablesum_tf.cli.flags import Flags
-from tablesum_tf.cli.output import emit, run_command
+from tablesum_tf.cli.main import run_command
+from tablesum_tf.data import Table
 from tablesum_tf.datasets.weathergov import COMPASS
-from tablesum_tf.readers.values import Table
-from tablesum_tf.tables.corpus import fingerprint
+from tablesum_tf.io import files
+from tablesum_tf.io.writer import emit
+from tablesum_tf.tables.dataset import fingerprint
 
 _EXTREME = re.compile(r"\b(high|low) (?:near|around) (-?\d+|zero)")
 

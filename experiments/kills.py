@@ -16,10 +16,11 @@ import numpy as np
 
 import tablesum_tf
 from experiments import provenance
-from tablesum_tf import files
 from tablesum_tf.cli.flags import Flags
-from tablesum_tf.cli.output import emit, run_command
+from tablesum_tf.cli.main import run_command
 from tablesum_tf.errors import log
+from tablesum_tf.io import files
+from tablesum_tf.io.writer import emit
 from tablesum_tf.modeling.folder import WEIGHTS, read_arrays
 from tablesum_tf.runtime import start_tensorflow
 from tablesum_tf.training.run_folder import RunFolder
@@ -27,11 +28,11 @@ from tablesum_tf.training.run_folder import RunFolder
 _SETTINGS = {
     **dict.fromkeys(("embedding_size", "hidden_size", "encoder_size", "attention_size"), 8),
     **{"model": "nhm", "optimizer": "adam", "dropout": 0.1, "averaging": 0.99},
-    **{"batch_size": 8, "max_length": 6, "beam_size": 1, "validate_every": 10},
+    **{"batch_size": 8, "max_length": 6, "beam_size": 1, "validate_every": 10, "backend": "keras"},
 }
 # Most of a start goes on building graphs, so a kill is aimed at one of these parts of it.
 MOMENTS = ("starting", "training", "saving the checkpoint", "saving the weights")
-_PARTIAL = {MOMENTS[2]: "training/.checkpoint.npz.partial", MOMENTS[3]: f".{WEIGHTS}.partial"}
+_PARTIAL = {MOMENTS[2]: "training/.checkpoint.npz.*", MOMENTS[3]: f".{WEIGHTS}.*"}
 _SLOW_DISK_SECONDS = 0.1  # A real save is over too soon for a kill to land in it.
 
 
@@ -52,7 +53,7 @@ def _train_on_a_slow_disk(folder: Path, steps: int) -> None:
 def start(function: Callable[..., None], *arguments: Any) -> BaseProcess:
     """Calls `function` in a new process, forked from one that has only imported TensorFlow."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["tablesum_tf.training.fit", "tablesum_tf.tables.neural"])
+    context.set_forkserver_preload(["tablesum_tf.training.fit", "tablesum_tf.backends.keras"])
     process = context.Process(target=function, args=arguments)
     process.start()
     return process
@@ -76,12 +77,12 @@ def kill_once(folder: Path, steps: int, moment: str, draw: random.Random) -> dic
             wait_until(lambda: run.restore().step > passed, 0.05)
             time.sleep(draw.uniform(0, 0.2))
         if moment in _PARTIAL:  # The weights are saved only when they improve, so this may miss.
-            wait_until((folder / _PARTIAL[moment]).exists, 0.005, most=3)
+            wait_until(lambda: any(folder.glob(_PARTIAL[moment])), 0.005, most=3)
     finally:
         process.kill()
         process.join()
     try:
-        loads = bool(tablesum_tf.load(folder))
+        loads = bool(tablesum_tf.load(folder, backend="keras"))
     except tablesum_tf.TablesumError:
         loads = False
     return {

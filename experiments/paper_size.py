@@ -9,20 +9,20 @@ from pathlib import Path
 
 import tablesum_tf
 from experiments import cnndm_tables, provenance, runs
-from tablesum_tf import presets
+from tablesum_tf import config
 from tablesum_tf.cli.flags import Flags
-from tablesum_tf.cli.output import emit, run_command
+from tablesum_tf.cli.main import run_command
 from tablesum_tf.datasets import cnn_dailymail
-from tablesum_tf.documents.options import SourceOptions
-from tablesum_tf.readers.documents import read_documents
+from tablesum_tf.documents.dataset import DocumentDataset
+from tablesum_tf.io.documents import read_documents
+from tablesum_tf.io.writer import emit
+from tablesum_tf.options import SourceOptions
 from tablesum_tf.runtime import start_tensorflow
-from tablesum_tf.training.card import Card
-from tablesum_tf.training.options import Budget, TrainingOptions
-from tablesum_tf.training.run_folder import RunFolder, RunIdentity
+from tablesum_tf.training.run_folder import Card, RunFolder, RunIdentity
 
 _MODEL, _FOLDER = "syntax_dynamic", Path("runs/cnndm/paper-size")
 _BUDGET = {"max_steps": 100, "validate_every": 25}
-_STORIES, _VALIDATION_STORIES, _LEAST_WORDS = 400, 4, 500
+_STORIES, _VALIDATION_STORIES, _MIN_WORDS = 400, 4, 500
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -32,31 +32,32 @@ def main(arguments: Sequence[str]) -> None:
     if not (parts := cnn_dailymail.parsed_cnn()):
         raise tablesum_tf.TablesumError("Set TABLESUM_DATA to a folder that has cnn/.")
     given = {**_BUDGET, "parser": cnn_dailymail.GIVEN_TREES_PARSER}
-    settings, parsed = presets.resolve(_MODEL, "paper", given), _FOLDER / "stories.jsonl"
+    settings, parsed = config.resolve(_MODEL, "paper", given), _FOLDER / "stories.jsonl"
     if not parsed.exists():  # The given trees stop at about half of the source limit.
-        long = (story for story in parts["train"] if len(story.article.split()) >= _LEAST_WORDS)
+        long = (story for story in parts["train"] if len(story.article.split()) >= _MIN_WORDS)
         raw = [dataclasses.replace(story, trees=None) for story in itertools.islice(long, _STORIES)]
         tablesum_tf.parse(raw, parsed, workers=1, **SourceOptions.pick(settings).to_json())
 
     start_tensorflow()
     import keras
 
-    from tablesum_tf.documents.neural import NeuralDocumentSummarizer
     from tablesum_tf.training.fit import fit
+    from tablesum_tf.training.run import new_model
 
     keras.utils.set_random_seed(settings["seed"])
     # The words are counted over all training stories, so that the vocabulary is full too.
-    model = NeuralDocumentSummarizer.untrained(_MODEL, parts["train"], settings)
+    model = new_model(_MODEL, DocumentDataset(parts["train"], None, False, settings), settings)
     stories, folder = list(read_documents(parsed)), RunFolder(_FOLDER / runs.MODEL)
     validation = list(itertools.islice(parts["validation"], _VALIDATION_STORIES))
     with folder.claim(RunIdentity({"model": _MODEL}, settings, {})):
-        options, budget = TrainingOptions.pick(settings), Budget.pick(settings)
-        fit(model, stories, validation, options, budget, folder, Card(_MODEL, {}, settings))
+        fit(model, stories, validation, settings, folder, Card(_MODEL, {}, settings))
     result = {
         "commit": commit,
         "stories": len(stories),
-        "source_length": statistics.mean(len(model.example(s).arrays["items"]) for s in stories),
-        "vocabulary": len(model.vocabulary.tokens()),
+        "source_length": statistics.mean(
+            len(model.preprocessor.encode(s).arrays["items"]) for s in stories
+        ),
+        "vocabulary": len(model.preprocessor.vocabulary.tokens()),
         **runs.training_facts(_FOLDER),
     }
     result = runs.record(result, _FOLDER, "cnndm-paper-size" if publish else None)

@@ -8,7 +8,8 @@ import tablesum_tf
 from experiments import business, markdown_tables, provenance, runs
 from experiments.markdown_tables import Result
 from tablesum_tf.cli.flags import Flags
-from tablesum_tf.cli.output import emit, run_command
+from tablesum_tf.cli.main import run_command
+from tablesum_tf.io.writer import emit
 
 _TRAINING_ROWS, _TEST_ROWS, _MINUTES = 1500, 500, 3.0
 

@@ -11,20 +11,21 @@ from typing import Any
 import tablesum_tf
 from experiments import cnndm_tables, provenance, runs
 from experiments.markdown_tables import Result
-from tablesum_tf import files, presets
+from tablesum_tf import config
 from tablesum_tf.cli.flags import Flags
-from tablesum_tf.cli.output import emit, run_command
+from tablesum_tf.cli.main import run_command
+from tablesum_tf.data import Document, digest
 from tablesum_tf.datasets import cnn_dailymail
 from tablesum_tf.datasets.cnn_dailymail import Parts
-from tablesum_tf.documents.options import SourceOptions
 from tablesum_tf.documents.parsers.interface import DEFAULT_PARSER, open_parser
 from tablesum_tf.errors import log
+from tablesum_tf.io.documents import Documents, read_documents
+from tablesum_tf.io.writer import emit
 from tablesum_tf.metrics.novelty import novel_share, words_in
-from tablesum_tf.readers.documents import Documents, read_documents
-from tablesum_tf.readers.values import Document
+from tablesum_tf.options import SourceOptions
 from tablesum_tf.training.run_folder import RunFolder
 
-FAMILY = presets.DOCUMENTS
+FAMILY = config.DOCUMENTS
 # Each of the paper's claims is one of these comparisons.
 BASELINES = {
     "pointer": ["seq2seq"],
@@ -35,7 +36,7 @@ BASELINES = {
     "syntax_dynamic": ["lead3", "pointer_coverage", "syntax", "dynamic_gate"],
 }
 _PARSED_CNN, _TFDS = "TABLESUM_DATA/cnn", "TFDS cnn_dailymail 3.4.0"
-_MOST_VALIDATION_STORIES = 500
+_MAX_VALIDATION_STORIES = 500
 _OPENING_WORDS = 60  # The best of 40, 50, 60, 70 and 80 on CNN's validation stories.
 
 
@@ -52,7 +53,7 @@ def main(arguments: Sequence[str]) -> None:
     settings = runs.read_settings([f"cnndm/{preset}"], FAMILY.groups, given)
     if (most_stories := settings.pop("max_stories", None)) is not None and most_stories < 1:
         raise tablesum_tf.TablesumError(f"--max_stories must be at least 1, not {most_stories}.")
-    resolved = [presets.resolve(model, preset, settings) for model in models]
+    resolved = [config.resolve(model, preset, settings) for model in models]
 
     commit = provenance.commit()
     needs_trees = any(each["syntax"] for each in resolved)
@@ -91,7 +92,7 @@ def _load(
         open_parser(settings["parser"] or DEFAULT_PARSER)  # Fails now, not after the download.
     with runs.using_tfds():
         parts = cnn_dailymail.from_tfds(corpus, runs_dir / "tensorflow_datasets")
-    parts["validation"] = list(itertools.islice(parts["validation"], _MOST_VALIDATION_STORIES))
+    parts["validation"] = list(itertools.islice(parts["validation"], _MAX_VALIDATION_STORIES))
     return parts, _TFDS
 
 
@@ -102,7 +103,7 @@ def _first(stories: Iterable[Document], count: int | None) -> Documents:
 def _with_trees(parts: Parts, name: str, settings: dict[str, Any], runs_dir: Path) -> Parts:
     """If one model needs trees, all get them, so that `max_source` leaves all the same words."""
     options = SourceOptions.pick(settings).to_json()
-    folder = runs_dir / "cnndm" / "trees" / f"{name}-{files.digest(options)[:12]}"
+    folder = runs_dir / "cnndm" / "trees" / f"{name}-{digest(options)[:12]}"
     paths = {part: folder / f"{part}.jsonl.gz" for part in parts}
     for part, path in paths.items():
         if not path.exists():
@@ -139,7 +140,7 @@ def _run(
         }
     result["training_stories"] = sum(1 for _ in parts["train"])
     identity = RunFolder(folder / runs.MODEL).earlier_run()
-    hashes = {"test": files.digest(references), **(identity.hashes if identity else {})}
+    hashes = {"test": digest(references), **(identity.hashes if identity else {})}
     return {**result, **runs.training_facts(folder), "data_sha256": hashes}
 
 

@@ -9,11 +9,12 @@ from typing import Any
 import tablesum_tf
 from experiments import business, e2e, e2e_tables, provenance, runs
 from experiments.markdown_tables import Result
-from tablesum_tf import presets
+from tablesum_tf import config
 from tablesum_tf.cli.flags import Flags
-from tablesum_tf.cli.output import emit, run_command
+from tablesum_tf.cli.main import run_command
+from tablesum_tf.io.writer import emit
 
-FAMILY = presets.TABLES
+FAMILY = config.TABLES
 DEFAULT_MODELS = ["nearest", "mham_plus"]
 
 

@@ -10,15 +10,16 @@ import tablesum_tf
 from experiments import provenance, runs, weathergov_tables
 from experiments.markdown_tables import Result
 from experiments.weather_changes import Augmentation, with_changed_copies
-from tablesum_tf import presets
+from tablesum_tf import config
 from tablesum_tf.cli.flags import Flags
-from tablesum_tf.cli.output import emit, run_command
+from tablesum_tf.cli.main import run_command
+from tablesum_tf.data import Table
 from tablesum_tf.datasets.weathergov import SPLITS
 from tablesum_tf.errors import log
-from tablesum_tf.readers.values import Table
-from tablesum_tf.tables.corpus import fingerprint
+from tablesum_tf.io.writer import emit
+from tablesum_tf.tables.dataset import fingerprint
 
-FAMILY = presets.TABLES
+FAMILY = config.TABLES
 DEFAULT_MODELS = {"cpu": ["all"], "paper": ["nhm", "mham"]}
 BASELINES = {"nhm": ["nearest"], "mham": ["nearest", "nhm"], "mham_plus": ["nearest", "mham"]}
 
@@ -60,7 +61,7 @@ def _plan(
     names = [f"weathergov/{name}" for name in ("all", preset, f"{preset}-{model}-{split}")]
     settings = runs.read_settings(names, [*FAMILY.groups, Augmentation], given)
     augmentation = Augmentation(settings.pop("changed_copies") or 0)
-    presets.resolve(model, preset, settings)  # Finds a mistake before the first long run.
+    config.resolve(model, preset, settings)  # Finds a mistake before the first long run.
     return settings, augmentation
 
 

@@ -13,8 +13,9 @@ from typing import Any
 import tablesum_tf
 from experiments import provenance
 from experiments.markdown_tables import Result
-from tablesum_tf import files, presets
+from tablesum_tf import config
 from tablesum_tf.cli.flags import Flags
+from tablesum_tf.io import files
 from tablesum_tf.modeling.folder import read_model
 from tablesum_tf.options import Options
 from tablesum_tf.runtime import start_tensorflow
@@ -24,7 +25,7 @@ MODEL, PREDICTIONS, SCORES = "model", "predictions.jsonl", "scores.json"
 _FLAG_FILES = Path(__file__).parent / "presets"
 
 
-def add_shared_flags(flags: Flags, family: presets.Family) -> None:
+def add_shared_flags(flags: Flags, family: config.Family) -> None:
     flags.add_choice("preset", list(family.presets), "cpu or paper.")
     flags.add("models", f"Any of {', '.join(family.models)}; or all.", list)
     add_output_flags(flags)
@@ -45,7 +46,7 @@ def write_csv(path: Path, rows: Sequence[Mapping[str, Any]], columns: Sequence[s
     return path
 
 
-def chosen_models(listed: Iterable[str], family: presets.Family) -> list[str]:
+def chosen_models(listed: Iterable[str], family: config.Family) -> list[str]:
     """In the family's order, in which each model's baselines come before it."""
     names = " ".join(listed).split()
     if unknown := [name for name in names if name not in [*family.models, "all"]]:
@@ -62,13 +63,13 @@ def read_settings(
     paths = [_FLAG_FILES / f"{name}.flags" for name in names]
     flags = Flags("preset", "")
     flags.add_options(groups)
-    return presets.overlay(flags.parse([f"--flagfile={p}" for p in paths if p.exists()]), given)
+    return config.overlay(flags.parse([f"--flagfile={p}" for p in paths if p.exists()]), given)
 
 
 def variant(preset: str, given: Mapping[str, Any]) -> str:
     """What follows a model's name in the folder of a run that is not the default one."""
     named = "".join(f"-{name}={value}" for name, value in sorted(given.items()))
-    return (named if preset == presets.DEFAULT_PRESET else f"-{preset}{named}").replace("/", "_")
+    return (named if preset == config.DEFAULT_PRESET else f"-{preset}{named}").replace("/", "_")
 
 
 @contextlib.contextmanager

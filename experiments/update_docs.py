@@ -15,8 +15,9 @@ from experiments import (
 from experiments import markdown_tables as tables
 from experiments.benchmark import report
 from experiments.markdown_tables import Metrics, Result
-from tablesum_tf import files, presets
+from tablesum_tf import config
 from tablesum_tf.datasets.weathergov import SPLITS
+from tablesum_tf.io import files
 
 PAGES = [
     provenance.ROOT / "docs" / "performance.md",
@@ -38,7 +39,7 @@ def _compared(results: list[Result], metrics: Metrics) -> str:
 
 
 def _table_blocks() -> dict[str, str]:
-    models, metrics = presets.TABLES.models, weathergov_tables.METRICS
+    models, metrics = config.TABLES.models, weathergov_tables.METRICS
     runs = {s: [_read(f"weathergov-{s}-{model}") for model in models] for s in SPLITS}
     partial = _read("weathergov-paper-mham-paper-*")
     headline = [
@@ -58,7 +59,7 @@ def _table_blocks() -> dict[str, str]:
 def _document_blocks() -> dict[str, str]:
     metrics = cnndm_tables.METRICS
     lead, full = runs = [_read("cnndm-lead3"), _read("cnndm-syntax_dynamic")]
-    trained = [name for name in presets.DOCUMENTS.models if name != presets.DOCUMENTS.baseline]
+    trained = [name for name in config.DOCUMENTS.models if name != config.DOCUMENTS.baseline]
     ablation = [_read(f"cnndm-{name}-max_steps=*") for name in trained]
     headline = [[f"`{run['model']}`", *(f"{run[name]:.1f}" for name in metrics)] for run in runs]
     return {

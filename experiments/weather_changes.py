@@ -9,9 +9,9 @@ import random
 import re
 from collections.abc import Callable, Sequence
 
+from tablesum_tf.data import Table
 from tablesum_tf.datasets.weathergov import COMPASS
 from tablesum_tf.options import Options, option
-from tablesum_tf.readers.values import Table
 
 _WORDS = {"N": "north", "E": "east", "S": "south", "W": "west"}
 

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import tablesum_tf
+from tablesum_tf import config
 from tablesum_tf.cli.main import main
 from tablesum_tf.runtime import start_tensorflow
 from tests import toy, toy_news
@@ -23,6 +24,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+# Converting to ONNX takes longer than most tests' training, so only those that ask for it do.
+for family in config.FAMILIES:
+    family.presets["cpu"]["backend"] = "keras"
 
 
 def pytest_collection_modifyitems(items):
@@ -55,7 +59,7 @@ def trained_once(tmp_path_factory, name, data, **settings):
     folder = (root.parent if "PYTEST_XDIST_WORKER" in os.environ else root) / name
     with filelock.FileLock(f"{folder}.lock"):
         if not folder.exists():
-            tablesum_tf.train(data, folder, **settings)
+            tablesum_tf.train(data, folder, backend="onnx", **settings)
     return folder
 
 

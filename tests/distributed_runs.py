@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import tablesum_tf
-from tablesum_tf.cli.output import run_command
+from tablesum_tf.cli.main import run_command
 from tablesum_tf.runtime import start_tensorflow
 from tests import toy, toy_news
 

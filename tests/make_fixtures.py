@@ -7,7 +7,7 @@ import shutil
 
 import tablesum_tf
 from experiments import business, runs
-from tablesum_tf import files
+from tablesum_tf.io import files
 from tests import toy, toy_news
 
 FOLDER = toy.ROOT / "tests" / "fixtures" / "format-1"

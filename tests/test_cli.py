@@ -1,3 +1,4 @@
+import gzip
 import json
 import os
 import subprocess
@@ -109,3 +110,10 @@ def test_help_and_score_do_not_import_tensorflow(tmp_path, monkeypatch, argument
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert result.stdout and "tablesum_tf" in imported
     assert not imported & {"tensorflow", "keras"}
+
+
+def test_an_output_is_packed_as_it_is_named_and_keeps_its_mode(cli, bundled, tmp_path):
+    (output := tmp_path / "out.txt.gz").touch(0o600)
+    assert cli("summarize", f"--input={EXAMPLE}", f"--output={output}")[0] == 0
+    assert gzip.decompress(output.read_bytes()).decode() == bundled.summarize(EXAMPLE)[0] + "\n"
+    assert output.stat().st_mode & 0o777 == 0o600

@@ -14,9 +14,9 @@ import tablesum_tf
 from experiments import reproduce_cnndm
 from tablesum_tf import TablesumError
 from tablesum_tf.datasets import cnn_dailymail
-from tablesum_tf.documents.options import SourceOptions
-from tablesum_tf.documents.source import read_source
-from tablesum_tf.readers.documents import read_documents
+from tablesum_tf.documents.trees import read_source
+from tablesum_tf.io.documents import read_documents
+from tablesum_tf.options import SourceOptions
 from tests import toy_news
 
 PARTS = {"train": 4, "val": 1, "test": 2}  # For each publisher.

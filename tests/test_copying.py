@@ -1,4 +1,4 @@
-"""Forms, thresholds, copied tokens and grounding."""
+"""Formats, thresholds, copied tokens and grounding."""
 
 import random
 import re
@@ -12,24 +12,21 @@ from numpy.testing import assert_allclose
 
 import tablesum_tf
 from experiments import business
-from tablesum_tf import presets
-from tablesum_tf.decoding.beam_search import beam_search
-from tablesum_tf.decoding.constraint import constrain
-from tablesum_tf.decoding.options import SearchOptions
-from tablesum_tf.layers.copy_embedding import CopyEmbedding
-from tablesum_tf.modeling.example import pad_batch
-from tablesum_tf.tables.copying import tokenize_with_copies
-from tablesum_tf.tables.forms import DateForm, NumberForm, TextForm
-from tablesum_tf.tables.grounding import (
+from tablesum_tf.decoding.beam_search import beam_search, constrain
+from tablesum_tf.layers.copying import CopyEmbedding
+from tablesum_tf.modeling.preprocessor import pad_batch
+from tablesum_tf.options import SearchOptions, TableOptions
+from tablesum_tf.tables.checks import (
     TRANSITIONS,
-    Backing,
-    WordClasses,
+    Support,
+    WordClassifier,
     figures,
     warn_of_invented_numbers,
 )
-from tablesum_tf.tables.neural import NeuralTableSummarizer
-from tablesum_tf.tables.options import TableOptions
-from tablesum_tf.tables.wording import Wording
+from tablesum_tf.tables.copying.formats import DateFormat, NumberFormat, TextFormat
+from tablesum_tf.tables.copying.matching import tokenize_with_copies
+from tablesum_tf.tables.fitting import learn_copying
+from tablesum_tf.tables.preprocessor import TablePreprocessor
 from tablesum_tf.text.tokens import GLUE, Token, detokenize, tokenize
 from tablesum_tf.text.vocabulary import END, Vocabulary
 from tests import toy
@@ -40,19 +37,19 @@ OPTIONS = TableOptions(copy_cells=True, copy_numbers=True, max_thresholds=20)
 @pytest.mark.parametrize(
     ("form", "cell", "written"),
     [
-        (NumberForm(least=2, group=","), "1234.5", "1,234.50"),
-        (NumberForm(scale=2), "0.07", "7"),
-        (NumberForm(signed=False), "-8", "8"),
-        (NumberForm(-6, 1, 1, mark=","), "-2460000", "-2,5"),
-        (NumberForm(most=0), "2.5", "2"),
-        (NumberForm(least=2, most=2, rounding="half up"), "1.005", "1.01"),
-        (NumberForm(most=-2, rounding="down", group=" "), "12399", "12 300"),
-        (NumberForm(least=1, most=1), "-0.04", "0.0"),
-        (NumberForm(spelled="ordinal"), "112", "112th"),
-        (NumberForm(spelled="word"), "21", ""),
-        (TextForm("title"), "o'NEIL'S bar", "O'neil's Bar"),
-        (TextForm("", ",", 1), "red, dark blue", "dark blue"),
-        (DateForm("{Day} {dth}/{mm}"), "2026-03-02", "Mon 2nd/03"),
+        (NumberFormat(min_decimals=2, group=","), "1234.5", "1,234.50"),
+        (NumberFormat(scale=2), "0.07", "7"),
+        (NumberFormat(signed=False), "-8", "8"),
+        (NumberFormat(-6, 1, 1, mark=","), "-2460000", "-2,5"),
+        (NumberFormat(max_decimals=0), "2.5", "2"),
+        (NumberFormat(min_decimals=2, max_decimals=2, rounding="half up"), "1.005", "1.01"),
+        (NumberFormat(max_decimals=-2, rounding="down", group=" "), "12399", "12 300"),
+        (NumberFormat(min_decimals=1, max_decimals=1), "-0.04", "0.0"),
+        (NumberFormat(spelled="ordinal"), "112", "112th"),
+        (NumberFormat(spelled="word"), "21", ""),
+        (TextFormat("title"), "o'NEIL'S bar", "O'neil's Bar"),
+        (TextFormat("", ",", 1), "red, dark blue", "dark blue"),
+        (DateFormat("{Day} {dth}/{mm}"), "2026-03-02", "Mon 2nd/03"),
     ],
 )
 def test_a_form(form, cell, written):
@@ -97,8 +94,12 @@ def test_the_exact_spelling_wins_and_a_line_end_is_no_space():
 
 
 def learn(rows):
-    schema, tables = toy.tidy(rows)
-    return schema, tables, Wording.learn(schema, tables, OPTIONS)
+    schema, tables = toy.typed(rows)
+    return (
+        schema,
+        tables,
+        TablePreprocessor(schema, {}, None, *learn_copying(schema, tables, OPTIONS)),
+    )
 
 
 @pytest.mark.parametrize(
@@ -113,20 +114,22 @@ def learn(rows):
 def test_the_learned_forms_explain_every_figure_and_the_thresholds_are_the_rules(
     corpus, thresholds
 ):
-    schema, _, wording = learn(business.rows(corpus, 500))
-    found = [each.describe(schema).replace(">=", ">") for each in wording.thresholds]
+    schema, _, preprocessor = learn(business.rows(corpus, 500))
+    found = [each.describe(schema).replace(">=", ">") for each in preprocessor.thresholds]
     assert {each.replace(">=", ">") for each in thresholds} <= set(found)
-    for table in toy.tidy(business.rows(corpus, 50, test=True), schema)[1]:
-        offered = [offer.text for offer in wording.forms.offers(schema.read(table))]
+    for table in toy.typed(business.rows(corpus, 50, test=True), schema)[1]:
+        offered = [offer.text for offer in preprocessor.formats.offers(table.typed)]
         rest = [t for t in tokenize_with_copies(table.summaries[0], offered) if not t.copied]
         assert not any(character.isdigit() for token in rest for character in token.text)
 
 
 def test_long_tables_get_a_kind_form_and_threshold_for_each_record(tmp_path):
-    schema, _, wording = learn(rows := toy.years(300))
+    schema, _, preprocessor = learn(rows := toy.years(300))
     kinds = {each.name: each.kind for each in schema.attributes}
     assert (kinds["store value"], kinds["margin value"]) == ("text", "percent")
-    assert re.match(r"sales \w+ year .* sales \w+ year", wording.thresholds[0].describe(schema))
+    assert re.match(
+        r"sales \w+ year .* sales \w+ year", preprocessor.thresholds[0].describe(schema)
+    )
     written = tablesum_tf.train(rows, tmp_path, model="nearest").summarize_rows(rows[:20])
     assert [row["summary"] for row in written] == [row["summary"] for row in rows[:20]]
     assert not any(row["unsupported"] for row in written)
@@ -149,24 +152,24 @@ def test_nothing_is_learned_from_chance():
         }
         for _ in range(500)
     ]
-    wording = learn(rows)[2]
-    assert (wording.forms.slots, wording.thresholds) == ([], [])
+    preprocessor = learn(rows)[2]
+    assert (preprocessor.formats.slots, preprocessor.thresholds) == ([], [])
 
 
-def backing(tolerance=0):
+def support(tolerance=0):
     rows = [
         {"low": -n, "share": n / 100, "band": "10-20", "summary": f"Down {n}, or {n}%."}
         for n in (4, 60, 70, 80)
     ]
     rows[0]["share"], rows[0]["summary"] = 0.5, "Down 4, or 50%."
-    schema, tables, wording = learn(rows)
-    return Backing(tables[0], schema, wording.forms, tolerance)
+    schema, tables, preprocessor = learn(rows)
+    return Support(tables[0], schema, preprocessor.formats, tolerance)
 
 
 def test_a_number_is_backed_by_a_cell_in_one_of_its_forms():
     text = "From -4, down 4, 50.0%, 0.5, 20 and 22, 7 by 7pm, 400 or 1.2.3."
-    assert backing().unsupported(text) == ["22", "7", "400", "1.2.3"]
-    assert backing(3).unsupported(text) == ["22", "400", "1.2.3"]
+    assert support().unsupported(text) == ["22", "7", "400", "1.2.3"]
+    assert support(3).unsupported(text) == ["22", "400", "1.2.3"]
 
 
 def test_score_reports_the_unsupported_share_only_with_tables():
@@ -196,7 +199,7 @@ def strict_search(script, classes):
 @given(st.integers(0, 10**6))
 def test_a_strict_search_writes_only_backed_numbers_whatever_the_model_prefers(seed):
     extension = {Token(text, copied=True): 0 for text in ("50", "51")}
-    classes = WordClasses(VOCABULARY.entries())(backed := backing(), extension)
+    classes = WordClassifier(VOCABULARY.entries())(backed := support(), extension)
     script = np.log(np.random.default_rng(seed).dirichlet(np.ones(len(classes)), (1, 22)))
     script[..., END] = 0
     ids = strict_search(script.astype(np.float32), classes[None]).numpy()
@@ -227,20 +230,18 @@ def test_the_copy_embedding_is_the_mean_over_the_cells_that_offer_the_word():
 
 @pytest.mark.parametrize("name", ["mham_plus", "nhm"])
 def test_a_wide_network_with_gate_and_coverage_learns_everywhere_and_ignores_padding(name):
-    schema, tables = toy.tidy(business.rows("shipments", 60))
+    _, tables = toy.typed(data := business.rows("shipments", 60))
     given = {**toy.SMALL, "gate": "dynamic", "coverage_input": True}
-    model = NeuralTableSummarizer.untrained(
-        name, schema, tables, presets.resolve(name, "cpu", given)
-    )
-    draw = np.random.default_rng(0)
-    for weight in model.network.trainable_weights:
-        weight.assign(draw.normal(0, 0.2, weight.shape))
+    model = toy.randomise(toy.untrained(name, data, **given), 0.2)
     short, long = (f(tables, key=lambda table: len(table.records)) for f in (min, max))
-    rows = [model.training_arrays(table, table.summaries[0][:60]) for table in (short, long)]
+    rows = [
+        model.preprocessor.training_arrays(table, table.summaries[0][:60])
+        for table in (short, long)
+    ]
     with tf.GradientTape() as tape:
-        log_probs = model.network(pad_batch(rows))
-    alone = model.network(pad_batch(rows[:1]))[0]
+        log_probs = model.backend.network(pad_batch(rows))
+    alone = model.backend.network(pad_batch(rows[:1]))[0]
     assert_allclose(log_probs[0, : len(alone)], alone, atol=1e-4)
-    weights = model.network.trainable_weights
+    weights = model.backend.network.trainable_weights
     for weight, gradient in zip(weights, tape.gradient(log_probs, weights), strict=True):
         assert 0 < np.abs(tf.convert_to_tensor(gradient)).max() < np.inf, weight.path

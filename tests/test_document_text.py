@@ -11,13 +11,12 @@ from hypothesis import strategies as st
 
 import tablesum_tf
 from tablesum_tf import TablesumError
-from tablesum_tf.documents.options import SourceOptions
 from tablesum_tf.documents.trees import flat_tree, serialise, within_limits, words_of
+from tablesum_tf.io.documents import holds_documents, read_documents
 from tablesum_tf.metrics.novelty import novel_share
-from tablesum_tf.readers.documents import holds_documents, read_documents
-from tablesum_tf.text import treebank
+from tablesum_tf.options import SourceOptions
 from tablesum_tf.text.prose import Prose
-from tablesum_tf.text.sentences import split_sentences
+from tablesum_tf.text.sentences import _tokenize, sentences_of, split_sentences
 from tests import toy
 
 WORDS = st.text("abNP(){}é-", min_size=1, max_size=4)
@@ -88,7 +87,7 @@ def test_the_source_is_the_longest_start_within_both_limits(trees, most_items, m
 )
 def test_lower_cased_words_come_back_as_the_prose_they_were(text):
     article = text.replace("\n", " ")
-    words = [word.lower() for sentence in treebank.sentences_of(article) for word in sentence]
+    words = [word.lower() for sentence in sentences_of(article) for word in sentence]
     assert Prose(article, 100)(words) == text
 
 
@@ -99,7 +98,7 @@ def test_a_headlines_capitals_stay_out_of_the_summary():
 
 @given(st.text())
 def test_any_text_gives_words_that_a_parser_can_take(text):
-    for words in treebank.sentences_of(text):
+    for words in sentences_of(text):
         assert words and all(word.split() == [word] for word in words)
         assert len(words_of(serialise(flat_tree(words)))) == len(words)
 
@@ -109,17 +108,17 @@ def test_any_text_gives_words_that_a_parser_can_take(text):
 )
 def test_the_short_cut_for_tokenised_text_changes_nothing(words):
     sentences = split_sentences(" ".join(words))
-    assert list(treebank.sentences_of(" ".join(words))) == list(map(treebank._tokenize, sentences))
+    assert list(sentences_of(" ".join(words))) == list(map(_tokenize, sentences))
 
 
 def test_curly_quotes_and_tokenised_text_give_the_same_words():
     forms = ["“Don’t,” it said.", '"Don\'t," it said.', "`` Do n't , '' it said ."]
     expected = [["``", "Do", "n't", ",", "''", "it", "said", "."]]
-    assert [list(treebank.sentences_of(form)) for form in forms] == [expected] * 3
+    assert [list(sentences_of(form)) for form in forms] == [expected] * 3
 
 
 def test_a_quotation_opens_after_a_no_break_space():
-    assert list(treebank.sentences_of('Say\u00a0"no".')) == [["Say", "``", "no", "''", "."]]
+    assert list(sentences_of('Say\u00a0"no".')) == [["Say", "``", "no", "''", "."]]
 
 
 def test_every_form_of_file_gives_the_same_document(tmp_path):

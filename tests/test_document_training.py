@@ -8,8 +8,8 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import tablesum_tf
-from tablesum_tf import TablesumError, presets
-from tablesum_tf.api.document_data import DocumentData
+from tablesum_tf import TablesumError, config
+from tablesum_tf.documents.dataset import DocumentDataset
 from tablesum_tf.modeling.folder import read_model
 from tablesum_tf.training.run_folder import RunFolder
 from tablesum_tf.training.supervisor import Supervisor
@@ -49,13 +49,13 @@ def test_each_family_names_the_others_input(cli, toy_dir, news_dir, tmp_path):
 
 def test_the_kept_weights_have_coverage_and_then_the_lowest_loss(news_model):
     rows = [{"loss": 1.0}, *({"loss": loss, "coverage_weight": 1.0} for loss in (3.0, 2.0, 4.0))]
-    assert max(rows, key=news_model._summarizer.rank) == rows[2]
+    assert max(rows, key=news_model._preprocessor.rank) == rows[2]
 
 
 def test_a_given_max_length_lowers_a_min_length_that_was_not_given():
-    assert presets.resolve("pointer", "cpu", {"max_length": 20})["min_length"] == 20
+    assert config.resolve("pointer", "cpu", {"max_length": 20})["min_length"] == 20
     with pytest.raises(TablesumError, match="cannot exceed"):
-        presets.resolve("pointer", "cpu", {"max_length": 20, "min_length": 30})
+        config.resolve("pointer", "cpu", {"max_length": 20, "min_length": 30})
 
 
 @pytest.mark.parametrize(
@@ -115,11 +115,11 @@ def test_memory_does_not_hold_the_corpus(tmp_path):
     def peak(count):
         rows = [{**s, "article": s["article"] + " Padding." * 500} for s in toy_news.stories(count)]
         path = toy.write_jsonl(tmp_path / f"{count}.jsonl", rows)
-        settings = presets.resolve("pointer", "cpu", toy_news.SMALL)
+        settings = config.resolve("pointer", "cpu", toy_news.SMALL)
         tracemalloc.start()
-        data = DocumentData(path, toy_news.stories(1), hold_out=True)
-        model = data.new_model("pointer", settings)
-        assert sum(bool(model.example(each)) for each in data.training) == count
+        data = DocumentDataset(path, toy_news.stories(1), True, settings)
+        preprocessor = data.fit_preprocessor(settings)
+        assert sum(bool(preprocessor.encode(each)) for each in data.training) == count
         _, most = tracemalloc.get_traced_memory()
         tracemalloc.stop()
         return most, path.stat().st_size

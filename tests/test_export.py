@@ -10,48 +10,45 @@ from hypothesis import strategies as st
 
 import tablesum_tf
 from experiments import business
-from tablesum_tf import TablesumError, presets
-from tablesum_tf.api.loading import BUNDLED_MODEL, restore
-from tablesum_tf.documents.source import read_source
-from tablesum_tf.documents.trees import words_of
-from tablesum_tf.export import forms
-from tablesum_tf.export.cells import read_column
+from tablesum_tf import TablesumError
+from tablesum_tf.data import Document
+from tablesum_tf.documents.trees import read_source, words_of
+from tablesum_tf.export.cells import apply_format, read_column
 from tablesum_tf.export.documents import ExportedDocumentModel
 from tablesum_tf.export.tables import ExportedTableModel
-from tablesum_tf.readers.values import Document
-from tablesum_tf.tables.attributes import Date, Quantity, Text
-from tablesum_tf.tables.forms import (
+from tablesum_tf.loading import BUNDLED, restore
+from tablesum_tf.tables.copying.formats import (
     EXACT,
     NUMBER_WORDS,
-    DateForm,
-    NumberForm,
-    TextForm,
-    date_fields,
+    DateFormat,
+    NumberFormat,
+    TextFormat,
 )
-from tablesum_tf.tables.neural import NeuralTableSummarizer
-from tablesum_tf.tables.numerals import plain
+from tablesum_tf.tables.schema.attributes import Date, Quantity, Text
+from tablesum_tf.tables.schema.dates import date_fields
+from tablesum_tf.tables.schema.numbers import plain
 from tests import make_fixtures, toy
 
 
 def assert_same(attribute, form, cells):
     column = read_column(attribute, tf.constant(cells), outlined=False)
-    assert [text.decode() for text in forms.write(form, column).numpy()] == list(map(form, cells))
+    assert [text.decode() for text in apply_format(form, column).numpy()] == list(map(form, cells))
     assert column.code.numpy().tolist() == [list(attribute.encode(cell)) for cell in cells]
     return column
 
 
 @given(
     st.builds(
-        NumberForm,
+        NumberFormat,
         scale=st.sampled_from([0, 2, -3]),
-        least=st.integers(0, 2),
-        most=st.sampled_from([EXACT, 2, 0, -2]),
+        min_decimals=st.integers(0, 2),
+        max_decimals=st.sampled_from([EXACT, 2, 0, -2]),
         rounding=st.sampled_from(["nearest", "half up", "down"]),
         group=st.sampled_from(["", ",", "\u202f"]),
         signed=st.booleans(),
         offset=st.integers(-1, 1),
     )
-    | st.builds(NumberForm, spelled=st.sampled_from(["ordinal", *NUMBER_WORDS])),
+    | st.builds(NumberFormat, spelled=st.sampled_from(["ordinal", *NUMBER_WORDS])),
     st.lists(st.integers(-(10**10), 10**10).map(lambda n: plain(n / 1000)), max_size=5),
 )
 def test_numbers(form, cells):
@@ -60,7 +57,7 @@ def test_numbers(form, cells):
 
 @given(
     st.builds(
-        TextForm,
+        TextFormat,
         st.sampled_from(["", "lower", "upper", "title", "capital", "spaced", "initial"]),
         st.sampled_from(["", " ", ","]),
         st.integers(-1, 2),
@@ -74,14 +71,14 @@ def test_texts(form, cells):
 @given(st.lists(st.datetimes().filter(lambda moment: moment.year > 999), max_size=5))
 def test_dates(moments):
     cells = [*(f"{moment:%Y-%m-%d %H:%M}" for moment in moments), "2024-02-29", "2026-03"]
-    form = DateForm("/".join(f"{{{name}}}" for name in date_fields("2026-03")))
+    form = DateFormat("/".join(f"{{{name}}}" for name in date_fields("2026-03")))
     column = assert_same(Date("d"), form, cells)
     assert column.value.numpy().tolist() == list(map(Date("d").value, cells))
 
 
 def assert_same_arrays(model, found, extension, example):
     def words(ids, own):
-        entries = [*model.vocabulary.entries(), *own]
+        entries = [*model.preprocessor.vocabulary.entries(), *own]
         return [entries[each] for each in np.ravel(ids)]
 
     assert found.keys() == example.arrays.keys()
@@ -97,34 +94,38 @@ def assert_same_arrays(model, found, extension, example):
 
 @pytest.mark.parametrize("corpus", ["shipments", "budgets", "inspections"])
 def test_a_wide_tables_arrays(corpus):
-    schema, tables = toy.tidy(business.rows(corpus, 200))
-    settings = presets.resolve("mham_plus", "cpu", toy.SMALL)
-    model = NeuralTableSummarizer.untrained("mham_plus", schema, tables, settings)
-    exported = ExportedTableModel(model)
-    for table in toy.tidy(business.rows(corpus, 5, test=True), schema)[1]:
+    schema, _ = toy.typed(data := business.rows(corpus, 200))
+    model = toy.untrained("mham_plus", data, **toy.SMALL)
+    exported = ExportedTableModel(model, model.preprocessor)
+    for table in toy.typed(business.rows(corpus, 5, test=True), schema)[1]:
         cells = {name: text for record in table.records for name, text in record.cells.items()}
         found = exported.arrays(tf.constant([cells.get(name, "") for name in schema.types]))
-        assert_same_arrays(model, *found, model.example(table))
+        assert_same_arrays(model, *found, model.preprocessor.encode(table))
 
 
 def test_the_thresholds_of_records_that_share_a_type():
-    schema, tables = toy.tidy(toy.years(200))
-    settings = presets.resolve("mham_plus", "cpu", toy.SMALL)
-    model = NeuralTableSummarizer.untrained("mham_plus", schema, tables, settings)
-    names, exported = [each.name for each in schema.attributes], ExportedTableModel(model)
+    schema, tables = toy.typed(data := toy.years(200))
+    model = toy.untrained("mham_plus", data, **toy.SMALL)
+    names, exported = (
+        [each.name for each in schema.attributes],
+        ExportedTableModel(model, model.preprocessor),
+    )
     for table in tables[:6]:
         rows = [[r.type, *(r.cells.get(name, "") for name in names)] for r in table.records]
-        expected = model.example(table).arrays["sides"]
+        expected = model.preprocessor.encode(table).arrays["sides"]
         np.testing.assert_array_equal(exported.arrays(tf.constant(rows))[0]["sides"], expected)
 
 
 def test_a_long_tables_arrays_and_a_bad_cell():
-    model = restore(BUNDLED_MODEL, {})
-    (table,), exported = model.read(toy.EXAMPLE), ExportedTableModel(model)
-    names = [attribute.name for attribute in model.schema.attributes]
+    model = restore((BUNDLED / "weathergov"), {})
+    (table,), exported = (
+        model.preprocessor.read(toy.EXAMPLE),
+        ExportedTableModel(model, model.preprocessor),
+    )
+    names = [attribute.name for attribute in model.preprocessor.schema.attributes]
     rows = [[r.type, *(r.cells.get(name, "") for name in names)] for r in reversed(table.records)]
     found = exported.arrays(tf.constant([*rows, [""] * len(rows[0])]))
-    assert_same_arrays(model, *found, model.example(table))
+    assert_same_arrays(model, *found, model.preprocessor.encode(table))
     for at, bad in enumerate(["humidity", "7-21", "1,200"]):
         with pytest.raises(tf.errors.InvalidArgumentError, match=bad):
             exported.arrays(tf.constant([[*rows[-1][:at], bad, *rows[-1][at + 1 :]]]))
@@ -150,6 +151,6 @@ def test_a_documents_arrays_within_its_limits(limits):
     model = restore(make_fixtures.DOCUMENTS / "syntax_dynamic", limits)
     trees = ("(S1 (S (NP (NNP Mary) (-LRB- -LRB-)) (VP (VBZ sings))))", "( (X (XX Mary)))")
     document = Document(1, "", trees=trees)
-    assert words_of(read_source(document, model.source_options, True))[:2] == ["Mary", "("]
-    found = ExportedDocumentModel(model).arrays(tf.constant(" ".join(trees)))
-    assert_same_arrays(model, *found, model.example(document))
+    assert words_of(read_source(document, model.preprocessor.limits, True))[:2] == ["Mary", "("]
+    found = ExportedDocumentModel(model, model.preprocessor).arrays(tf.constant(" ".join(trees)))
+    assert_same_arrays(model, *found, model.preprocessor.encode(document))

@@ -7,10 +7,10 @@ import pytest
 import tensorflow as tf
 from numpy.testing import assert_allclose
 
-from tablesum_tf.layers import products
-from tablesum_tf.layers.recurrence import scan, scan_recomputing
-from tablesum_tf.modeling.batched import array_specs
-from tablesum_tf.modeling.example import pad_batch
+from tablesum_tf.backends.keras import batch_specs
+from tablesum_tf.layers import base
+from tablesum_tf.layers.scan import scan, scan_recomputing
+from tablesum_tf.modeling.preprocessor import pad_batch
 from tests import test_document_network, test_network
 
 
@@ -18,13 +18,16 @@ def document_network(**settings):
     model = test_document_network.random_model(
         "syntax_dynamic", dropout=0.0, max_target=5, **settings
     )
-    return model.network, test_document_network.encoded(model)[1]
+    return model.backend.network, test_document_network.encoded(model)[1]
 
 
 def table_network():
     model = test_network.random_model("mham_plus", dropout=0.0, word_dropout=0.0)
-    rows = [model.training_arrays(test_network.TABLE, text) for text in ("Mild, near 57.", "Mild")]
-    return model.network, tf.nest.map_structure(tf.constant, pad_batch(rows))
+    rows = [
+        model.preprocessor.training_arrays(test_network.TABLE, text)
+        for text in ("Mild, near 57.", "Mild")
+    ]
+    return model.backend.network, tf.nest.map_structure(tf.constant, pad_batch(rows))
 
 
 def loss_and_gradients(network, batch, training, graph=False, **options):
@@ -37,7 +40,7 @@ def loss_and_gradients(network, batch, training, graph=False, **options):
         return [loss, *map(tf.convert_to_tensor, gradients)]
 
     if graph:
-        specs = array_specs({name: x.numpy()[0] for name, x in batch.items()}, 2)
+        specs = batch_specs({name: x.numpy() for name, x in batch.items()})
         run = tf.function(run, input_signature=[specs], autograph=False)
     before, network.options = network.options, dataclasses.replace(network.options, **options)
     try:
@@ -81,9 +84,9 @@ def test_a_loops_products_and_their_deferred_gradients_are_those_of_numpy():
     @tf.function(autograph=False)
     def run(inputs):
         def step(total, one):
-            return total + sum(products.product(one, matrix) for matrix in matrices)
+            return total + sum(base.product(one, matrix) for matrix in matrices)
 
-        with tf.GradientTape() as tape, products.learning("float32"):
+        with tf.GradientTape() as tape, base.learning("float32"):
             sums = scan(step, inputs, tf.zeros((2, 5)), matrices=matrices)
         return sums, tape.gradient(sums, matrices)
 
@@ -98,11 +101,11 @@ def test_recomputation_runs_each_step_twice_and_at_one_precision():
     seen = []
 
     def step(memory, state, one):
-        seen.append(products.product(one, memory["w"]).numpy().item())
-        return state + products.product(one, memory["w"])
+        seen.append(base.product(one, memory["w"]).numpy().item())
+        return state + base.product(one, memory["w"])
 
     w = tf.constant([[1.001]])  # 1 in bfloat16.
-    with tf.GradientTape() as tape, products.learning("mixed_bfloat16"):
+    with tf.GradientTape() as tape, base.learning("mixed_bfloat16"):
         tape.watch(w)
         sums = scan_recomputing(step, {"w": w}, tf.ones((1, 6, 1)), tf.zeros((1, 1)), lambda x: x)
     assert (tape.gradient(sums, w).numpy().item(), seen) == (21, [1.0] * 12)

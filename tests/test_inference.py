@@ -5,8 +5,7 @@ import datetime
 import pytest
 
 import tablesum_tf
-from tablesum_tf.readers.tables import read_tables
-from tests.toy import infer
+from tests.toy import infer, read_tables
 
 
 @pytest.mark.parametrize(

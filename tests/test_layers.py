@@ -8,22 +8,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from tablesum_tf.layers.attribute_attention import StaticAttributeAttention
-from tablesum_tf.layers.attribute_embedding import AttributeEmbedding
-from tablesum_tf.layers.bilstm import BiLSTM
-from tablesum_tf.layers.cell_pointer import CellPointer
-from tablesum_tf.layers.continuation import ContinuationBias
-from tablesum_tf.layers.copy_embedding import CopyEmbedding
-from tablesum_tf.layers.gru_step import GRUDecoderStep
-from tablesum_tf.layers.lstm_step import LSTMDecoderStep
-from tablesum_tf.layers.record_attention import GatedRecordAttention
-from tablesum_tf.layers.record_encoder import RecordEncoder
-from tablesum_tf.layers.record_gate import StaticRecordGate
-from tablesum_tf.layers.selective_gate import SelectiveGate
-from tablesum_tf.layers.syntactic_vector import SyntacticVector
-from tablesum_tf.layers.table_overview import TableOverview
-from tablesum_tf.layers.thermometer import Thermometer
-from tablesum_tf.layers.word_distribution import GeneratedOrCopied
+from tablesum_tf.layers.attention import (
+    ContinuationBias,
+    GatedRecordAttention,
+    StaticAttributeAttention,
+    SyntacticAttention,
+    SyntacticVector,
+)
+from tablesum_tf.layers.copying import CellPointer, CopyEmbedding, GeneratedOrCopied
+from tablesum_tf.layers.embeddings import AttributeEmbedding, TableOverview, Thermometer
+from tablesum_tf.layers.gates import DynamicSelectiveGate, StaticRecordGate, StaticSelectiveGate
+from tablesum_tf.layers.recurrent import BiLSTM, GRUDecoderStep, LSTMDecoderStep, RecordEncoder
 from tests.numpy_model import sigmoid, softmax
 
 
@@ -39,7 +34,7 @@ def randomise(layer):
 REAL = tf.sequence_mask([3, 2])
 CELLS = tf.constant([[[0, 1], [2, 0]], [[1, 1], [0, 0]]])
 LAYERS = [
-    (AttributeEmbedding(4, keras.initializers.RandomUniform(-1, 1)), [[normal(2, 3, 5)] * 2]),
+    (AttributeEmbedding(4, uniform=True), [[normal(2, 3, 5)] * 2]),
     (StaticAttributeAttention(0.5), [normal(2, 3, 6, 4), normal(2, 3, 4)]),
     (RecordEncoder(4), [normal(2, 3, 5), tf.constant([3, 2])]),
     (StaticRecordGate(4), [normal(2, 3, 5), REAL]),
@@ -52,7 +47,9 @@ LAYERS = [
     (BiLSTM(4), [normal(2, 3, 5), tf.constant([3, 2])]),
     (SyntacticVector(), [normal(2, 3, 5), REAL]),
     (ContinuationBias(), [normal(2, 5), tf.cast(REAL, tf.float32), tf.exp(normal(2, 3))]),
-    (SelectiveGate(), [normal(2, 3, 5), -normal(2, 3, 5), normal(2, 5)]),
+    (StaticSelectiveGate(True, 2.0), [normal(2, 3, 5), normal(2, 4)]),
+    (DynamicSelectiveGate(), [normal(2, 3, 5), normal(2, 4), normal(2, 6), -normal(2, 3, 5)]),
+    (SyntacticAttention(log=True), [normal(2, 3, 4), normal(2, 5), normal(2, 6)]),
     (LSTMDecoderStep(4), [normal(2, 5), normal(2, 4), -normal(2, 4), normal(2, 16)]),
 ]
 
@@ -75,7 +72,7 @@ def test_a_layer_rebuilt_from_its_config_gives_the_same_in_a_graph_row_by_row(la
 def test_attention_sums_to_one_and_is_zero_at_padding(lengths):
     real = tf.sequence_mask(lengths, 5)
     log_gates = StaticRecordGate(4)(100 * normal(2, 5, 3), real)
-    weights = np.exp(GatedRecordAttention()(normal(2, 5, 4), log_gates, normal(2, 6)))
+    weights = GatedRecordAttention()(normal(2, 5, 4), log_gates, normal(2, 6)).numpy()
     assert_allclose(weights.sum(axis=1), 1, atol=1e-6)
     assert not weights[~real.numpy()].any()
 

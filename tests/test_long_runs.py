@@ -14,14 +14,14 @@ import tablesum_tf
 from experiments import kills
 from tablesum_tf import TablesumError
 from tablesum_tf.modeling.folder import read_arrays, write_arrays
-from tablesum_tf.tables.neural import NeuralTableSummarizer
+from tablesum_tf.tables.preprocessor import TablePreprocessor
 from tablesum_tf.training import saver, supervisor
 from tablesum_tf.training.example_store import ExampleStore
 from tablesum_tf.training.run_folder import RunFolder, RunIdentity, RunState
-from tablesum_tf.training.validation import Validation
+from tablesum_tf.training.tensorboard import Validation
 from tests import toy
 
-ROWS = [{"targets": np.arange(n, dtype=np.int32), "x": np.full((2, 3), n)} for n in range(1, 400)]
+ROWS = [{"targets": np.arange(n, dtype=np.int32), "x": np.full((2, 3), n)} for n in range(1, 600)]
 
 
 @contextlib.contextmanager
@@ -58,7 +58,7 @@ def test_a_run_that_meets_every_mishap_ends_as_one_that_met_none(tmp_path, monke
         with monkeypatch.context() as patch, pytest.raises(error, match=match):
             patch.setattr(owner, name, lambda *given: action(lambda: original(*given)))
             kills.train(broken, steps)
-        assert tablesum_tf.load(broken)
+        assert tablesum_tf.load(broken, backend="keras")
 
     def interrupted(call):
         signal.raise_signal(signal.SIGINT)
@@ -68,7 +68,7 @@ def test_a_run_that_meets_every_mishap_ends_as_one_that_met_none(tmp_path, monke
         with files_limited_to(1000):
             return call()
 
-    fails(KeyboardInterrupt, NeuralTableSummarizer, "training_arrays", interrupted)
+    fails(KeyboardInterrupt, TablePreprocessor, "training_arrays", interrupted)
     assert RunFolder(broken).has_checkpoint() and state().step == 0
     fails(KeyboardInterrupt, Validation, "__call__", interrupted)
     assert (state().pending["step"], state().history) == (10, [])
@@ -77,8 +77,8 @@ def test_a_run_that_meets_every_mishap_ends_as_one_that_met_none(tmp_path, monke
     assert (state().step, state().best["step"]) == (10, 10)
     process = kills.start(die_in_the_second_save, broken, steps)
     process.join()
-    assert process.exitcode == -signal.SIGKILL and list(broken.rglob(".checkpoint.npz.partial"))
-    assert tablesum_tf.load(broken) and state().step > 10
+    assert process.exitcode == -signal.SIGKILL and list(broken.rglob(".checkpoint.npz.*.partial"))
+    assert tablesum_tf.load(broken, backend="keras") and state().step > 10
 
     for folder in (broken, whole):
         kills.train(folder, steps)
@@ -144,7 +144,7 @@ def test_examples_that_were_encoded_before_a_full_disk_are_not_encoded_again(tmp
         return ROWS[number]
 
     path, encoded, numbers = tmp_path / "examples.bin", [], range(len(ROWS))
-    with pytest.raises(TablesumError, match="Make room"), files_limited_to(100_001):
+    with pytest.raises(TablesumError, match="Make room"), files_limited_to(400_001):
         ExampleStore(numbers, encode, path)
     encoded.clear()
     with contextlib.closing(ExampleStore(numbers, encode, path)) as store:
@@ -160,6 +160,6 @@ def test_sigterm_while_the_data_is_read_says_how_to_go_on(cli, tmp_path, monkeyp
         assert signal.getsignal(signal.SIGTERM) != signal.SIG_DFL
         signal.raise_signal(signal.SIGTERM)
 
-    monkeypatch.setattr("tablesum_tf.cli.train.train", stop)
+    monkeypatch.setattr("tablesum_tf.train", stop)
     status, _, errors = cli("train", f"--data={toy.EXAMPLE}", f"--model_dir={tmp_path}")
     assert status == 130 and "Run the same command" in errors

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import tablesum_tf
-from tablesum_tf import TablesumError, files, presets
+from tablesum_tf import TablesumError, config
+from tablesum_tf.io import files
 from tablesum_tf.modeling.folder import read_arrays, write_arrays
 from tablesum_tf.training.run_folder import RunFolder
 from tests import make_fixtures, toy
@@ -92,7 +93,7 @@ def test_a_wide_model_of_format_1_still_writes_what_it_wrote():
 
 
 def test_a_checkpoint_of_format_1_still_resumes_though_the_preset_changes(tmp_path, monkeypatch):
-    monkeypatch.setitem(presets.TABLES.presets["cpu"], "optimizer", "adam")
+    monkeypatch.setitem(config.TABLES.presets["cpu"], "optimizer", "adam")
     folder = shutil.copytree(make_fixtures.FOLDER / "mham_plus", tmp_path / "model")
     before = RunFolder(folder).restore()
     with pytest.raises(TablesumError, match="--gate was none and is now dynamic"):

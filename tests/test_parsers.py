@@ -11,13 +11,13 @@ import filelock
 import pytest
 
 import tablesum_tf
-from tablesum_tf import TablesumError, presets
-from tablesum_tf.api.document_data import DocumentData
-from tablesum_tf.documents.options import SourceOptions
+from tablesum_tf import TablesumError, config
+from tablesum_tf.documents.dataset import DocumentDataset
 from tablesum_tf.documents.parsers import bllip_model, interface
 from tablesum_tf.documents.trees import serialise, words_of
 from tablesum_tf.modeling.folder import read_model
-from tablesum_tf.text.treebank import sentences_of
+from tablesum_tf.options import SourceOptions
+from tablesum_tf.text.sentences import sentences_of
 from tests import toy, toy_news
 
 HARD = "Brackets (like these) and “quotes” stay.\n\u200b \n" + "word " * 600 + "\nЭто не English."
@@ -102,14 +102,14 @@ def test_a_model_parses_its_raw_data_and_keeps_its_parser(scripted, tmp_path, mo
 
 def test_training_takes_its_parser_from_a_parsed_file_and_will_not_guess(scripted, tmp_path):
     stories, path = toy_news.stories(4), tmp_path / "parsed.jsonl"
-    raw, settings = [{**s, "trees": None} for s in stories], presets.resolve("syntax", "cpu", {})
+    raw, settings = [{**s, "trees": None} for s in stories], config.resolve("syntax", "cpu", {})
     tablesum_tf.parse(raw, path, parser="scripted", workers=1)
-    assert DocumentData(path, None, True).suggest(settings) == {
+    assert DocumentDataset(path, None, True, {}).suggest(settings) == {
         "parser": "scripted",
         "min_length": 6,
     }
     with pytest.raises(TablesumError, match="Only some documents have `trees`"):
-        DocumentData([*stories, *raw], None, True).suggest(settings)
+        DocumentDataset([*stories, *raw], None, True, {}).suggest(settings)
 
 
 @pytest.mark.parametrize(

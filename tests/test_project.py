@@ -8,13 +8,13 @@ import subprocess
 import sys
 
 from experiments import update_docs
-from tablesum_tf import presets
+from tablesum_tf import config
 from tests.toy import EXAMPLE, ROOT
 
 PACKAGE = ROOT / "tablesum_tf"
 # Each may import only those after it.
-ORDER = """__main__ cli __init__ api presets training export visualize datasets tables documents
-    modeling decoding layers metrics readers text runtime options files errors""".split()
+ORDER = """__main__ cli __init__ api training export explain datasets loading backends tables
+    documents modeling decoding layers metrics io text config runtime options data errors""".split()
 
 
 def test_imports_point_one_way():
@@ -35,7 +35,7 @@ def test_no_layer_or_model_knows_about_weather():
         r"(?<![a-z])(weather|temperature|wind(?!ow)|gust|rain|snow|sky|forecast)", re.I
     )
     folders = ("layers", "tables", "modeling", "decoding", "training")
-    sources = [path for folder in folders for path in (PACKAGE / folder).glob("*.py")]
+    sources = [path for folder in folders for path in (PACKAGE / folder).rglob("*.py")]
     assert sources
     assert not [path.name for path in sources if weather.search(path.read_text("utf-8"))]
 
@@ -49,7 +49,7 @@ def test_the_docs_figures_are_those_of_the_result_files():
 
 def test_the_docs_list_every_setting():
     text = (ROOT / "docs" / "commands.md").read_text("utf-8")
-    assert not [n for group in presets.GROUPS for n in group.names() if f"`--{n}`" not in text]
+    assert not [n for group in config.GROUPS for n in group.names() if f"`--{n}`" not in text]
 
 
 def test_the_wheel_works_outside_the_checkout_and_starts_quietly(tmp_path):

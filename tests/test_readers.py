@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tablesum_tf import TablesumError
-from tablesum_tf.readers.tables import read_tables
-from tablesum_tf.readers.values import Record
+from tablesum_tf.data import Record
+from tests.toy import read_tables
 
 CSV = "id,type,min,mode,summary\na,temperature,3,,Très froid à Orléans.\na,windDir,--,N,\n"
 RECORDS = (Record("temperature", {"min": "3"}), Record("windDir", {"mode": "N"}))
@@ -139,3 +139,29 @@ def test_events_and_text_files(tmp_path):
 def test_a_bad_file_is_named_with_its_cause(tmp_path, data, message):
     with pytest.raises(TablesumError, match=message):
         read(tmp_path, data)
+
+
+@pytest.mark.parametrize("text", ["Hyvää päivää, lämpötila nousi äkkiä ääreen.", "£5 – 7° ± 2"])
+def test_windows_1252_is_read_with_a_warning_that_names_the_flag(tmp_path, caplog, text):
+    (table,) = read(tmp_path, f'type,n,summary\na,1,"{text}"\n'.encode("cp1252"))
+    assert table.summaries == (text,) and "--encoding" in caplog.text
+
+
+def test_encoding_names_another_for_every_command(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = "東京は晴れ。"
+    files = {
+        "a.csv": f"type,n,summary\n天気,1,{text}\n",
+        "b.csv": f"article,summary\n{text},{text}\n",
+    }
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content.encode("shift_jis"))
+    status, _, errors = cli("train", "--data=a.csv", "--model_dir=m", "--model=nearest")
+    assert status == 2 and "a.csv is not UTF-8" in errors and "--encoding" in errors
+    for name, model in (("a.csv", "nearest"), ("b.csv", "lead3")):
+        flags = [f"--model_dir={model}", "--encoding=shift_jis"]
+        assert cli("train", f"--data={name}", f"--model={model}", *flags)[0] == 0
+        assert cli("summarize", f"--input={name}", *flags)[:2] == (0, f"{text}\n")
+    scored = cli("score", "--predictions=a.csv", "--references=a.csv", "--unicode", flags[1])
+    assert "ROUGE-1 100.00" in scored[1]
+    assert "Unknown --encoding" in cli("summarize", "--input=a.csv", "--encoding=hex")[2]

@@ -6,18 +6,14 @@ from hypothesis import strategies as st
 
 from tablesum_tf import TablesumError
 from tablesum_tf.datasets.weathergov import COMPASS, SCHEMA
-from tablesum_tf.readers.tables import read_tables
-from tablesum_tf.readers.values import Table
-from tablesum_tf.tables.attributes import Category, Integer, Quantity, Range
-from tablesum_tf.tables.features import TableFeatures
-from tablesum_tf.tables.forms import Forms
-from tablesum_tf.tables.grounding import Backing
-from tablesum_tf.tables.options import TableOptions
-from tablesum_tf.tables.schema import Schema
-from tablesum_tf.tables.wording import Wording
+from tablesum_tf.tables.checks import Support
+from tablesum_tf.tables.copying.formats import Formats
+from tablesum_tf.tables.preprocessor import TablePreprocessor
+from tablesum_tf.tables.schema.attributes import Category, Integer, Quantity, Range
+from tablesum_tf.tables.schema.schema import Schema
 from tablesum_tf.text.tokens import tokenize
 from tablesum_tf.text.vocabulary import Vocabulary
-from tests.toy import EXAMPLE, infer
+from tests.toy import EXAMPLE, infer, read_tables
 
 TIME, MINIMUM, _, _, MODE, *_ = SCHEMA.attributes
 
@@ -67,29 +63,29 @@ def test_a_number_is_coded_exactly_or_refused(value):
         ({"type": "gust", "min": 127.6}, "outside the range"),
         ({"type": "gust", "min": 128}, "outside the range"),
         ({"type": "windDir", "mode": "up"}, "'up' is not a known value.*NNE"),
-        ({"type": "gust", "time": "21-Jun", "min": 1}, "not a known range.*not as a date"),
+        ({"type": "gust", "time": "21-Jul", "min": 1}, "not a known range.*not as a date"),
         ({"type": "gust", "time": "7-21", "min": 1}, "both ends among 6, 9"),
         ({"type": "gust", "time": "6-21"}, "the table is empty"),
     ],
 )
 def test_a_bad_record_is_named_with_its_cause(record, message):
     with pytest.raises(TablesumError, match=message):
-        SCHEMA.require(table(record))
+        TablePreprocessor(SCHEMA, {}).read({"records": [record]})
 
 
 @given(st.permutations(read_tables(EXAMPLE)[0].records))
 def test_record_order_and_records_without_values_make_no_difference(records):
     blank = table({"type": "snowChance", "time": "6-21", "mode": "--"}).records
-    assert SCHEMA.read(Table(1, (*blank, *records))) == SCHEMA.read(read_tables(EXAMPLE)[0])
+    assert SCHEMA.read((*blank, *records)) == SCHEMA.read(read_tables(EXAMPLE)[0].records)
 
 
 def test_without_keys_the_order_within_a_type_is_kept():
     ranking = table({"type": "a", "n": 9}, {"type": "a", "n": 1})
-    assert [r.cells[0].text for r in infer([ranking]).read(ranking)] == ["9", "1"]
+    assert [r.cells[0].text for r in infer([ranking]).read(ranking.records)] == ["9", "1"]
 
 
 def test_case_and_spacing_of_names_make_no_difference():
-    (typed,) = SCHEMA.read(table({"Type": "Wind Dir", " MODE": "nnw"}))
+    (typed,) = SCHEMA.read(table({"Type": "Wind Dir", " MODE": "nnw"}).records)
     assert (SCHEMA.types[typed.type], typed.cells[4].code) == ("windDir", MODE.encode("NNW"))
 
 
@@ -118,7 +114,7 @@ def test_inference_and_the_stored_form():
 def test_one_word_does_not_turn_a_number_column_into_categories():
     odd = table(*({"type": "a", "n": n} for n in [*range(9), "ten"]))
     with pytest.raises(TablesumError, match="'ten' is not a number"):
-        infer([odd]).read(odd)
+        infer([odd]).read(odd.records)
 
 
 def test_unsupported_numbers():
@@ -126,7 +122,7 @@ def test_unsupported_numbers():
 
     def unsupported(text, tolerance, key=False):
         schema = Schema(["a"], [Quantity("low", 7), Range("band", [10, 20], key=key)])
-        return Backing(source, schema, Forms(), tolerance).unsupported(text)
+        return Support(source, schema, Formats(), tolerance).unsupported(text)
 
     text = "From -4 to 22, 1,200 in all, 4 by 7pm."
     assert unsupported(text, 0) == ["22", "4"]
@@ -137,7 +133,7 @@ def test_unsupported_numbers():
 
 def test_a_range_that_often_stands_alone_is_a_value_and_no_key():
     scores = table({"type": "a", "score": "1-3"}, {"type": "b", "score": "2-3", "note": "x"})
-    assert len(infer([scores]).read(scores)) == 2
+    assert len(infer([scores]).read(scores.records)) == 2
 
 
 def test_numbers_that_would_become_categories_get_a_warning(caplog):
@@ -166,6 +162,6 @@ def test_a_number_can_be_copied_as_texts_spell_it(grouped):
     source = table({"type": "a", "units": 1234, "price": 1012.5})
     vocabulary = Vocabulary.build([tokenize("9,999" if grouped else "9999")], 10)
     schema = infer([source])
-    features = TableFeatures(schema, vocabulary, TableOptions(copy_numbers=True), Wording())
-    offered = {token.text for token in features(schema.read(source)).extension}
+    preprocessor = TablePreprocessor(schema, {"copy_numbers": True}, vocabulary)
+    offered = {token.text for token in preprocessor.encode(*preprocessor.read([source])).extension}
     assert {"1,234" if grouped else "1234", "1012.5", "1012.50", "1,012.50"} <= offered

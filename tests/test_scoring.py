@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tablesum_tf import TablesumError, score
-from tablesum_tf.metrics import bootstrap
 from tablesum_tf.metrics.bleu import bleu_counts, cbleu_counts, corpus_bleu
+from tablesum_tf.metrics.comparison import interval, resampled_scores
 from tests.toy import write_jsonl
 
 TEXTS = st.lists(st.sampled_from(["a", "B", "10", "14", "-3", "10am", "."]), min_size=1).map(
@@ -84,7 +84,7 @@ def test_other_scripts_score_100_with_unicode_and_are_never_reported_as_0(text, 
 def test_a_bootstrap_interval_has_the_width_that_theory_gives():
     values = np.random.default_rng(1).normal(50, 10, 400)
     rows = np.stack([values, np.ones(400)], axis=1)
-    low, high = bootstrap.interval(bootstrap.resampled_scores(rows, lambda t: t[0] / t[1]))
+    low, high = interval(resampled_scores(rows, lambda t: t[0] / t[1]))
     assert (high - low) / 2 == pytest.approx(1.96 * values.std() / math.sqrt(400), rel=0.1)
 
 

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tablesum_tf.decoding.beam_search import beam_search
-from tablesum_tf.decoding.options import SearchOptions
+from tablesum_tf.options import SearchOptions
 from tablesum_tf.text.vocabulary import END, PAD, START, UNKNOWN
 
 A, B, SIZE = 4, 5, 6

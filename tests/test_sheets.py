@@ -15,12 +15,13 @@ from hypothesis import strategies as st
 
 import tablesum_tf
 from tablesum_tf import TablesumError
-from tablesum_tf.api.loading import restore
-from tablesum_tf.readers import limits
-from tablesum_tf.readers.documents import holds_documents
-from tablesum_tf.readers.options import LayoutOptions
-from tablesum_tf.readers.tables import TableReader, read_tables
-from tablesum_tf.tables.numerals import plain, read_numeral
+from tablesum_tf.io import streams
+from tablesum_tf.io.documents import holds_documents
+from tablesum_tf.io.tables import TableReader
+from tablesum_tf.loading import restore
+from tablesum_tf.options import LayoutOptions
+from tablesum_tf.tables.schema.numbers import plain, read_numeral
+from tests.toy import read_tables
 
 HEADER = "Shop name,area,units,price,share,day,hours,summary"
 ROWS = [
@@ -41,7 +42,7 @@ def folder(tmp_path_factory):
 
 
 def cells(folder, source, **settings):
-    tables = restore(folder, settings).read(source)
+    tables = restore(folder, settings).preprocessor.read(source)
     return [[text for record in t.records for text in record.cells.values()] for t in tables]
 
 
@@ -50,14 +51,14 @@ def with_cell(column, *values):
     return [dict(zip(names, FIRST, strict=True)) | {column: value} for value in values]
 
 
-def test_a_nul_is_named_with_its_line(tmp_path):
+def test_a_nul_is_refused_and_named(tmp_path):
     (tmp_path / "a.csv").write_text(CLEAN.replace("Café 2 had", "Café 2\0 had"), encoding="utf-8")
-    with pytest.raises(TablesumError, match="line 3: text cannot hold a NUL"):
+    with pytest.raises(TablesumError, match="no NUL characters"):
         read_tables(tmp_path / "a.csv")
     (tmp_path / "a.csv").write_bytes(
         ("東京の天気です。" * 9 + "\n").encode("utf-16")[:-1] + b"\0\0"
     )
-    with pytest.raises(TablesumError, match="encoding is mixed or unknown"):
+    with pytest.raises(TablesumError, match="Name its --encoding"):
         read_tables(tmp_path / "a.csv")
 
 
@@ -271,7 +272,9 @@ def test_an_edited_schema_is_taken_back_and_a_model_remembers_its_columns(folder
         schema=tmp_path / "schema.json",
         summary_column="report",
     )
-    kinds = {each.name: each.kind for each in restore(tmp_path / "m", {}).schema.attributes}
+    kinds = {
+        each.name: each.kind for each in restore(tmp_path / "m", {}).preprocessor.schema.attributes
+    }
     assert (kinds["units"], "hours" in kinds) == ("category", False)
     assert model.summarize(tmp_path / "a.csv")[0] == "Café 1 had 15%."
 
@@ -295,7 +298,7 @@ def test_a_mistake_in_the_last_row_leaves_no_output(cli, folder, tmp_path):
 
 def test_memory_does_not_grow_with_the_rows(folder, monkeypatch):
     monkeypatch.setattr("tablesum_tf.api.model._ROWS_AT_ONCE", 50)
-    monkeypatch.setattr("tablesum_tf.readers.spool._IN_MEMORY", 1)
+    monkeypatch.setattr("tablesum_tf.io.streams._SPOOL_CHUNK", 10)
     model, peaks = tablesum_tf.load(folder), []
     for count in (150, 1500):
         tracemalloc.start()
@@ -326,9 +329,9 @@ def packed_workbook():
     ],
 )
 def test_input_past_a_limit_is_refused(folder, tmp_path, monkeypatch, data, message):
-    monkeypatch.setattr(limits, "LINE_BYTES", limits.LINE_BYTES._replace(most=2_000_000))
-    monkeypatch.setattr(limits, "LINES", limits.LINES._replace(most=50_000))
-    monkeypatch.setattr(limits, "_ALWAYS_UNPACKED", 1000)
+    for name, maximum in (("MAX_LINE_BYTES", 2_000_000), ("MAX_LINES", 50_000)):
+        monkeypatch.setattr(streams, name, getattr(streams, name)._replace(maximum=maximum))
+    monkeypatch.setattr(streams, "_ALWAYS_UNPACKED", 1000)
     (tmp_path / "sheet").write_bytes(data())
     with pytest.raises(TablesumError, match=message):
         cells(folder, tmp_path / "sheet")

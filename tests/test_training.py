@@ -13,18 +13,18 @@ import tensorflow as tf
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
 import tablesum_tf
-from tablesum_tf import TablesumError, presets
+from tablesum_tf import TablesumError, config
 from tablesum_tf.modeling.folder import read_arrays
-from tablesum_tf.readers.tables import read_tables
-from tablesum_tf.tables.corpus import hold_out
+from tablesum_tf.options import Budget, TrainingOptions
+from tablesum_tf.tables.dataset import split_off
 from tablesum_tf.training import supervisor
 from tablesum_tf.training.batches import Batches
 from tablesum_tf.training.example_store import ExampleStore
-from tablesum_tf.training.options import Budget, TrainingOptions
 from tablesum_tf.training.run_folder import RunFolder, RunIdentity
 from tablesum_tf.training.schedule import Schedule
-from tablesum_tf.training.validation import Validation
+from tablesum_tf.training.tensorboard import Validation
 from tests import toy
+from tests.toy import read_tables
 
 DATA = toy.rows(100)
 SHORT = {**toy.SMALL, "max_steps": 12, "validate_every": 100, "dropout": 0.1}
@@ -188,7 +188,7 @@ def test_the_lookup_repeats_the_nearest_tables_summary(tmp_path):
 
 
 def test_identical_tables_stay_on_one_side_of_the_split():
-    training, held = hold_out(read_tables(DATA * 2), "data")
+    training, held = split_off(read_tables(DATA * 2), "data")
     assert (len(training), len(held), len(held[0].summaries)) == (180, 10, 2)
     assert not {table.content() for table in training} & {table.content() for table in held}
 
@@ -242,8 +242,8 @@ def test_the_rate_follows_whichever_budget_is_set():
 
 
 def test_a_given_limit_replaces_the_presets():
-    assert presets.resolve("mham", "cpu", {"max_steps": 5})["max_minutes"] == 0
-    assert presets.resolve("mham", "paper", {"max_minutes": 5})["max_epochs"] == 0
+    assert config.resolve("mham", "cpu", {"max_steps": 5})["max_minutes"] == 0
+    assert config.resolve("mham", "paper", {"max_minutes": 5})["max_epochs"] == 0
 
 
 def test_a_models_schema_can_be_given_back_and_a_bad_one_is_named(toy_dir, tmp_path):

@@ -1,9 +1,9 @@
 import numpy as np
 from tensorboard.plugin_util import markdown_to_safe_html
 
-from tablesum_tf.modeling.summarizer import Panel
-from tablesum_tf.visualize.heatmap import render_array
-from tablesum_tf.visualize.markdown import verbatim
+from tablesum_tf.explain.heatmap import render_array
+from tablesum_tf.io.files import verbatim
+from tablesum_tf.modeling.preprocessor import Panel
 
 
 def test_text_stays_text_in_tensorboard():

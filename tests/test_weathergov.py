@@ -15,11 +15,10 @@ import tablesum_tf
 from experiments import faithfulness, provenance, reproduce_weathergov
 from experiments.weather_changes import move_temperature, turn_wind, with_changed_copies
 from tablesum_tf import TablesumError
-from tablesum_tf.api.loading import BUNDLED_MODEL
 from tablesum_tf.datasets import weathergov
 from tablesum_tf.datasets import weathergov_builder as builder
-from tablesum_tf.readers.tables import read_tables
-from tests.toy import EXAMPLE
+from tablesum_tf.loading import BUNDLED
+from tests.toy import EXAMPLE, read_tables
 
 COUNTS = {"train": 12, "dev": 2, "test": 3}
 
@@ -117,7 +116,7 @@ def test_the_faithfulness_checks_can_fail():
 
 
 def test_the_bundled_model_is_small_and_follows_made_up_tables(bundled):
-    assert sum(path.stat().st_size for path in BUNDLED_MODEL.iterdir()) < 5_000_000
+    assert sum(path.stat().st_size for path in (BUNDLED / "weathergov").iterdir()) < 5_000_000
     (table,) = read_tables(EXAMPLE)
     tables = [turn_wind(move_temperature(table, 5 * turn - 35), turn) for turn in range(16)]
     texts = bundled.summarize(tables)
@@ -139,10 +138,10 @@ def test_each_real_split_holds_every_scenario_once(real, split):
 
 def test_every_real_table_fits_the_schema(real, corpora):
     tables = [table for part in real["paper"].values() for table in part]
-    ignored = [len(table.records) - len(weathergov.SCHEMA.require(table)) for table in tables]
+    ignored = [len(table.records) - len(weathergov.SCHEMA.read(table.records)) for table in tables]
     assert collections.Counter(ignored) == {0: 29_492, 1: 36}
     (original,) = read_tables(corpora / "weathergov" / "original-format")
-    assert len(weathergov.SCHEMA.require(original)) == 9 and original.summaries
+    assert len(weathergov.SCHEMA.read(original.records)) == 9 and original.summaries
 
 
 def test_the_bundled_model_scores_what_its_result_file_says(real, bundled):

@@ -4,11 +4,17 @@ import json
 import random
 from pathlib import Path
 
-from tablesum_tf.readers.options import FileOptions
-from tablesum_tf.readers.tables import read_tables
-from tablesum_tf.tables.inference import infer_schema
-from tablesum_tf.tables.mixed_columns import find_mixed, separate
-from tablesum_tf.tables.tidying import Habits, Tidier
+import numpy as np
+
+from tablesum_tf import config
+from tablesum_tf.documents.dataset import DocumentDataset
+from tablesum_tf.io.tables import TableReader
+from tablesum_tf.options import FileOptions
+from tablesum_tf.tables.dataset import TableDataset
+from tablesum_tf.tables.schema.evidence import find_mixed
+from tablesum_tf.tables.schema.inference import infer_schema
+from tablesum_tf.tables.schema.normalizer import RawTables
+from tablesum_tf.training.run import new_model
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "examples" / "forecast.csv"
@@ -61,17 +67,35 @@ def years(count):
     return tables
 
 
-def tidy(source, schema=None):
-    """The schema, inferred unless it is given, and the tidy tables."""
-    habits = Habits(FileOptions())
+def read_tables(source, reader=None):
+    return list((reader or TableReader())(source))
+
+
+def typed(source, schema=None):
+    """The schema, inferred unless it is given, and the tables as a model reads them."""
     tables = read_tables(source)
-    tables = list(habits.watching(separate(tables, find_mixed(tables))))
-    schema = schema or infer_schema(tables, habits)
-    return schema, list(map(Tidier(schema, habits), tables))
+    raw = RawTables(tables, FileOptions(), find_mixed(tables))
+    schema = schema or infer_schema(raw)
+    return schema, list(raw.typed(schema, warn=False))
+
+
+def untrained(name, data, schema=None, preset="cpu", **given):
+    """A new network for tables or documents, on Keras."""
+    settings = config.resolve(name, preset, given)
+    if config.family_of(name) is config.TABLES:
+        return new_model(name, TableDataset(data, None, False, settings, given=schema), settings)
+    return new_model(name, DocumentDataset(data, None, False, settings), settings)
+
+
+def randomise(model, spread):
+    draw = np.random.default_rng(0)
+    for weight in model.backend.network.trainable_weights:
+        weight.assign(draw.normal(0, spread, weight.shape))
+    return model
 
 
 def infer(tables):
-    return tidy(tables)[0]
+    return infer_schema(RawTables(tables, FileOptions(), find_mixed(tables)))
 
 
 def write_jsonl(path, items):

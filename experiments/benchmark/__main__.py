@@ -13,10 +13,11 @@ from experiments import provenance
 from experiments.benchmark import comparison, costs, report, tuning
 from experiments.benchmark.workspace import Workspace, read_json
 from experiments.markdown_tables import Result
-from tablesum_tf import files
 from tablesum_tf.cli.flags import Flags
-from tablesum_tf.cli.output import emit, run_command
+from tablesum_tf.cli.main import run_command
 from tablesum_tf.errors import TablesumError
+from tablesum_tf.io import files
+from tablesum_tf.io.writer import emit
 
 
 def _tables(space: Workspace) -> Result:

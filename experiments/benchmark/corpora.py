@@ -10,16 +10,16 @@ from typing import Any
 
 from experiments.markdown_tables import Result
 from experiments.reproduce_weathergov import load_corpus
-from tablesum_tf import files
+from tablesum_tf.data import Document, Table, digest
 from tablesum_tf.datasets import cnn_dailymail
 from tablesum_tf.errors import TablesumError
+from tablesum_tf.io import files
 from tablesum_tf.metrics.bleu import corpus_bleu
-from tablesum_tf.readers.values import Document, Table
-from tablesum_tf.text.treebank import sentences_of, summary_words
+from tablesum_tf.text.sentences import sentences_of, summary_words
 
 Pair = tuple[dict[str, Any], list[str], list[str]]  # Our row; the peer's source and target.
 _PARTS = ("train", "validation")
-_MOST_TARGET_WORDS = 100
+_MAX_TARGET_WORDS = 100
 
 
 def tables(folder: Path, runs_dir: str, most: int) -> Result:
@@ -42,7 +42,7 @@ def documents(folder: Path, most: int, words: int) -> Result:
     def pair(story: Document) -> Pair:
         source = itertools.chain.from_iterable(sentences_of(story.article))
         row = {"id": story.id, "article": story.article, "highlights": story.summaries[0]}
-        target = summary_words(story.summaries[0])[:_MOST_TARGET_WORDS]
+        target = summary_words(story.summaries[0])[:_MAX_TARGET_WORDS]
         return row, list(itertools.islice(source, words)), target
 
     parts = _stories()
@@ -78,7 +78,7 @@ def _write(folder: Path, parts: Mapping[str, Iterable[Pair]]) -> Result:
         write(f"{part}.jsonl", map(json.dumps, rows))
         write(f"{part}.src", map(" ".join, sources))
         write(f"{part}.tgt", map(" ".join, targets))
-        facts |= {part: len(rows), f"{part}_sha256": files.digest(rows)}
+        facts |= {part: len(rows), f"{part}_sha256": digest(rows)}
         sides = {"src": sources, "tgt": targets, "both": sources + targets}
         for side, texts in sides.items() if part == "train" else ():
             counts = collections.Counter(itertools.chain.from_iterable(texts))

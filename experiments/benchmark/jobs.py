@@ -18,8 +18,8 @@ from experiments import provenance, runs
 from experiments.benchmark import corpora, flops
 from experiments.benchmark.workspace import read_json
 from experiments.markdown_tables import Result
-from tablesum_tf import files
-from tablesum_tf.cli.output import run_command
+from tablesum_tf.cli.main import run_command
+from tablesum_tf.io import files
 from tablesum_tf.runtime import start_tensorflow
 
 _MATRIX_SIZES, _MATRIX_REPEATS = (1024, 2048), 7
@@ -35,9 +35,9 @@ def train(folder: Path, corpus: Result, count: int | None, settings: dict[str, A
     facts: Result = {}
     real_fit = keras.Model.fit
 
-    def timed_fit(learner: Any, batches: Any, *, callbacks: list[Any], **options: Any) -> Any:
+    def timed_fit(trainer: Any, batches: Any, *, callbacks: list[Any], **options: Any) -> Any:
         facts["preparing_seconds"] = time.perf_counter() - started
-        shapes = {name: tuple(w.shape) for name, w in learner.network.named_weights().items()}
+        shapes = {name: tuple(w.shape) for name, w in trainer.network.named_weights().items()}
         facts["parameters"] = sum(int(np.prod(shape)) for shape in shapes.values())
         for batch in itertools.islice(batches, settings["max_steps"]):  # A function of the step.
             lengths = flops.lengths_of({name: x.numpy() for name, x in batch.items()})
@@ -52,7 +52,7 @@ def train(folder: Path, corpus: Result, count: int | None, settings: dict[str, A
             steps[step]["seconds"] = time.perf_counter() - zero
 
         clock = keras.callbacks.LambdaCallback(on_train_batch_end=note)
-        return real_fit(learner, batches, callbacks=[clock, *callbacks], **options)
+        return real_fit(trainer, batches, callbacks=[clock, *callbacks], **options)
 
     rows = corpora.read_rows(corpus, "train", count)
     validation, started = corpora.read_rows(corpus, "validation", 2), time.perf_counter()

@@ -9,11 +9,11 @@ from experiments import runs
 from experiments.benchmark.workspace import Workspace
 from experiments.markdown_tables import Result
 from experiments.weather_changes import Augmentation
-from tablesum_tf import presets
-from tablesum_tf.training.options import Budget
+from tablesum_tf import config
+from tablesum_tf.options import Budget
 
 
-def _given(names: Sequence[str], family: presets.Family) -> dict[str, Any]:
+def _given(names: Sequence[str], family: config.Family) -> dict[str, Any]:
     """The settings of flag files, without their budget: each measurement has its own."""
     settings = runs.read_settings(names, [*family.groups, Augmentation], {})
     left_out = [*Budget.names(), *Augmentation.names()]
@@ -24,12 +24,12 @@ def table_settings(preset: str = "cpu") -> dict[str, Any]:
     """As `reproduce_weathergov` has them for the region split; for `cpu`, then the benchmark's."""
     model = "mham_plus" if preset == "cpu" else "mham"
     names = ["all", preset, f"{preset}-{model}-region", *["benchmark"] * (preset == "cpu")]
-    given = _given([f"weathergov/{name}" for name in names], presets.TABLES)
+    given = _given([f"weathergov/{name}" for name in names], config.TABLES)
     return {"model": model, "preset": preset, "schema": "weathergov", **given}
 
 
 def document_settings() -> dict[str, Any]:
-    return {"model": "pointer_coverage", **_given(["cnndm/benchmark"], presets.DOCUMENTS)}
+    return {"model": "pointer_coverage", **_given(["cnndm/benchmark"], config.DOCUMENTS)}
 
 
 def table_corpus(space: Workspace) -> Result:

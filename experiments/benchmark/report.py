@@ -7,7 +7,7 @@ from experiments import cnndm_tables, markdown_tables, provenance
 from experiments.benchmark.comparison import TARGETS
 from experiments.benchmark.workspace import read_json
 from experiments.markdown_tables import Result, table
-from tablesum_tf import presets
+from tablesum_tf import config
 from tablesum_tf.datasets.cnn_dailymail import SIZES
 
 _UNITS = {
@@ -155,7 +155,7 @@ def of_stage(stage: str, result: Result) -> str:
 
 
 def _estimate(result: Result) -> str:
-    run, epochs = result["syntax_dynamic"], presets.DOCUMENTS.presets["paper"]["max_epochs"]
+    run, epochs = result["syntax_dynamic"], config.DOCUMENTS.presets["paper"]["max_epochs"]
     stretch = _PAPER_WORDS / run["attended"]
     days = SIZES["train"] / run["examples_a_second"] * stretch / 86_400
     flops = epochs * days * 86_400 * run["flops_a_second"]

@@ -14,8 +14,9 @@ from typing import Any
 
 from experiments import provenance
 from experiments.markdown_tables import Result
-from tablesum_tf import files
+from tablesum_tf.data import digest
 from tablesum_tf.errors import TablesumError, log
+from tablesum_tf.io import files
 
 THREADS = len(os.sched_getaffinity(0))
 _ENVIRONMENT = {
@@ -70,7 +71,7 @@ class Workspace:
 def _code() -> str:
     """A digest of the package's source, so that a change to it outdates our measurements."""
     paths = sorted((provenance.ROOT / "tablesum_tf").rglob("*.py"))
-    return files.digest([path.read_text("utf-8") for path in paths])
+    return digest([path.read_text("utf-8") for path in paths])
 
 
 def run(command: Sequence[str], log_file: Path) -> Result:

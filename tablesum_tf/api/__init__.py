@@ -1,1 +1,1 @@
-"""The three jobs, `load`, `train` and `score`. The commands are thin over them."""
+"""The public functions. Each checks its arguments, and leaves the work to the packages below."""

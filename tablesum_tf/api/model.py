@@ -1,34 +1,56 @@
-"""The `Model` that `load` and `train` return."""
+"""`load`, and the `Model` that it and `train` return."""
 
 import itertools
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from tablesum_tf import files
+from tablesum_tf import config, loading
+from tablesum_tf.data import PathLike, chunked
 from tablesum_tf.errors import TablesumError, log
-from tablesum_tf.modeling.summarizer import Steps, Summarizer
-from tablesum_tf.readers.documents import DocumentSource
-from tablesum_tf.readers.tables import TableSource
-from tablesum_tf.visualize import page
-from tablesum_tf.visualize.sheet import write_sheet
+from tablesum_tf.io import files
+from tablesum_tf.io.documents import DocumentSource
+from tablesum_tf.io.streams import suffix
+from tablesum_tf.io.tables import TableSource
+from tablesum_tf.io.writer import SHEETS, refuse_overwriting, write_output
+from tablesum_tf.modeling.summarizer import Summarizer
+from tablesum_tf.options import given_settings
 
 Source = TableSource | DocumentSource
 _ROWS_AT_ONCE = 1024
+
+
+def load(model_dir: PathLike | None = None, **settings: Any) -> "Model":
+    """Opens a model folder; by default the bundled WeatherGov model.
+
+    Args:
+        model_dir: A folder that `train` wrote, or the name of a bundled model.
+        **settings: Any that `tablesum summarize --help` lists, such as `beam_size`, in place of
+            the model's own.
+    """
+    folder = loading.find_model(model_dir or loading.BUNDLED / "weathergov")
+    model = Model(loading.restore(folder, given_settings(settings, config.ADJUSTABLE, "summarize")))
+    loading.warn_if_untrained(folder)
+    return model
+
+
+def convert(model_dir: PathLike) -> None:
+    """Stores a model's ONNX graphs in its folder, as `train` does, unless they are there."""
+    loading.store_graphs(loading.find_model(model_dir))
 
 
 class Model:
     """A trained model. Get one from `load` or `train`."""
 
     def __init__(self, summarizer: Summarizer[Any]) -> None:
-        self._summarizer = summarizer
+        self._summarizer, self._preprocessor = summarizer, summarizer.preprocessor
 
     def summarize(self, source: Source) -> list[str]:
         """Returns a summary for each table or document of a file, list or data frame, in order."""
         return [row["summary"] for row in self.stream(source, details=False)]
 
     def summarize_rows(
-        self, source: Source, *, heatmap: files.PathLike | None = None
+        self, source: Source, *, heatmap: PathLike | None = None
     ) -> list[dict[str, Any]]:
         """Returns `id`, `summary`, `tokens` and, for a table, `unsupported` and `copies`.
 
@@ -39,7 +61,7 @@ class Model:
         return list(self.stream(source, heatmap=heatmap))
 
     def stream(
-        self, source: Source, *, details: bool = True, heatmap: files.PathLike | None = None
+        self, source: Source, *, details: bool = True, heatmap: PathLike | None = None
     ) -> Iterator[dict[str, Any]]:
         """Checks all of `source`, then yields the rows of `summarize_rows` in flat memory.
 
@@ -48,63 +70,50 @@ class Model:
         return self._rows(self._read(source, heatmap), details)
 
     def write_sheet(
-        self, source: Source, output: files.PathLike, *, heatmap: files.PathLike | None = None
+        self, source: Source, output: PathLike, *, heatmap: PathLike | None = None
     ) -> None:
         """Writes the rows of `source` to a CSV, TSV or xlsx file, with a `summary` column."""
+        if suffix(output) not in SHEETS:
+            raise TablesumError(f"End {output} in one of {', '.join(SHEETS)}.")
+        refuse_overwriting(source, output)
         sources = self._read(source, heatmap)
-        summaries = (row["summary"] for row in self._rows(sources, details=False))
-        write_sheet(output, lambda: (each.given for each in sources), summaries)
+        write_output(output, suffix(output), self._rows(sources, details=False), sources)
 
-    def explain(self, source: Source, output: files.PathLike, *, max_rows: int = 100) -> None:
+    def explain(self, source: Source, output: PathLike, *, max_rows: int = 100) -> None:
         """Writes one HTML page that shows where each word of the first summaries came from."""
+        from tablesum_tf.explain import page
+
         if Path(output).suffix.lower() not in (".html", ".htm"):
             raise TablesumError(f"--output is a web page. End {output} in .html.")
         if max_rows < 1:
             raise TablesumError(f"--max_rows must be at least 1, not {max_rows}.")
-        model = self._summarizer
-        sources = list(itertools.islice(model.read(source), max_rows + 1))
+        refuse_overwriting(source, output)
+        sources = list(itertools.islice(self._preprocessor.read(source), max_rows + 1))
         if len(sources) > max_rows:
             log.warning("The page shows only the first %d; --max_rows changes that.", max_rows)
-            sources.pop()
-        written = model.write(sources)
-        sections = [
-            page.Section(each.id, model.text(each, steps), steps, model.trace(each, steps), detail)
-            for each, steps, detail in zip(
-                sources, written, model.details(sources, written), strict=True
-            )
-        ]
-        if any(written) and not any(section.trace for section in sections):
-            raise TablesumError(f"{model.name} has no attention to show. Use a trained network.")
-        files.write_text(output, page.render(model.name, sections))
+        files.write_text(output, page.render(self._summarizer, sources[:max_rows]))
 
-    def export(self, output: files.PathLike) -> None:
+    def export(self, output: PathLike) -> None:
         """Writes a SavedModel that turns text into summaries without this package."""
         from tablesum_tf.export.saving import save
 
         save(self._summarizer, Path(output))
 
-    def _read(self, source: Source, heatmap: files.PathLike | None) -> Iterable[Any]:
+    def _read(self, source: Source, heatmap: PathLike | None) -> Iterable[Any]:
         if heatmap is not None and Path(heatmap).suffix.lower() != ".png":
             raise TablesumError(f"--heatmap writes a PNG image. End {heatmap} in .png.")
-        sources = self._summarizer.read(source)
+        sources = self._preprocessor.read(source)
         if heatmap is not None:
-            first = next(iter(sources))
-            self._draw(first, self._summarizer.write([first])[0], heatmap)
+            from tablesum_tf.explain.heatmap import write_heatmap
+
+            write_heatmap(self._summarizer, next(iter(sources)), heatmap)
         return sources
 
-    def _draw(self, source: Any, steps: Steps, path: files.PathLike) -> None:
-        from tablesum_tf.visualize.heatmap import render_png
-
-        if not (panels := self._summarizer.panels(source, steps)):
-            cause = self._summarizer.name if steps else "An empty summary"
-            raise TablesumError(f"{cause} has no attention to draw. Leave out --heatmap.")
-        with files.atomic_file(path) as stream:
-            stream.write(render_png(panels))
-
     def _rows(self, sources: Iterable[Any], details: bool) -> Iterator[dict[str, Any]]:
-        model, remaining = self._summarizer, iter(sources)
-        while some := list(itertools.islice(remaining, _ROWS_AT_ONCE)):
-            written = model.write(some)
-            extras = model.details(some, written) if details else [{}] * len(some)
-            for each, steps, extra in zip(some, written, extras, strict=True):
-                yield {"id": each.id, "summary": model.text(each, steps), **extra}
+        for some in chunked(sources, _ROWS_AT_ONCE):
+            summaries = self._summarizer.generate(some)
+            traced = details and self._preprocessor.details_need_traces()
+            traces = self._summarizer.traces(summaries) if traced else [None] * len(some)
+            for summary, trace in zip(summaries, traces, strict=True):
+                more = self._preprocessor.details(summary, trace) if details else {}
+                yield {"id": summary.source.id, "summary": summary.text, **more}

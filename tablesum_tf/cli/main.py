@@ -1,22 +1,17 @@
-"""The `tablesum` command."""
+"""The `tablesum` command: where progress and errors go, and the exit status."""
 
 import gc
+import logging
+import os
+import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import tablesum_tf
-from tablesum_tf.cli import explain, export, parse, score, summarize, train
-from tablesum_tf.cli.output import run_command
-from tablesum_tf.errors import TablesumError
-
-_COMMANDS = {
-    "summarize": summarize,
-    "train": train,
-    "score": score,
-    "explain": explain,
-    "parse": parse,
-    "export": export,
-}
+from tablesum_tf.cli.commands import COMMANDS
+from tablesum_tf.cli.flags import Flags
+from tablesum_tf.errors import Stopped, TablesumError, log
+from tablesum_tf.runtime import on_stop_signals
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -32,13 +27,49 @@ def run() -> None:
 
 def _dispatch(arguments: Sequence[str]) -> None:
     name = arguments[0] if arguments else "--help"
-    if name in _COMMANDS:
-        _COMMANDS[name].run(arguments[1:])
+    if name in COMMANDS:
+        COMMANDS[name](Flags(f"tablesum {name}", COMMANDS[name].__doc__ or ""), arguments[1:])
     elif name == "--version":
         print(f"tablesum {tablesum_tf.__version__}")
     elif name in ("--help", "-h", "help"):
-        lines = [f"  {name:<10} {module.__doc__}" for name, module in _COMMANDS.items()]
+        lines = [f"  {name:<10} {module.__doc__}" for name, module in COMMANDS.items()]
         print("Usage: tablesum COMMAND [flags]\n", *lines, sep="\n")
         print("\n`tablesum COMMAND --help` lists a command's flags.")
     else:
-        raise TablesumError(f"Unknown command {name!r}. Start with one of {', '.join(_COMMANDS)}.")
+        raise TablesumError(f"Unknown command {name!r}. Start with one of {', '.join(COMMANDS)}.")
+
+
+class _Formatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return "Warning: " * (record.levelno >= logging.WARNING) + record.getMessage()
+
+
+def run_command(command: Callable[[], None]) -> int:
+    """Runs `command` with progress on standard error, and returns the exit status."""
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(_Formatter())
+    level, propagate = log.level, log.propagate
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        with on_stop_signals(signal.default_int_handler):
+            command()
+    except TablesumError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt as stop:
+        if not isinstance(stop, Stopped):
+            print(
+                "Stopped. Run the same command: `train` and `parse` go on from what was saved.",
+                file=sys.stderr,
+            )
+        return 130
+    except BrokenPipeError:  # As with `| head`. Keep Python from flushing the pipe again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
+        log.propagate = propagate
+    return 0

@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from tablesum_tf.data import Document, PathLike
 from tablesum_tf.errors import TablesumError
-from tablesum_tf.files import PathLike
-from tablesum_tf.readers.documents import Documents, read_documents
-from tablesum_tf.readers.values import Document
+from tablesum_tf.io.documents import Documents, read_documents
 
 PUBLISHERS = {"cnn": [b"cnn"], "dailymail": [b"dm"], "both": [b"cnn", b"dm"]}
 SIZES = {"train": 287_113, "validation": 13_368, "test": 11_490}  # Of TFDS's version 3.4.0.

@@ -5,10 +5,10 @@ import zipfile
 from importlib import resources
 from pathlib import Path
 
+from tablesum_tf.data import Record, Table
 from tablesum_tf.errors import TablesumError
-from tablesum_tf.readers.values import Record, Table
-from tablesum_tf.tables.attributes import Category, Number, Range
-from tablesum_tf.tables.schema import Schema
+from tablesum_tf.tables.schema.attributes import Category, Number, Range
+from tablesum_tf.tables.schema.schema import Schema
 from tablesum_tf.text.tokens import join_signs
 
 SPLITS = ("paper", "region")

@@ -6,10 +6,9 @@ from typing import Any, ClassVar
 import numpy as np
 import tensorflow_datasets as tfds
 
+from tablesum_tf.data import PathLike, Record, Table
 from tablesum_tf.datasets import weathergov
 from tablesum_tf.datasets.downloads import PublishedFile
-from tablesum_tf.files import PathLike
-from tablesum_tf.readers.values import Record, Table
 
 ARCHIVE = PublishedFile(
     "weathergov/WeatherGov.zip",

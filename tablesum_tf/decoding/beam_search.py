@@ -1,18 +1,17 @@
 """Batched beam search in the graph. It knows a step function and nothing of a model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from tablesum_tf.decoding.options import SearchOptions
 from tablesum_tf.text.vocabulary import END, PAD, START, UNKNOWN
 
 # (memory, state, previous words) -> (log-probabilities `(rows, words)`, next state).
 Step = Callable[[Any, Any, tf.Tensor], tuple[tf.Tensor, Any]]
 _NEVER = float("-inf")
 _FIRST_WORD = max(PAD, START, END, UNKNOWN) + 1
-_LEAST_LIVE_SHARE = 0.8  # Dropping rows copies the others' memory, so it waits for several.
+_MIN_LIVE_SHARE = 0.8  # Dropping rows copies the others' memory, so it waits for several.
 
 
 class Hypothesis(NamedTuple):
@@ -27,13 +26,14 @@ class _Beams(NamedTuple):
     state: Any
 
 
-def beam_search(step: Step, memory: Any, state: Any, options: SearchOptions) -> Hypothesis:
+def beam_search(step: Step, memory: Any, state: Any, options: Any) -> Hypothesis:
     """Finds each row's best sequence. A row's result does not depend on the rest of the batch.
 
     `memory` and `state` are nests of tensors with the batch first; only `state` changes. PAD,
     START and UNKNOWN are never written. A row stops once no live beam, scored at its present
     length, beats its best finished one. With no length penalty, going on could not change that.
-    Rows that have stopped leave the batch, some at a time.
+    Rows that have stopped leave the batch, some at a time. `options` has the fields of
+    `SearchOptions`, as numbers or as tensors, so that one graph serves every setting.
     """
     width, limit = options.beam_size, options.max_length
     batch = tf.shape(tf.nest.flatten(state)[0])[0]
@@ -41,7 +41,7 @@ def beam_search(step: Step, memory: Any, state: Any, options: SearchOptions) -> 
     def stretch(length: tf.Tensor, rows: tf.Tensor, beams: _Beams, best: Hypothesis) -> Any:
         """Searches `rows` of the batch until enough of them have stopped, and drops those."""
         tiled = _take(memory, _repeat(rows, width))
-        enough = tf.cast(tf.size(rows), tf.float32) * _LEAST_LIVE_SHARE
+        enough = tf.cast(tf.size(rows), tf.float32) * _MIN_LIVE_SHARE
         length, beams, found = _while(
             lambda _, beams, found: tf.reduce_sum(tf.cast(_live(beams), tf.float32)) > enough,
             lambda *now: _advance(step, tiled, options, *now),
@@ -61,7 +61,7 @@ def beam_search(step: Step, memory: Any, state: Any, options: SearchOptions) -> 
     beams = _Beams(
         ids=tf.fill((batch * width, limit), PAD),
         last=tf.fill((batch * width,), START),
-        log_prob=tf.one_hot(tf.zeros((batch,), tf.int32), width, 0.0, _NEVER),
+        log_prob=tf.where(tf.range(width) == tf.zeros((batch, 1), tf.int32), 0.0, _NEVER),
         state=_take(state, _repeat(tf.range(batch), width)),
     )
     best = Hypothesis(tf.fill((batch, limit), PAD), tf.fill((batch,), _NEVER))
@@ -73,7 +73,7 @@ def beam_search(step: Step, memory: Any, state: Any, options: SearchOptions) -> 
 def _advance(
     step: Step,
     memory: Any,
-    options: SearchOptions,
+    options: Any,
     length: tf.Tensor,
     beams: _Beams,
     best: Hypothesis,
@@ -84,8 +84,11 @@ def _advance(
     first_beams = tf.range(rows) * width
     log_probs, state = step(memory, beams.state, beams.last)
     end_totals = tf.reshape(log_probs[:, END], (rows, width)) + beams.log_prob
-    if 0 < options.block_ngrams <= limit:
-        log_probs = _without_repeats(log_probs, beams.ids, length, options.block_ngrams)
+    log_probs = tf.cond(
+        (length >= options.block_ngrams) & tf.greater(options.block_ngrams, 0),
+        lambda: _without_repeats(log_probs, beams.ids[:, :length], options.block_ngrams),
+        lambda: log_probs,
+    )
 
     # A row's best candidates are among each beam's own best, so only those are added up.
     offered = tf.minimum(width, tf.shape(log_probs)[1] - _FIRST_WORD)
@@ -111,14 +114,12 @@ def _advance(
     return length + 1, _Beams(ids, last, log_prob, _take(state, parents)), best
 
 
-def _without_repeats(
-    log_probs: tf.Tensor, ids: tf.Tensor, length: tf.Tensor, order: int
-) -> tf.Tensor:
+def _without_repeats(log_probs: tf.Tensor, ids: tf.Tensor, order: Any) -> tf.Tensor:
     """Bans each word that would complete an n-gram which its own beam has already written."""
-    ngrams = tf.signal.frame(ids, order, 1)  # (rows, starts, order)
-    latest = tf.gather(ids, tf.maximum(length - order + 1 + tf.range(order - 1), 0), axis=1)
-    written = tf.range(tf.shape(ngrams)[1]) + order <= length
-    found = tf.where(tf.reduce_all(ngrams[..., :-1] == latest[:, None], axis=-1) & written)
+    starts = tf.shape(ids)[1] - order + 1
+    ngrams = tf.gather(ids, tf.range(starts)[:, None] + tf.range(order), axis=1)
+    differences = tf.reduce_sum(tf.abs(ngrams[..., :-1] - ids[:, None, starts:]), axis=-1)
+    found = tf.where(differences == 0)  # Each is a row, and a start within it.
     words = tf.cast(tf.gather_nd(ngrams[..., -1], found), tf.int64)
     return tf.tensor_scatter_nd_update(
         log_probs, tf.stack([found[:, 0], words], axis=1), tf.fill(tf.shape(words), _NEVER)
@@ -129,7 +130,7 @@ def _live(beams: _Beams) -> tf.Tensor:
     return tf.reduce_any(beams.log_prob > _NEVER, axis=1)
 
 
-def _repeat(rows: tf.Tensor, times: int) -> tf.Tensor:
+def _repeat(rows: tf.Tensor, times: Any) -> tf.Tensor:
     """`tf.repeat`, which is slow to trace."""
     return tf.gather(rows, tf.range(tf.size(rows) * times) // times)
 
@@ -145,3 +146,34 @@ def _take(nest: Any, rows: tf.Tensor) -> Any:
 
 def _any_batch_size(tensor: tf.Tensor) -> tf.TensorShape:
     return tf.TensorShape([None, *tensor.shape[1:]]) if tensor.shape.rank else tensor.shape
+
+
+def constrain(
+    step: Step, memory: Any, state: Any, classes: tf.Tensor, transitions: Sequence[Sequence[int]]
+) -> tuple[Step, Any, Any]:
+    """Returns the step, memory and state to search with in place of the given ones.
+
+    Args:
+        classes: `(batch, words)`, the class of each id for each row. START's is 0. With only one
+            column, nothing is constrained.
+        transitions: For each of the automaton's states and each class, the next state, or -1 if
+            such a word may not come. It starts in state 0.
+    """
+    table = tf.constant([list(row) for row in transitions])
+
+    def restrict(log_probs: tf.Tensor, classes: tf.Tensor, at: tf.Tensor, words: tf.Tensor) -> Any:
+        last = tf.gather(classes, words, batch_dims=1)
+        at = tf.maximum(tf.gather_nd(table, tf.stack([at, last], axis=1)), 0)  # A dead beam has -1.
+        following = tf.gather(tf.gather(table, at), classes, batch_dims=1)
+        return tf.where(following[:, : tf.shape(log_probs)[1]] >= 0, log_probs, _NEVER), at
+
+    def constrained(memory: Any, state: Any, words: tf.Tensor) -> tuple[tf.Tensor, Any]:
+        (inner_memory, classes), (inner_state, at) = memory, state
+        free, inner_state = step(inner_memory, inner_state, words)
+        log_probs, after = tf.cond(
+            tf.shape(classes)[1] > 1, lambda: restrict(free, classes, at, words), lambda: (free, at)
+        )
+        return log_probs, (inner_state, after)
+
+    classes = tf.cast(classes, tf.int32)
+    return constrained, (memory, classes), (state, tf.zeros_like(classes[:, 0]))

@@ -1,13 +1,20 @@
-"""Bracketed trees as one depth-first sequence of symbols and words (Xu et al., Sec. III-A)."""
+"""The part of a document that a model reads: its trees as one depth-first sequence of symbols
+and words (Xu et al., Sec. III-A).
+"""
 
 import bisect
+import dataclasses
 import functools
 import itertools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from tablesum_tf.documents.options import SourceOptions
+from tablesum_tf.data import Document
+from tablesum_tf.errors import TablesumError
+from tablesum_tf.options import SourceOptions
+from tablesum_tf.text.prose import join_words
+from tablesum_tf.text.sentences import sentences_of
 
 _PIECE = re.compile(r"\)|\(\s*[^\s()]*|[^\s()]+")
 _DEPTH_CHANGE = {"(": 1, ")": -1}
@@ -75,3 +82,37 @@ def within_limits(sentences: Iterable[Sequence[Item]], options: SourceOptions) -
     ends = [end for end, item in enumerate(items, 1) if item.is_word][: options.max_words]
     kept = max(bisect.bisect_right(ends, options.max_source), 1)
     return items[: ends[kept - 1]] if ends else []
+
+
+ITEMS_PER_WORD = 3  # A tree has about two symbols for each word.
+
+
+def article_of(document: Document) -> str:
+    """The article or, if only trees were given, their words."""
+    return document.article or "\n".join(map(join_words, map(words_of, sentence_items(document))))
+
+
+def sentence_items(document: Document) -> Iterator[list[Item]]:
+    """Each sentence, from its tree if the document has trees."""
+    if document.trees is None:
+        for words in sentences_of(document.article):
+            yield [Item(word, True) for word in words]
+        return
+    for number, tree in enumerate(document.trees, 1):
+        try:
+            yield serialise(tree)
+        except ValueError as error:
+            raise TablesumError(
+                f"{document.place}: tree {number} is malformed: {error}. Write it like "
+                "(S (NP (NNP Mary)) (VP (VBZ sings))), or leave `trees` out."
+            ) from None
+
+
+def read_source(document: Document, options: SourceOptions, syntax: bool) -> list[Item]:
+    """Symbols count against the limit even if they are then dropped, so that models with and
+    without `syntax` see the same words. Without trees, a word counts for its likely symbols."""
+    if document.trees is None:
+        max_words = max(1, options.max_source // ITEMS_PER_WORD)
+        options = dataclasses.replace(options, max_source=max_words)
+    items = within_limits(sentence_items(document), options)
+    return items if syntax else [item for item in items if item.is_word]

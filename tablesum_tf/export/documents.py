@@ -1,23 +1,26 @@
-"""`DocumentFeatures` and the serialising of trees, in TensorFlow's ops."""
+"""`Seq2SeqPreprocessor.encode` and the serialising of trees, in TensorFlow's ops."""
+
+from typing import Any
 
 import tensorflow as tf
 
 from tablesum_tf.documents import trees
-from tablesum_tf.documents.neural import NeuralDocumentSummarizer
-from tablesum_tf.documents.source import ITEMS_PER_WORD
+from tablesum_tf.documents.preprocessor import Seq2SeqPreprocessor
+from tablesum_tf.documents.trees import ITEMS_PER_WORD
 from tablesum_tf.export.exported import ExportedModel, demand, lower
 from tablesum_tf.modeling.network import Tensors
+from tablesum_tf.modeling.summarizer import NeuralSummarizer
 from tablesum_tf.text.vocabulary import UNKNOWN
 
 
 class ExportedDocumentModel(ExportedModel):
     input_name = "articles"
 
-    def __init__(self, model: NeuralDocumentSummarizer) -> None:
+    def __init__(self, model: NeuralSummarizer[Any], preprocessor: Seq2SeqPreprocessor) -> None:
         super().__init__(model)
-        self._syntax, self._limits = model.options.syntax, model.source_options
-        self._known = len(model.vocabulary)
-        self._symbols = self.lookup((name, at) for at, name in enumerate(model.features.symbols))
+        self._syntax, self._limits = preprocessor.options.syntax, preprocessor.limits
+        self._known = len(preprocessor.vocabulary)
+        self._symbols = self.lookup((name, at) for at, name in enumerate(preprocessor.symbols))
         self.input_shape = [None]
         self.example = ["(S (NP (NNP Mary)) (VP (VBZ sings)) (. .))"]
         self.about = (
@@ -33,8 +36,8 @@ class ExportedDocumentModel(ExportedModel):
         texts, is_word = tf.cond(has_trees, lambda: _items(source), lambda: _words(source))
         ends = tf.cast(tf.where(is_word)[:, 0], tf.int32)[: self._limits.max_words] + 1
         demand((tf.size(ends) > 0)[None], "The article is empty:", source[None])
-        most = self._limits.max_source // tf.where(has_trees, 1, ITEMS_PER_WORD)
-        end = tf.maximum(ends[0], tf.reduce_max(tf.where(ends <= most, ends, 0)))
+        limit = self._limits.max_source // tf.where(has_trees, 1, ITEMS_PER_WORD)
+        end = tf.maximum(ends[0], tf.reduce_max(tf.where(ends <= limit, ends, 0)))
         kept = (tf.range(tf.size(texts)) < end) & (is_word | self._syntax)
         texts, is_word = tf.boolean_mask(texts, kept), tf.boolean_mask(is_word, kept)
         ids, extension = self.extend(tf.where(is_word, lower(texts), ""), use_vocabulary=True)

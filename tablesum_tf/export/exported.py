@@ -6,8 +6,9 @@ from typing import Any
 
 import tensorflow as tf
 
+from tablesum_tf.backends.keras import KerasBackend
 from tablesum_tf.modeling.network import Tensors
-from tablesum_tf.modeling.neural import NeuralSummarizer
+from tablesum_tf.modeling.summarizer import NeuralSummarizer
 from tablesum_tf.text.tokens import Token, detokenize
 from tablesum_tf.text.vocabulary import PAD
 
@@ -24,9 +25,10 @@ class ExportedModel(abc.ABC):
     about: str
 
     def __init__(self, model: NeuralSummarizer[Any]) -> None:
-        self._model, self._entries = model, model.vocabulary.entries()
+        self._search, self._entries = model.search, model.preprocessor.vocabulary.entries()
+        self._network = KerasBackend(model.preprocessor, model.backend.weights()).network
         self._module = tf.Module()
-        self._module.weights = [weight.value for weight in model.network.weights]
+        self._module.weights = [weight.value for weight in self._network.weights]
         self._module.lookups = []
         self._word_ids = self.lookup(
             (entry[0].text, index)
@@ -66,7 +68,7 @@ class ExportedModel(abc.ABC):
     def _summary(self, source: tf.Tensor) -> tf.Tensor:
         arrays, extension = self.arrays(source)
         batch = {name: array[None] for name, array in arrays.items()}
-        ids = self._model.network.search(batch, self._model.search).ids[0]
+        ids = self._network.search(batch, self._search).ids[0]
         ids = tf.boolean_mask(ids, ids != PAD)
 
         def of_each_word(known: list[Any], of_extension: tf.Tensor) -> tf.Tensor:

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from tablesum_tf.errors import TablesumError
-from tablesum_tf.modeling.summarizer import Summarizer
+from tablesum_tf.io.files import verbatim
+from tablesum_tf.modeling.summarizer import NeuralSummarizer, Summarizer
 from tablesum_tf.runtime import start_tensorflow
-from tablesum_tf.visualize.markdown import verbatim
 
 _README = """# {name}, as a SavedModel
 
@@ -28,19 +28,16 @@ def save(model: Summarizer[Any], output: Path) -> None:
     start_tensorflow()
     import tensorflow as tf
 
-    from tablesum_tf.documents.neural import NeuralDocumentSummarizer
     from tablesum_tf.export.documents import ExportedDocumentModel
     from tablesum_tf.export.tables import ExportedTableModel
-    from tablesum_tf.tables.neural import NeuralTableSummarizer
 
-    if isinstance(model, NeuralTableSummarizer):
-        if model.grounding.strict:
-            raise TablesumError("A SavedModel has no strict search. Export with --nostrict.")
-        exported: Any = ExportedTableModel(model)
-    elif isinstance(model, NeuralDocumentSummarizer):
-        exported = ExportedDocumentModel(model)
-    else:
+    if not isinstance(model, NeuralSummarizer):
         raise TablesumError(f"{model.name} is no network, so there is nothing to export.")
+    preprocessor: Any = model.preprocessor
+    is_for_tables = preprocessor.family == "tables"
+    if is_for_tables and preprocessor.grounding.strict:
+        raise TablesumError("A SavedModel has no strict search. Export with --nostrict.")
+    exported = (ExportedTableModel if is_for_tables else ExportedDocumentModel)(model, preprocessor)
     example = (
         "import tensorflow as tf\n\n"
         'model = tf.saved_model.load("path/to/this/folder")\n'

@@ -1,28 +1,28 @@
-"""`Schema.read` and `TableFeatures`, in TensorFlow's ops."""
+"""`Schema.read` and `TablePreprocessor.encode`, in TensorFlow's ops."""
 
 import json
 import math
+from typing import Any
 
 import tensorflow as tf
 
-from tablesum_tf.export import forms
-from tablesum_tf.export.cells import Column, fold, read_column
+from tablesum_tf.export.cells import Column, apply_format, fold, read_column
 from tablesum_tf.export.exported import ExportedModel, demand
+from tablesum_tf.io.files import verbatim
+from tablesum_tf.io.rows import MISSING
 from tablesum_tf.modeling.network import Tensors
-from tablesum_tf.readers.rows import MISSING
-from tablesum_tf.tables.attributes import Attribute, Category, Date, Number, Range
-from tablesum_tf.tables.features import LARGEST
-from tablesum_tf.tables.neural import NeuralTableSummarizer
-from tablesum_tf.tables.thresholds import OPERATORS, SIGNAL_DECIMALS, Operand, Threshold
-from tablesum_tf.visualize.markdown import verbatim
+from tablesum_tf.modeling.summarizer import NeuralSummarizer
+from tablesum_tf.tables.copying.thresholds import OPERATORS, SIGNAL_DECIMALS, Operand, Threshold
+from tablesum_tf.tables.preprocessor import LARGEST, TablePreprocessor
+from tablesum_tf.tables.schema.attributes import Attribute, Category, Date, Number, Range
 
 
 class ExportedTableModel(ExportedModel):
     input_name = "cells"
 
-    def __init__(self, model: NeuralTableSummarizer) -> None:
+    def __init__(self, model: NeuralSummarizer[Any], preprocessor: TablePreprocessor) -> None:
         super().__init__(model)
-        self._features, self._schema = model.features, model.schema
+        self._preprocessor, self._schema = preprocessor, preprocessor.schema
         names = [attribute.name for attribute in self._schema.attributes]
         row = list(map(_sample, self._schema.attributes))
         if self._schema.wide:
@@ -42,10 +42,10 @@ class ExportedTableModel(ExportedModel):
         )
 
     def arrays(self, source: tf.Tensor) -> tuple[Tensors, tf.Tensor]:
-        features = self._features
+        preprocessor = self._preprocessor
         types, cells = self._records(source)
         columns = [
-            read_column(attribute, cells[:, index], index in features.outlined)
+            read_column(attribute, cells[:, index], index in preprocessor.outlined)
             for index, attribute in enumerate(self._schema.attributes)
         ]
         present = cells != ""
@@ -55,22 +55,22 @@ class ExportedTableModel(ExportedModel):
         )
         codes = [column.code & present[:, index, None] for index, column in enumerate(columns)]
         values = tf.where(present, tf.stack([column.value for column in columns], axis=1), 0)
-        numbers = tf.gather(values, tf.constant(list(features.numeric), tf.int32), axis=1)
+        numbers = tf.gather(values, tf.constant(list(preprocessor.numeric), tf.int32), axis=1)
         rows = {
             "codes": tf.cast(tf.concat(codes, axis=1), tf.int32),
             "present": tf.cast(present, tf.int32),
             "numbers": tf.cast(tf.clip_by_value(numbers, -LARGEST, LARGEST), tf.float32),
         }
-        if features.compact:
+        if preprocessor.compact:
             rows = {name: tf.reduce_sum(each, 0, keepdims=True) for name, each in rows.items()}
         arrays = {"types": types + 1, **rows}
-        if thresholds := features.wording.thresholds:
+        if thresholds := preprocessor.thresholds:
             names, measured = (
                 self._names(types, columns, present),
                 tf.where(present, values, math.nan),
             )
             arrays["sides"] = tf.stack([_side(each, names, measured) for each in thresholds])
-        if not features.slots:
+        if not preprocessor.slots:
             return arrays, tf.zeros([0], tf.string)
         copies, extension = self._copies(columns, present)
         return arrays | copies, extension
@@ -121,16 +121,19 @@ class ExportedTableModel(ExportedModel):
         return tf.stack(names, axis=1)
 
     def _copies(self, columns: list[Column], present: tf.Tensor) -> tuple[Tensors, tf.Tensor]:
-        features = self._features
+        preprocessor = self._preprocessor
         written = []
-        for slot, index in enumerate(features.slots):
-            ways = [forms.write(form, columns[index]) for form in features.forms_of(slot)]
-            ways += [tf.zeros_like(columns[index].text)] * (features.spellings - len(ways))
+        for slot, index in enumerate(preprocessor.slots):
+            ways = [
+                apply_format(cell_format, columns[index])
+                for cell_format in preprocessor.formats_of(slot)
+            ]
+            ways += [tf.zeros_like(columns[index].text)] * (preprocessor.spellings - len(ways))
             written.append(tf.where(present[:, index, None], tf.stack(ways, axis=1), ""))
         words = tf.stack(written, axis=1)  # (records, slots, spellings)
         cells = tf.where(tf.reduce_any(words != "", axis=-1))
         offered = tf.gather_nd(words, cells)
-        ids, extension = self.extend(offered, use_vocabulary=not features.options.copy_cells)
+        ids, extension = self.extend(offered, use_vocabulary=not preprocessor.options.copy_cells)
         padded = {"copy_cells": tf.cast(cells, tf.int32), "copy_ids": ids}
         return {name: tf.pad(each, [(1, 0), (0, 0)]) for name, each in padded.items()}, extension
 

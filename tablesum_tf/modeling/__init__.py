@@ -1,1 +1,1 @@
-"""What every model family shares: the network contract and the model folder."""
+"""What tables and documents share: preprocessor, network, summarizer and model folder."""

@@ -14,12 +14,13 @@ from typing import Any
 
 import numpy as np
 
-from tablesum_tf import files
+from tablesum_tf.data import Arrays, digest
 from tablesum_tf.errors import TablesumError
-from tablesum_tf.modeling.example import Arrays
+from tablesum_tf.io import files
 
 FORMAT_VERSION = 1
 CONFIG, WEIGHTS, CARD = "config.json", "weights.npz", "card.md"
+STARTING = "training/starting"  # Exists until a run has learned something.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,7 +39,7 @@ def write_model(folder: Path, model: StoredModel) -> None:
     for name, part in model.parts.items():
         files.write_json(folder / f"{name}.json", part)
     write_arrays(folder / WEIGHTS, model.weights)
-    digests = {name: files.digest(part) for name, part in model.parts.items()}
+    digests = {name: digest(part) for name, part in model.parts.items()}
     config = {"format_version": FORMAT_VERSION, **model.config, "parts": digests}
     files.write_json(folder / CONFIG, config)
 
@@ -58,7 +59,7 @@ def read_model(folder: Path) -> StoredModel:
         raise damaged(folder / CONFIG, "it does not list the model's parts")
     parts = {name: _read_json(folder / f"{name}.json") for name in config["parts"]}
     for name, part in parts.items():
-        if files.digest(part) != config["parts"][name]:
+        if digest(part) != config["parts"][name]:
             raise damaged(folder / f"{name}.json", "it was changed after training")
     return StoredModel(config, parts, read_arrays(folder / WEIGHTS))
 
@@ -98,11 +99,15 @@ def write_arrays(path: Path, arrays: Arrays) -> None:
 def read_arrays(path: Path) -> Arrays:
     try:
         with open(path, "rb") as stream, np.lib.npyio.NpzFile(stream) as archive:
-            return dict(archive)
+            arrays = dict(archive)
     except OSError as error:
         raise damaged(path, _unreadable(error)) from error
     except (ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
         raise damaged(path, f"it is cut short or corrupt ({error})") from error
+    for name, array in arrays.items():
+        if array.dtype.kind not in "fiub" or not np.isfinite(array).all():
+            raise damaged(path, f"{name} holds a value that is not a finite number")
+    return arrays
 
 
 def assign_arrays(variables: Mapping[str, Any], arrays: Arrays, path: Path) -> None:
@@ -114,7 +119,5 @@ def assign_arrays(variables: Mapping[str, Any], arrays: Arrays, path: Path) -> N
         found, wanted = arrays[name].shape, tuple(variable.shape)
         if found != wanted:
             raise damaged(path, f"{name} has shape {found}, but the settings need {wanted}")
-        if not np.isfinite(arrays[name]).all():
-            raise damaged(path, f"{name} holds a value that is not finite")
     for name, variable in variables.items():
         variable.assign(arrays[name].astype(variable.dtype))

@@ -1,105 +1,146 @@
-"""What every model, trained or not, offers to the API. No TensorFlow."""
+"""A model as its user meets it: a preprocessor, and something that chooses words. No TensorFlow."""
 
 import abc
 import dataclasses
-from collections.abc import Iterable, Sequence
-from typing import Any, Generic, NamedTuple, TypeVar
+import itertools
+import math
+import os
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Generic, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
+from tablesum_tf.data import Arrays
 from tablesum_tf.modeling.folder import StoredModel
-from tablesum_tf.text.phrases import Phrase
-from tablesum_tf.text.tokens import Token
+from tablesum_tf.modeling.preprocessor import (
+    Example,
+    Preprocessor,
+    Source,
+    Steps,
+    Summary,
+    Trace,
+    pad_batch,
+)
+from tablesum_tf.options import SearchOptions
 
-Source = TypeVar("Source")
-Steps = Sequence[Phrase]  # A summary as it was written: the tokens of each step of the decoder.
-
-
-def flatten(steps: Steps) -> list[Token]:
-    return [token for step in steps for token in step]
-
-
-@dataclasses.dataclass(frozen=True)
-class Panel:
-    """One heatmap: `values` of 0 to 1, with a label for each row and column."""
-
-    title: str
-    rows: Sequence[str]
-    columns: Sequence[str]
-    values: NDArray[np.float32]
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+# A decoder's ops are too small to share among cores, so whole batches run side by side.
+_THREADS = min(_CORES, 4)
+_MAX_PADDED_SIZE = 50_000  # Of a batch, so that one large source does not swell all the others.
 
 
-class Spot(NamedTuple):
-    """A record or a word: what attention chooses between. A word is one cell with no name."""
+class Backend(Protocol):
+    def run(self, graph: str, batch: Arrays) -> Arrays:
+        """Runs one of the network's `graphs`. Several threads may call it at once."""
 
-    label: str
-    cells: Sequence[tuple[str, str]]
-
-
-@dataclasses.dataclass(frozen=True)
-class Trace:
-    """How each token of a summary came about.
-
-    Attributes:
-        attention: `(tokens, spots)`.
-        gates: Each kind of gate, `(tokens, spots)`, from 0 for shut to 1 for open.
-        copying: `(tokens,)`, 1 - p_gen; None if the model cannot copy.
-        origins: For each token, the spot and cell that it was copied from, or None.
-    """
-
-    spots: Sequence[Spot]
-    attention: NDArray[np.float32]
-    gates: dict[str, NDArray[np.float32]]
-    copying: NDArray[np.float32] | None
-    origins: Sequence[tuple[int, int] | None]
+    def weights(self) -> Arrays: ...
 
 
 class Summarizer(abc.ABC, Generic[Source]):
-    """A source has an `id`, and `summaries` if it is to be learned from or scored."""
-
     name: str
-    metric: str  # The score that progress reports show.
+    preprocessor: Preprocessor[Source]
 
     @abc.abstractmethod
-    def read(self, source: Any) -> Iterable[Source]:
-        """Reads and checks all of a user's file or values, and makes them ready for `write`.
-
-        The result can be iterated more than once, and is not held in memory.
-        """
-
-    @abc.abstractmethod
-    def write(self, sources: Sequence[Source]) -> list[Steps]:
+    def generate(self, sources: Sequence[Source]) -> list[Summary[Source]]:
         """Returns a summary for each source, in order."""
 
-    @abc.abstractmethod
-    def text(self, source: Source, steps: Steps) -> str:
-        """Returns a summary as a person would write it."""
+    def traces(self, summaries: Sequence[Summary[Source]]) -> list[Trace | None]:
+        """None for a summary that has no attention to show."""
+        return [None] * len(summaries)
 
-    @abc.abstractmethod
-    def score(self, texts: Sequence[str], references: Sequence[Sequence[str]]) -> dict[str, float]:
-        """Returns the scores that this family is validated on."""
-
-    @abc.abstractmethod
     def stored(self) -> StoredModel:
-        """Returns all that the model folder must hold."""
+        """All that the model folder must hold."""
+        groups, parts = self.preprocessor.stored()
+        settings = {name: value for group in groups for name, value in group.to_json().items()}
+        header = {"family": self.preprocessor.family, "model": self.name, "settings": settings}
+        return StoredModel(header, parts, {})
 
-    def panels(self, source: Source, steps: Steps) -> list[Panel]:
-        """Shows where the model looked as it wrote each token; empty if it has no attention."""
-        return []
 
-    def trace(self, source: Source, steps: Steps) -> Trace | None:
-        """None if there is no attention to show."""
-        return None
+class NeuralSummarizer(Summarizer[Source]):
+    """Runs an encoder-decoder's `search` and `trace` on a backend."""
 
-    def details(self, sources: Sequence[Source], written: Sequence[Steps]) -> list[dict[str, Any]]:
-        """Returns the fields of each JSON Lines output row that follow its `summary`."""
-        return [{"tokens": [token.text for token in flatten(steps)]} for steps in written]
+    def __init__(
+        self,
+        name: str,
+        preprocessor: Preprocessor[Source],
+        backend: Backend,
+        settings: Mapping[str, Any],
+    ) -> None:
+        self.name, self.preprocessor, self.backend = name, preprocessor, backend
+        self.search = SearchOptions.pick(settings)
 
-    def findings(self) -> list[str]:
-        """Returns lines for the closing report on what training found in the data."""
-        return []
+    def generate(self, sources: Sequence[Source]) -> list[Summary[Source]]:
+        examples = list(map(self.preprocessor.encode, sources))
+        rows = list(map(self.preprocessor.search_arrays, sources, examples))
+        size = max(1, self.preprocessor.batch_rows // self.search.beam_size)
+        found = self.run("search", rows, size, self._search_inputs())
+        ids = (each["ids"].tolist() for each in found)
+        return list(map(self.preprocessor.decode, sources, examples, ids))
 
-    def checks(self, sources: Sequence[Source], texts: Sequence[str]) -> dict[str, float]:
-        """Returns what validation measures against the sources themselves, from 0 to 100."""
-        return {}
+    def traces(self, summaries: Sequence[Summary[Source]]) -> list[Trace | None]:
+        shown = [(each.example, each.steps) for each in summaries if each.example and each.steps]
+        found = self.run("trace", list(itertools.starmap(self.preprocessor.with_targets, shown)))
+        traces = (self._trace(*pair, outputs) for pair, outputs in zip(shown, found, strict=True))
+        return [next(traces) if each.example and each.steps else None for each in summaries]
+
+    def _trace(self, example: Example, steps: Steps, outputs: Arrays) -> Trace:
+        at = np.repeat(np.arange(len(steps)), list(map(len, steps)))  # Each token's step.
+        size = len(next(iter(example.arrays.values())))  # The first array has a row a position.
+        attention, gates = np.exp(outputs["log_attention"][at, :size]), {}
+        if "log_gates" in outputs:
+            gates["Static gate"] = np.exp(outputs["log_gates"][:size])
+        if (openness := outputs.get("openness")) is not None:
+            gates["Gate openness"] = openness[at, :size] if openness.ndim == 2 else openness[:size]
+        copied = outputs["origins"][at].tolist() if "origins" in outputs else [-1] * len(at)
+        return Trace(
+            attention,
+            {name: np.broadcast_to(gate, attention.shape) for name, gate in gates.items()},
+            outputs["copying"][at] if "copying" in outputs else None,
+            [None if index < 0 else self.preprocessor.cell_at(example, index) for index in copied],
+            outputs["attribute_weights"][:size] if "attribute_weights" in outputs else None,
+        )
+
+    def loss(self, pairs: Sequence[tuple[Source, str]]) -> float:
+        """The mean negative log-likelihood of a target."""
+        rows = list(itertools.starmap(self.preprocessor.training_arrays, pairs))
+        total = sum(float(each["losses"].sum()) for each in self.run("trace", rows))
+        return total / sum(len(row["targets"]) for row in rows)
+
+    def run(
+        self, graph: str, rows: Sequence[Arrays], size: int = 0, settings: Arrays | None = None
+    ) -> list[Arrays]:
+        """Each row's outputs, still padded. Rows of like length share a batch of up to `size`."""
+        size = min(size or self.preprocessor.batch_rows, math.ceil(len(rows) / _THREADS))
+        lengths = [sum(map(len, row.values())) for row in rows]
+        batches: list[list[int]] = []
+        for number in sorted(range(len(rows)), key=lengths.__getitem__):
+            if not batches or len(batches[-1]) >= min(size, _MAX_PADDED_SIZE / lengths[number]):
+                batches.append([])
+            batches[-1].append(number)
+
+        def run_batch(numbers: list[int]) -> list[tuple[int, Arrays]]:
+            batch = pad_batch([rows[number] for number in numbers]) | (settings or {})
+            outputs = self.backend.run(graph, batch).items()
+            return [(n, {name: x[at] for name, x in outputs}) for at, n in enumerate(numbers)]
+
+        with ThreadPoolExecutor(_THREADS) as pool:
+            found = dict(itertools.chain.from_iterable(pool.map(run_batch, batches)))
+        return [found[number] for number in range(len(rows))]
+
+    def sample_batches(self) -> dict[str, Arrays]:
+        """An input for each graph."""
+        example = self.preprocessor.sample()
+        search = pad_batch([self.preprocessor.search_arrays(None, example)]) | self._search_inputs()
+        return {"search": search, "trace": pad_batch([self.preprocessor.with_targets(example, [])])}
+
+    def _search_inputs(self) -> Arrays:
+        return {
+            name: np.array(value, np.float32 if isinstance(value, float) else np.int32)
+            for name, value in self.search.to_json().items()
+        }
+
+    def stored(self) -> StoredModel:
+        stored = super().stored()
+        stored.config["settings"] |= self.search.to_json()
+        return dataclasses.replace(stored, weights=self.backend.weights())

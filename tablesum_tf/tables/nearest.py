@@ -2,29 +2,27 @@
 
 import collections
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tablesum_tf.data import Table
 from tablesum_tf.errors import TablesumError
 from tablesum_tf.modeling.folder import StoredModel
-from tablesum_tf.modeling.summarizer import Steps
-from tablesum_tf.readers.values import Table
-from tablesum_tf.tables.attributes import SHAPE_BITS, Number
-from tablesum_tf.tables.options import TableOptions
-from tablesum_tf.tables.schema import Schema
-from tablesum_tf.tables.summarizer import TableSummarizer
-from tablesum_tf.tables.wording import Wording
-from tablesum_tf.text.tokens import tokenize
+from tablesum_tf.modeling.preprocessor import Summary
+from tablesum_tf.modeling.summarizer import Summarizer
+from tablesum_tf.tables.copying.format_learning import learn_formats
+from tablesum_tf.tables.preprocessor import TablePreprocessor
+from tablesum_tf.tables.schema.attributes import SHAPE_BITS, Number
+from tablesum_tf.tables.schema.schema import Schema
+from tablesum_tf.text.tokens import detokenize, tokenize
 
 _QUERIES_AT_ONCE = 16
-# To tell which of its numbers are backed.
-_ONLY_FORMS = TableOptions(copy_cells=True, copy_numbers=True, copy_reach=0)
 _BIT_COST = 0.15  # In standard deviations; chosen on validation data.
 
 
-class NearestSummarizer(TableSummarizer):
+class NearestSummarizer(Summarizer[Table]):
     """Lays a table out as one vector, with a slot for each number and each bit of each record.
 
     The distance sums the differences of the numbers, each in standard deviations of its column,
@@ -33,13 +31,15 @@ class NearestSummarizer(TableSummarizer):
 
     name = "nearest"
 
-    def __init__(self, schema: Schema, stored: StoredModel, settings: Mapping[str, Any]) -> None:
-        self._set_up(schema, Wording.from_parts(stored.parts).forms, settings)
-        if self.grounding.strict:
+    def __init__(
+        self, preprocessor: TablePreprocessor, parts: Mapping[str, Any], vectors: NDArray[Any]
+    ) -> None:
+        self.preprocessor, self.schema = preprocessor, preprocessor.schema
+        if preprocessor.grounding.strict:
             raise TablesumError("nearest repeats whole texts, so it cannot be --strict.")
-        self._slots = {slot: index for index, slot in enumerate(stored.parts["slots"])}
-        self._summaries: list[str] = stored.parts["summaries"]
-        self._vectors = stored.weights["vectors"]
+        self._slots = {slot: index for index, slot in enumerate(parts["slots"])}
+        self._summaries: list[str] = parts["summaries"]
+        self._vectors = vectors
         if self._vectors.shape != (len(self._summaries), len(self._slots)):
             raise ValueError("its vectors do not match its slots and summaries")
         self._is_number = np.array([slot.endswith("#") for slot in self._slots], bool)
@@ -52,16 +52,14 @@ class NearestSummarizer(TableSummarizer):
                 self._spread[columns == column] = values[values != 0].std() or 1
 
     @classmethod
-    def fit(
-        cls, schema: Schema, tables: Sequence[Table], settings: Mapping[str, Any]
-    ) -> "NearestSummarizer":
+    def fit(cls, schema: Schema, tables: Sequence[Table], settings: Mapping[str, Any]) -> Self:
         slots = sorted({slot for table in tables for slot, _ in _entries(schema, table)})
         vectors = _vectors(schema, tables, {slot: index for index, slot in enumerate(slots)})
         parts = {"slots": slots, "summaries": [table.summaries[0] for table in tables]}
-        parts |= Wording.learn(schema, tables, _ONLY_FORMS).to_parts()
-        return cls(schema, StoredModel({}, parts, {"vectors": vectors}), settings)
+        formats = learn_formats(schema, tables)  # To tell which of its numbers are backed.
+        return cls(TablePreprocessor(schema, settings, None, formats), parts, vectors)
 
-    def write(self, sources: Sequence[Table]) -> list[Steps]:
+    def generate(self, sources: Sequence[Table]) -> list[Summary[Table]]:
         bits, numbers = self._split(self._vectors)
         bit_counts = np.square(bits).sum(axis=0)
         nearest: list[int] = []
@@ -74,22 +72,22 @@ class NearestSummarizer(TableSummarizer):
                 distances += np.abs(new[:, None] - known) / spread
             tied = distances <= distances.min(axis=1, keepdims=True) + 1e-9
             nearest.extend(tied.argmax(axis=1))
-        return [[tuple(tokenize(self._summaries[row]))] for row in nearest]
+        found = zip(sources, (tokenize(self._summaries[row]) for row in nearest), strict=True)
+        return [Summary(table, detokenize(tokens), [tuple(tokens)]) for table, tokens in found]
 
     def _split(self, vectors: NDArray[np.float32]) -> list[NDArray[np.float32]]:
         """The bits and the numbers, each `(slots, tables)`."""
         return [vectors.T[~self._is_number], vectors.T[self._is_number]]
 
     def stored(self) -> StoredModel:
-        parts = {"slots": list(self._slots), "summaries": self._summaries}
-        parts |= Wording(self.forms).to_parts()
-        return self._store([], parts, {"vectors": self._vectors})
+        stored, own = super().stored(), {"slots": list(self._slots), "summaries": self._summaries}
+        return StoredModel(stored.config, stored.parts | own, {"vectors": self._vectors})
 
 
 def _entries(schema: Schema, table: Table) -> Iterator[tuple[str, float]]:
     """Yields slots and values. A slot names the type, keys, repeat, attribute, and bit or `#`."""
     seen: collections.Counter[str] = collections.Counter()
-    for record in schema.require(table):
+    for record in table.typed:
         keys = [
             "".join(map(str, record.cells[key].code)) for key in schema.keys if key in record.cells
         ]

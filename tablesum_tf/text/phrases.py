@@ -4,24 +4,23 @@ import collections
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
-from tablesum_tf.text.tokens import Token
+from tablesum_tf.text.tokens import Phrase, Token
 
-Phrase = tuple[Token, ...]
 _SENTENCE_ENDS = {".", "!", "?", "\n"}
-_LEAST_COUNT = 30
-_LEAST_SHARE = 0.6
-_MOST_RUNS = 5000  # The commonest runs show the phrases; this bounds the time.
+_MIN_COUNT = 30
+_MIN_SHARE = 0.6
+_MAX_RUNS = 5000  # The commonest runs show the phrases; this bounds the time.
 
 
-def learn_phrases(texts: Iterable[Sequence[Token]], most: int) -> list[Phrase]:
+def learn_phrases(texts: Iterable[Sequence[Token]], limit: int) -> list[Phrase]:
     """Joins neighbours pair by pair, as byte-pair encoding does, commonest pair first.
 
     A pair qualifies only if one of its halves mostly occurs in it. Joining it then takes almost
     no decision away from the model. Copies and numbers stay apart, and a phrase
     ends with its sentence, so that attention stays readable.
     """
-    counted = collections.Counter(run for text in (texts if most else ()) for run in _runs(text))
-    runs = sorted(counted.items(), key=lambda item: (-item[1], item[0]))[:_MOST_RUNS]
+    counted = collections.Counter(run for text in (texts if limit else ()) for run in _runs(text))
+    runs = sorted(counted.items(), key=lambda item: (-item[1], item[0]))[:_MAX_RUNS]
     singles: collections.Counter[Phrase] = collections.Counter()
     pairs: collections.Counter[tuple[Phrase, Phrase]] = collections.Counter()
 
@@ -33,11 +32,11 @@ def learn_phrases(texts: Iterable[Sequence[Token]], most: int) -> list[Phrase]:
 
     for run, count in runs:
         tally(run, count)
-    for _ in range(most):
+    for _ in range(limit):
         qualified = [
             (count, pair)
             for pair, count in pairs.items()
-            if count >= max(_LEAST_COUNT, _LEAST_SHARE * min(singles[pair[0]], singles[pair[1]]))
+            if count >= max(_MIN_COUNT, _MIN_SHARE * min(singles[pair[0]], singles[pair[1]]))
         ]
         if not qualified:
             break

@@ -5,12 +5,9 @@ import itertools
 import re
 from collections.abc import Iterator, Sequence
 
-from nltk.tokenize.treebank import TreebankWordDetokenizer
-
-from tablesum_tf.text.treebank import ENDS, sentences_of
+from tablesum_tf.text.sentences import ENDS, sentences_of
 
 _CLOSERS = {"''", "'", ")"}
-_DETOKENIZER = TreebankWordDetokenizer()
 _COMPOUND = re.compile(r"\w[\w./=-]*(?:[&@:?#][\w./=-]*\w)+")  # AT&T, an address, a link.
 _NEVER_NAMES = set(
     """a an the this that these those it he she we they you his her its our their there some many
@@ -20,9 +17,9 @@ _SURE = 1000  # Votes for a spelling that its position does not explain.
 
 
 class Prose:
-    """Learns from the first `most_words` or so of `article`."""
+    """Learns from the first `max_words` or so of `article`."""
 
-    def __init__(self, article: str, most_words: int) -> None:
+    def __init__(self, article: str, max_words: int) -> None:
         votes: collections.Counter[str] = collections.Counter()
         # A word's spelling beside a neighbour: (left, right, which of the two).
         self._in_pair: dict[tuple[str, str, int], str] = {}
@@ -37,7 +34,7 @@ class Prose:
                 self._cased |= word != lower[at]
                 for pair in _pairs_around(lower, at) if sure[at] else ():
                     self._in_pair.setdefault(pair, word)
-            if (most_words := most_words - len(words)) < 0:
+            if (max_words := max_words - len(words)) < 0:
                 break
         self._commonest = {word.lower(): word for word, _ in reversed(votes.most_common())}
         chunks = itertools.islice(re.finditer(r"\S+", article), votes.total())
@@ -75,7 +72,9 @@ class Prose:
 
 
 def join_words(words: Sequence[str]) -> str:
-    text: str = _DETOKENIZER.detokenize(list(words))
+    from nltk.tokenize.treebank import TreebankWordDetokenizer  # Slow to import.
+
+    text: str = TreebankWordDetokenizer().detokenize(list(words))
     text = re.sub(r" ?' (?=\d0s\b)", " '", re.sub(r"` ?", "'", text))
     return re.sub(r" ([.,])(?=[\"']|$| )", r"\1", text).strip()
 

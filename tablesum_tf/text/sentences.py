@@ -1,8 +1,9 @@
-"""Splits text into sentences with Punkt, needing no download."""
+"""Splits prose into sentences, with Punkt, and those into Treebank words, as parsers expect."""
 
 import functools
-
-from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
+import re
+from collections.abc import Iterator
+from typing import Any
 
 _ABBREVIATIONS = """
     mr mrs ms dr prof st jr sr gen gov sen rep lt col sgt capt rev inc corp co ltd vs etc mt ft
@@ -11,7 +12,9 @@ _ABBREVIATIONS = """
 
 
 @functools.cache
-def _punkt() -> PunktSentenceTokenizer:
+def _punkt() -> Any:
+    from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer  # Slow to import.
+
     parameters = PunktParameters()
     parameters.abbrev_types = set(_ABBREVIATIONS)
     return PunktSentenceTokenizer(parameters)
@@ -21,3 +24,51 @@ def split_sentences(text: str) -> list[str]:
     """Sentences end at line ends. Only a text with none is split by rule."""
     lines = [line.strip() for line in text.split("\n") if line.strip()]
     return list(_punkt().tokenize(lines[0])) if len(lines) == 1 else lines
+
+
+_PLAIN = str.maketrans(
+    {
+        **dict.fromkeys("\u2018\u2019", "'"),
+        **dict.fromkeys("\u201c\u201d", '"'),
+        **dict.fromkeys("\u00a0\u202f", " "),  # nltk opens a quotation only after a plain space.
+        "\u2014": " -- ",
+        "\u2026": "...",
+        # Zero-width and control characters, which parsers cannot take.
+        **dict.fromkeys("\u200b\u200e\u200f\u2060\ufeff\u00ad", ""),
+        **{chr(code): " " for code in range(32) if chr(code) != "\n"},
+    }
+)
+ENDS = {".", "!", "?"}
+_OPENING_QUOTE = re.compile(r"(?<!\S)'(?!(?:s|m|d|re|ve|ll|em|\d0s)\b)(?=\w)", re.IGNORECASE)
+_ALREADY_SPLIT = re.compile(
+    r"(?!.*(?:cannot|gimme|gonna|gotta|lemme|wanna))"  # nltk splits these in two.
+    r"(?:(?:[a-z0-9]+(?:-[a-z0-9]+|[.,][0-9]+)*|[,:;$%.]|'s|``) )+"
+)
+
+
+def sentences_of(text: str) -> Iterator[list[str]]:
+    """Yields each sentence's words, in their own case, splitting no more than is asked for."""
+    for line in text.translate(_PLAIN).split("\n"):
+        for sentence in split_sentences(line):
+            if _ALREADY_SPLIT.fullmatch(
+                sentence + " "
+            ):  # Spares a tokenised corpus most of the time.
+                yield sentence.split()
+            elif words := _tokenize(sentence):
+                yield words
+
+
+def _tokenize(sentence: str) -> list[str]:
+    from nltk.tokenize import word_tokenize  # Slow to import.
+
+    # nltk would turn a closing quote that stands alone into an opening one.
+    text = _OPENING_QUOTE.sub("` ", sentence).replace(" ''", "''")
+    return list(word_tokenize(text, preserve_line=True))
+
+
+def summary_words(summary: str) -> list[str]:
+    """Lower-cased words, with a full stop after each sentence that has no end of its own."""
+    words: list[str] = []
+    for sentence in sentences_of(summary):
+        words += [word.lower() for word in sentence] + ["."] * ENDS.isdisjoint(sentence[-2:])
+    return words

@@ -31,6 +31,7 @@ class Token(NamedTuple):
     copied: bool = False
 
 
+Phrase = tuple[Token, ...]
 GLUE = Token("", True, True)  # Stands between two copies that touch.
 _COPY_RANK = 3
 

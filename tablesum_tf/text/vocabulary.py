@@ -4,8 +4,7 @@ import collections
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from tablesum_tf.text.phrases import Phrase
-from tablesum_tf.text.tokens import Token
+from tablesum_tf.text.tokens import Phrase, Token
 
 # These have no spelling, so no user's word can be mistaken for one.
 PAD, START, END, UNKNOWN = range(4)
@@ -38,6 +37,9 @@ class Vocabulary:
 
     def __len__(self) -> int:
         return _RESERVED + len(self._entries)
+
+    def __contains__(self, token: Token) -> bool:
+        return (token,) in self._ids
 
     def entries(self) -> list[Phrase]:
         """What each id writes; nothing for the reserved ones."""

@@ -7,12 +7,12 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
-from tablesum_tf.modeling.batched import array_specs
-from tablesum_tf.modeling.example import pad_batch
+from tablesum_tf.backends.keras import batch_specs
+from tablesum_tf.modeling.preprocessor import pad_batch
 from tablesum_tf.text.vocabulary import PAD
 from tablesum_tf.training.example_store import ExampleStore
 
-_MOST_TARGET_BANDS, _MOST_SOURCE_BANDS = 7, 3
+_MAX_TARGET_BANDS, _MAX_SOURCE_BANDS = 7, 3
 _BATCHES_PER_BUCKET = 8  # About this many at least, or short last batches would be the rule.
 
 
@@ -24,8 +24,8 @@ class Batches:
         targets = np.array(store.lengths["targets"])
         sources = np.sum([store.lengths[name] for name in store.lengths if name != "targets"], 0)
         buckets = max(1, len(targets) // (size * _BATCHES_PER_BUCKET))
-        target_bands = min(buckets, _MOST_TARGET_BANDS)
-        source_bands = min(buckets // target_bands, _MOST_SOURCE_BANDS)
+        target_bands = min(buckets, _MAX_TARGET_BANDS)
+        source_bands = min(buckets // target_bands, _MAX_SOURCE_BANDS)
         self._buckets = _band(targets, target_bands) * source_bands + _band(sources, source_bands)
         self.steps_per_epoch = int(np.ceil(np.bincount(self._buckets) / size).sum())
         self.mean_tokens = float(targets.sum() / self.steps_per_epoch)
@@ -75,7 +75,7 @@ class Batches:
 
         # For a shard with no example: a source, with a target that is padding and adds no loss.
         filler = {**self._store.sample, "targets": np.array([PAD], np.int32)}
-        specs = array_specs(self._store.sample, 2)
+        specs = batch_specs(pad_batch([self._store.sample]))
         arrays = tf.numpy_function(read, [numbers], [spec.dtype for spec in specs.values()])
         return {
             name: tf.ensure_shape(array, spec.shape)
@@ -83,7 +83,7 @@ class Batches:
         }
 
 
-def _band(lengths: NDArray[np.int64], bands: int) -> NDArray[np.int64]:
+def _band(lengths: NDArray[Any], bands: int) -> NDArray[np.int64]:
     """Numbers each length's band from 0, with about as many lengths in each."""
     cuts = np.quantile(lengths, np.arange(1, bands) / bands)
     return np.searchsorted(cuts, lengths).astype(np.int64)

@@ -1,4 +1,4 @@
-"""The `training/` part of a model folder: which run it holds, and where that run stands."""
+"""What a run keeps in a model folder: which run it is, where it stands, and its card."""
 
 import contextlib
 import dataclasses
@@ -10,10 +10,11 @@ from typing import Any
 import filelock
 import numpy as np
 
-from tablesum_tf import files
+from tablesum_tf.data import Arrays
 from tablesum_tf.errors import TablesumError, log
+from tablesum_tf.io import files
+from tablesum_tf.io.files import verbatim
 from tablesum_tf.modeling import folder as model_folder
-from tablesum_tf.modeling.example import Arrays
 
 STARTING_MODEL = "starting model"  # Among a run's hashes.
 
@@ -70,7 +71,7 @@ class RunFolder:
         self.examples = self.scratch / "examples.bin"
         self._identity = self.scratch / "run.json"
         self._checkpoint = self.scratch / "checkpoint.npz"
-        self._starting = self.scratch / "starting"  # Exists until something is learned.
+        self._starting = model_dir / model_folder.STARTING
 
     def has_checkpoint(self) -> bool:
         return self._checkpoint.exists()
@@ -208,3 +209,31 @@ class RunFolder:
         if variables is not None:
             model_folder.assign_arrays(variables, arrays, self._checkpoint)
         return state
+
+
+@dataclasses.dataclass(frozen=True)
+class Card:
+    model: str
+    data: Mapping[str, Any]
+    settings: Mapping[str, Any]
+
+    def write(self, model_dir: Path, state: RunState) -> None:
+        training: dict[str, Any] = {}
+        if state.step:
+            training = {"steps": state.step, "minutes": state.seconds / 60}
+            training["finished"] = bool(state.finished)
+        sections: dict[str, Mapping[str, Any]] = {
+            "Data": self.data,
+            "Training": training,
+            "Validation of the kept weights": state.best or {"scores": "none yet"},
+            "Settings": self.settings,
+        }
+        text = f"# {self.model}\n"
+        for title, facts in sections.items():
+            lines = [f"{name}: {_show(value)}" for name, value in facts.items()]
+            text += f"\n## {title}\n\n" + verbatim("\n".join(lines)) + "\n" if lines else ""
+        files.write_text(model_dir / model_folder.CARD, text)
+
+
+def _show(value: Any) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else str(value)

@@ -6,38 +6,37 @@ import numpy as np
 
 from tablesum_tf.errors import TablesumError
 from tablesum_tf.modeling.folder import write_model
-from tablesum_tf.modeling.neural import NeuralSummarizer
-from tablesum_tf.training.card import Card
-from tablesum_tf.training.learner import Learner
-from tablesum_tf.training.run_folder import RunFolder, RunState
+from tablesum_tf.modeling.summarizer import NeuralSummarizer
+from tablesum_tf.training.run_folder import Card, RunFolder, RunState
+from tablesum_tf.training.trainer import Trainer
 
 
 class Saver:
     def __init__(
-        self, model: NeuralSummarizer[Any], learner: Learner, folder: RunFolder, card: Card
+        self, model: NeuralSummarizer[Any], trainer: Trainer, folder: RunFolder, card: Card
     ) -> None:
-        self._model, self._learner, self.folder, self._card = model, learner, folder, card
+        self._model, self._trainer, self.folder, self._card = model, trainer, folder, card
         self.has_saved = False
 
     def begin(self, state: RunState) -> None:
         """Saves a new run before its examples are encoded. A resume needs the model's parts."""
         if not self.folder.has_checkpoint():
             write_model(self.folder.model_dir, self._model.stored())
-            self.folder.save(state, self._learner.checkpoint_variables())
+            self.folder.save(state, self._trainer.checkpoint_variables())
         self._card.write(self.folder.model_dir, state)
 
     def save(self, state: RunState) -> None:
         """The checkpoint comes first: a resume can make the model from it, but not the reverse."""
         self.require_finite(state)
-        self.folder.save(state, self._learner.checkpoint_variables())
+        self.folder.save(state, self._trainer.checkpoint_variables())
         if state.keeps_present_weights():
-            with self._learner.averaged_weights():
+            with self._trainer.averaged_weights():
                 write_model(self.folder.model_dir, self._model.stored())
         self._card.write(self.folder.model_dir, state)
         self.has_saved = True
 
     def require_finite(self, state: RunState) -> None:
-        variables = self._learner.checkpoint_variables().values()
+        variables = self._trainer.checkpoint_variables().values()
         if not all(np.isfinite(variable.numpy()).all() for variable in variables):
             raise self.diverged(state)
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from tablesum_tf.training.options import Budget, TrainingOptions
+from tablesum_tf.options import Budget, TrainingOptions
 
 _WARMUP_STEPS, _WARMUP_SHARE = 100, 0.05
 _VALIDATIONS = 10

@@ -2,6 +2,8 @@
 
 import collections
 import contextlib
+import datetime
+import logging
 import math
 import statistics
 import time
@@ -9,15 +11,15 @@ from typing import Any
 
 import keras
 import tensorflow as tf
+from tqdm import tqdm
 
-from tablesum_tf.training import events
-from tablesum_tf.training.learner import Learner
-from tablesum_tf.training.progress import ProgressBar
+from tablesum_tf.errors import log
 from tablesum_tf.training.run_folder import RunState
 from tablesum_tf.training.saver import Saver
 from tablesum_tf.training.schedule import Schedule
-from tablesum_tf.training.team import Team
-from tablesum_tf.training.validation import Validation
+from tablesum_tf.training.tensorboard import Validation, explaining_failure
+from tablesum_tf.training.trainer import Trainer
+from tablesum_tf.training.workers import Workers
 
 _FIRST_CHECKPOINT_SECONDS, _CHECKPOINT_SECONDS = 15, 45
 _STEPS_TO_TIME = 10
@@ -30,15 +32,20 @@ class Supervisor(keras.callbacks.Callback):
     Every worker follows the chief's progress, and all stop if one is interrupted.
     """
 
-    model: Learner
+    model: Trainer
 
     def __init__(
-        self, state: RunState, schedule: Schedule, validation: Validation, saver: Saver, team: Team
+        self,
+        state: RunState,
+        schedule: Schedule,
+        validation: Validation,
+        saver: Saver,
+        workers: Workers,
     ) -> None:
         super().__init__()
         self.state, self.interrupted, self._validating = state, False, False
         self._schedule, self._validation = schedule, validation
-        self._saver, self._team = saver, team
+        self._saver, self._workers = saver, workers
         self._recent: collections.deque[float] = collections.deque(maxlen=_STEPS_PER_POINT)
         self._progress = self._measure_progress()
         self._clock_zero = time.monotonic() - state.seconds
@@ -57,7 +64,7 @@ class Supervisor(keras.callbacks.Callback):
         if self.state.finished and self._progress >= 1:
             return False
         self.state.finished = None
-        return not self._settle(bool(self._team.gather([self.interrupted]).any()))
+        return not self._settle(bool(self._workers.gather([self.interrupted]).any()))
 
     def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
         self._began = time.monotonic()
@@ -68,7 +75,7 @@ class Supervisor(keras.callbacks.Callback):
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         # Here, as Keras would take some failures to write for the end of the data.
-        with events.explaining_failure(self._saver.folder.logs):
+        with explaining_failure(self._saver.folder.logs):
             self._end_step(batch, logs)
 
     def _end_step(self, batch: int, logs: Any) -> None:
@@ -77,7 +84,7 @@ class Supervisor(keras.callbacks.Callback):
         self._record_loss(float(logs["loss"]), float(logs["coverage"]))
         self._read_clock()
         self._estimate_time(batch)
-        progress, interrupted = self._team.gather([self._measure_progress(), self.interrupted]).T
+        progress, interrupted = self._workers.gather([self._measure_progress(), self.interrupted]).T
         self._progress = float(progress[0])
         if self._schedule.validation_is_due(state.step, before, self._progress):
             self._start_row()
@@ -94,10 +101,10 @@ class Supervisor(keras.callbacks.Callback):
         """Validates and saves if it is time to. Returns whether the run stops here."""
         state = self.state
         if state.pending and not interrupted:
-            if self._team.is_chief:
+            if self._workers.is_chief:
                 self._validate(state.pending)
                 self._save()
-            put_off, signals = self._team.gather([bool(state.pending), self.interrupted]).T
+            put_off, signals = self._workers.gather([bool(state.pending), self.interrupted]).T
             interrupted = signals.any()
             if not put_off[0]:
                 self._close_row()
@@ -140,7 +147,7 @@ class Supervisor(keras.callbacks.Callback):
             raise self._saver.diverged(self.state)
 
     def _save(self) -> None:
-        if self._team.is_chief:
+        if self._workers.is_chief:
             self._read_clock()
             self._saver.save(self.state)
             tf.summary.flush()
@@ -177,8 +184,44 @@ class Supervisor(keras.callbacks.Callback):
         state.validation_seconds = state.seconds - started
         row = {**row, "minutes": state.seconds / 60, **scores}
         state.history.append(row)
-        model = self._validation.model
+        model = self._validation.model.preprocessor
         if state.best is None or model.rank(row) >= model.rank(state.best):
             state.best = row
         self._bar.report(row, model.metric)
         self._close_row()
+
+
+class ProgressBar:
+    """Draws on standard error if that is a terminal. Validations are logged either way."""
+
+    def __init__(self) -> None:
+        self._bar = tqdm(
+            total=1.0,
+            bar_format="{percentage:3.0f}% |{bar}| {elapsed} {desc}",
+            disable=None if log.isEnabledFor(logging.INFO) else True,
+            miniters=0,
+            mininterval=0.5,
+            leave=False,
+        )
+
+    def update(self, progress: float, step: int, loss: float) -> None:
+        self._bar.set_description_str(f"step {step}, loss {loss:.3f}", refresh=False)
+        self._bar.update(progress - self._bar.n)
+
+    def report(self, row: dict[str, float], metric: str) -> None:
+        self._bar.clear()
+        log.info(
+            "Step %d, epoch %.1f, %.1f min: loss %.3f, validation loss %.3f, %s %.2f",
+            *(row[name] for name in ("step", "epoch", "minutes", "train_loss", "loss")),
+            metric.upper(),
+            row[metric],
+        )
+
+    def estimate(self, epoch_minutes: float, minutes_left: float) -> None:
+        self._bar.clear()
+        epoch, left = (datetime.timedelta(0, round(60 * m)) for m in (epoch_minutes, minutes_left))
+        rest = f", and the remaining steps {left}" if minutes_left else ""
+        log.info("At this rate an epoch takes %s%s.", epoch, rest)
+
+    def close(self) -> None:
+        self._bar.close()

@@ -12,10 +12,10 @@ import apache_beam as beam
 from apache_beam.io.filesystems import FileSystems
 from apache_beam.options import pipeline_options
 
-from tablesum_tf.documents.options import SourceOptions
-from tablesum_tf.documents.parsers.rows import as_row, from_row, parse_document
+from tablesum_tf.data import Document
+from tablesum_tf.documents.parsers.interface import as_row, from_row, parse_document
 from tablesum_tf.errors import TablesumError, log
-from tablesum_tf.readers.values import Document
+from tablesum_tf.options import SourceOptions
 
 _SHARD_SIZE = 50  # Documents: about half a minute of parsing.
 _PARSING = threading.Lock()  # Runners use threads, and a process has one parser.

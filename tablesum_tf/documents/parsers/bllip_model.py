@@ -7,8 +7,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-import nltk
-
 from tablesum_tf.errors import TablesumError
 
 NAME = "bllip_wsj_no_aux"
@@ -16,6 +14,8 @@ NAME = "bllip_wsj_no_aux"
 
 def find(model: str = "") -> Path:
     """The first-stage parser's folder within `model`, or within nltk's copy."""
+    import nltk
+
     try:
         folder = Path(model or str(nltk.data.find(f"models/{NAME}")), "parser")
         if (folder / "terms.txt").is_file():
@@ -30,6 +30,8 @@ def find(model: str = "") -> Path:
 
 def install(nltk_data: Path) -> None:
     """Asks nltk's server. Failing that, takes the model from conda-forge's `nltk_data` package."""
+    import nltk
+
     index = os.environ.get("NLTK_DOWNLOAD_URL")  # As for nltk's own command.
     if nltk.downloader.Downloader(index).download(NAME, str(nltk_data)):
         return

@@ -1,16 +1,18 @@
-"""What a parser is, and how a name such as `bllip:overparsing=2` opens one."""
+"""What a parser is, how a name such as `bllip:overparsing=2` opens one, and a parsed row."""
 
 import contextlib
 import functools
-from collections.abc import Sequence
+import json
+from collections.abc import Iterable, Sequence
 from typing import Protocol
 
-from tablesum_tf.documents.options import SourceOptions
+from tablesum_tf.data import Document
 from tablesum_tf.documents.parsers.benepar_parser import BeneparParser
 from tablesum_tf.documents.parsers.bllip_parser import BllipParser
 from tablesum_tf.documents.trees import Item, flat_tree, is_full, serialise, words_of
 from tablesum_tf.errors import TablesumError
-from tablesum_tf.text.treebank import sentences_of
+from tablesum_tf.options import SourceOptions
+from tablesum_tf.text.sentences import sentences_of
 
 DEFAULT_PARSER = "benepar"
 _LONGEST_SENTENCE = 100  # Parsing time grows with the cube of this.
@@ -68,3 +70,27 @@ def _checked_tree(parser: Parser, words: list[str]) -> str | None:
         if tree and words_of(serialise(tree)) == words_of(serialise(flat_tree(words))):
             return tree
     return None
+
+
+Parsed = tuple[list[str], int]  # The trees, and how many of them are flat.
+
+
+def parse_document(document: Document, options: SourceOptions) -> Parsed:
+    return (list(document.trees), 0) if document.trees else parse_article(document.article, options)
+
+
+def as_row(document: Document, trees: Iterable[str], options: SourceOptions) -> str:
+    row: dict[str, object] = {"id": document.id, "article": document.article, "trees": list(trees)}
+    row["parser"] = document.parser if document.trees else options.parser or DEFAULT_PARSER
+    if summaries := document.summaries:
+        row["highlights"] = summaries[0] if len(summaries) == 1 else list(summaries)
+    return json.dumps(row, ensure_ascii=False) + "\n"
+
+
+def from_row(line: bytes) -> Document:
+    """Undoes `as_row` exactly, where a reader of users' files would tidy the text."""
+    row = json.loads(line)
+    listed = row.get("highlights", [])
+    summaries = (listed,) if isinstance(listed, str) else tuple(listed)
+    trees = tuple(row["trees"]) or None
+    return Document(row["id"], row["article"], summaries, trees, parser=row["parser"])

@@ -16,14 +16,15 @@ from pathlib import Path
 import filelock
 from tqdm import tqdm
 
-from tablesum_tf import files
-from tablesum_tf.documents.options import SourceOptions
-from tablesum_tf.documents.parsers.rows import Parsed, as_row, parse_document
-from tablesum_tf.documents.source import read_source
+from tablesum_tf.data import Document, digest
+from tablesum_tf.documents.parsers.interface import Parsed, as_row, parse_document
+from tablesum_tf.documents.trees import read_source
 from tablesum_tf.errors import TablesumError, log
-from tablesum_tf.readers.values import Document
+from tablesum_tf.io import files
+from tablesum_tf.options import SourceOptions
 
 _WAITING_PER_WORKER = 8
+_MAX_WORKERS = 8  # By default: each holds its own copy of the parser.
 _REPORT = "Parsed %d documents; %d sentences got a flat tree."
 
 
@@ -31,7 +32,7 @@ def parse_corpus(
     documents: Iterable[Document],
     output: Path,
     options: SourceOptions,
-    workers: int,
+    workers: int | None = None,
     beam: Sequence[str] | None = None,
 ) -> None:
     """Writes `documents`, in order, as JSON Lines with `trees`. Those that have trees keep them.
@@ -42,11 +43,12 @@ def parse_corpus(
     """
     if beam is not None and not importlib.util.find_spec("apache_beam"):
         raise TablesumError('Beam is not installed. In the checkout, run `pip install ".[beam]"`.')
-    total, identity = 0, files.digest(options.to_json())
+    workers = workers or min(os.cpu_count() or 1, _MAX_WORKERS)
+    total, identity = 0, digest(options.to_json())
     for document in documents:
         if document.trees:
             read_source(document, options, syntax=True)  # Refuses a malformed tree.
-        identity = files.digest([identity, as_row(document, document.trees or (), options)])
+        identity = digest([identity, as_row(document, document.trees or (), options)])
         total += 1
     if not total:
         raise TablesumError("The input holds no documents. Give it at least one.")

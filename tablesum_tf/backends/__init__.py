@@ -1,0 +1,1 @@
+"""Keras builds, trains and converts it, and ONNX Runtime serves it."""

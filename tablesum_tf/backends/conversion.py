@@ -1,0 +1,115 @@
+"""Turns a Keras network's graphs into ONNX, with tf2onnx."""
+
+import logging
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import keras
+import numpy as np
+import onnx
+import tensorflow as tf
+import tf2onnx
+
+from tablesum_tf.backends.keras import batch_specs
+from tablesum_tf.data import Arrays
+from tablesum_tf.modeling.folder import WEIGHTS
+from tablesum_tf.modeling.network import Network, Tensors
+
+_OPSET = 18
+
+
+def convert(network: Network, samples: Mapping[str, Arrays]) -> dict[str, bytes]:
+    """`samples` has an input for each graph. Raises whatever tf2onnx does."""
+    logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)
+    return {
+        name: _convert(graph, network.named_weights(), samples[name])
+        for name, graph in network.graphs().items()
+    }
+
+
+def _convert(
+    graph: Callable[[Tensors], Tensors], weights: Mapping[str, Any], sample: Arrays
+) -> bytes:
+    def with_weights(inputs: Tensors, values: Tensors) -> Tensors:
+        with keras.StatelessScope([(weights[name], values[name]) for name in weights]):
+            return graph(inputs)
+
+    specs = {name: tf.TensorSpec(w.shape, w.dtype, name) for name, w in weights.items()}
+    function = tf.function(with_weights, autograph=False)
+    traced = function.get_concrete_function(batch_specs(sample), specs)
+    given = tf.nest.flatten(traced.structured_input_signature)
+    input_names = {
+        tensor.name: spec.name for tensor, spec in zip(traced.inputs, given, strict=True)
+    }
+    output_names = dict(
+        zip((t.name for t in traced.outputs), sorted(traced.structured_outputs), strict=True)
+    )
+    # Not `convert.from_function`: its freezing is slow, and loses the shapes within nested loops.
+    converted = tf2onnx.tfonnx.process_tf_graph(
+        traced.graph,
+        opset=_OPSET,
+        custom_op_handlers={"DenseBincount": (_scatter_add, []), "BlockLSTM": (_lstm, [])},
+        input_names=list(input_names),
+        output_names=list(output_names),
+        tensors_to_rename=input_names | output_names,
+    )
+    # This pass is needed. The others take four times as long, and ONNX Runtime does their work.
+    model = tf2onnx.optimizer.IdentityOptimizer().optimize(converted, 0)
+    model.topological_sort(model.get_nodes())
+    model = model.make_model("")
+    # The weights become constants whose values are elsewhere, which ONNX Runtime can prepare once.
+    inputs = [each for each in model.graph.input if each.name not in weights]
+    model.graph.ClearField("input")
+    model.graph.input.extend(inputs)
+    for name, weight in weights.items():
+        kind = onnx.helper.np_dtype_to_tensor_dtype(np.dtype(weight.dtype))
+        tensor = model.graph.initializer.add(name=name, data_type=kind, dims=weight.shape)
+        tensor.data_location = onnx.TensorProto.EXTERNAL
+        tensor.external_data.add(key="location", value=WEIGHTS)
+    return bytes(model.SerializeToString())
+
+
+class _Builder:
+    """Puts ONNX nodes in the place of a TensorFlow node that tf2onnx does not know."""
+
+    def __init__(self, graph: Any) -> None:
+        self.graph = graph
+
+    def __call__(self, kind: str, *inputs: Any, **attributes: Any) -> Any:
+        """Adds a node. An input is another node's output, or the value of a constant."""
+        names = [
+            each
+            if isinstance(each, str)
+            else self.graph.make_const(tf2onnx.utils.make_name("c"), np.asarray(each)).output[0]
+            for each in inputs
+        ]
+        return self.graph.make_node(kind, names, attributes).output[0]
+
+    def replace(self, node: Any, output: str) -> None:
+        """Only the node's last output may be in use."""
+        self.graph.copy_shape(node.output[-1], output)
+        self.graph.copy_dtype(node.output[-1], output)
+        self.graph.replace_all_inputs(node.output[-1], output)
+        self.graph.remove_node(node.name)
+
+
+def _scatter_add(graph: Any, node: Any, *_: Any) -> None:
+    """DenseBincount with weights. A product with a one-hot matrix would take six times as long."""
+    op, (ids, size, weights) = _Builder(graph), node.input
+    size = op("Reshape", op("Cast", size, to=onnx.TensorProto.INT64), [1])
+    zeros = op("ConstantOfShape", op("Concat", op("Shape", ids, end=1), size, axis=0))
+    op.replace(node, op("ScatterElements", zeros, ids, weights, axis=1, reduction="add"))
+
+
+def _lstm(graph: Any, node: Any, *_: Any) -> None:
+    """BlockLSTM from a zero state. ONNX has two matrices, and another order of gates."""
+    op, x, kernel, bias = _Builder(graph), node.input[1], node.input[4], node.input[8]
+    rows, columns = graph.get_shape(kernel)
+    units = columns // 4
+    order = np.arange(columns).reshape(4, units)[[0, 3, 2, 1]].ravel()  # i c f o becomes i o f c.
+    kernel = op("Unsqueeze", op("Gather", op("Transpose", kernel, perm=[1, 0]), order), [0])
+    w, r = (op("Slice", kernel, [a], [b], [2]) for a, b in ((0, rows - units), (-units, rows)))
+    forget = np.repeat([0, 0, node.get_attr_value("forget_bias"), 0], units).astype(np.float32)
+    bias = op("Concat", op("Gather", bias, order), forget, axis=0)  # ONNX adds its two halves.
+    states = op("LSTM", x, w, r, op("Unsqueeze", bias, [0]), hidden_size=units)
+    op.replace(node, op("Squeeze", states, [1]))

@@ -1,0 +1,145 @@
+"""Each command: its flags, and its call of the Python API. The docstrings are its help."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import tablesum_tf
+from tablesum_tf import config
+from tablesum_tf.cli.flags import Flags
+from tablesum_tf.errors import TablesumError, log
+from tablesum_tf.io.streams import suffix
+from tablesum_tf.io.writer import SHEETS, emit, refuse_overwriting, write_output
+from tablesum_tf.metrics.comparison import METRICS
+from tablesum_tf.options import FileOptions, LayoutOptions, SearchOptions, SourceOptions
+
+_LABELS = dict(zip(METRICS, ("sBLEU", "cBLEU", "ROUGE-1", "ROUGE-2", "ROUGE-L"), strict=True))
+_MODEL_DIR = "A model folder; by default the bundled WeatherGov model."
+
+
+def _add_model_flags(flags: Flags) -> None:
+    flags.add("input", "Tables or documents, or - for standard input.", required=True)
+    flags.add("model_dir", _MODEL_DIR)
+    flags.add_options(config.ADJUSTABLE)
+
+
+def summarize(flags: Flags, arguments: Sequence[str]) -> None:
+    """Writes a summary for each table or document, in input order."""
+    _add_model_flags(flags)
+    flags.add_choice("format", ["auto", "text", "jsonl"], "A line of text, or of JSON, for each.")
+    flags.add(
+        "output",
+        "A file to write in place of standard output. Without --format, a .csv, .tsv or .xlsx "
+        "file gets your rows with a summary column.",
+    )
+    flags.add("heatmap", "A PNG file for the first row's attention and gates.")
+    values = flags.parse(arguments)
+    source, kind, heatmap = map(values.pop, ("input", "format", "heatmap"))
+    refuse_overwriting(source, output := values.pop("output") or "-")
+    if kind != "auto" and suffix(output) == ".xlsx":
+        raise TablesumError(f"{output} is a workbook, which has no --format. Leave that out.")
+    model = tablesum_tf.load(**values)
+    if kind == "auto" and suffix(output) in SHEETS:
+        model.write_sheet(source, output, heatmap=heatmap)
+    else:
+        write_output(output, kind, model.stream(source, details=kind == "jsonl", heatmap=heatmap))
+
+
+def train(flags: Flags, arguments: Sequence[str]) -> None:
+    """Trains a model on tables or documents, or resumes the same run."""
+    models = [
+        f"For {family.name}: {', '.join(family.models)}; by default {family.default_model}."
+        for family in config.FAMILIES
+    ]
+    flags.add("data", "Tables or documents with summaries.", required=True)
+    flags.add("model_dir", "A new folder, or the folder of a run to resume.", required=True)
+    flags.add("validation", "Data to choose the best weights on; by default a part of --data.")
+    flags.add("model", " ".join(models))
+    flags.add("preset", "cpu, the default, or paper. With --model, it sets the other defaults.")
+    flags.add("schema", "`weathergov`, or a schema file; by default it is inferred from the data.")
+    flags.add("init_from", "A model folder to fine-tune, or `weathergov` for the bundled model.")
+    flags.add_options(config.GROUPS)
+    values = flags.parse(arguments)
+    tablesum_tf.train(**values)
+    log.info("The model is in %s.", values["model_dir"])
+
+
+def score(flags: Flags, arguments: Sequence[str]) -> None:
+    """Scores predictions against references, with 95% intervals."""
+    flags.add("predictions", "JSON Lines with id and summary, or a summary a line.", required=True)
+    flags.add("references", "The same, or any data file with summaries.", required=True)
+    flags.add("metrics", f"Any of {', '.join(METRICS)}, with commas; by default all.", list)
+    flags.add("baseline", "Other predictions for the same references, for a paired test.")
+    flags.add("lowercase", "Make BLEU and cBLEU ignore case.", bool)
+    flags.add("unicode", "Make ROUGE count words of every script, not only a to z.", bool)
+    flags.add("tolerance", "How far a number may lie from a cell that backs it.", float)
+    flags.add_options([LayoutOptions, FileOptions])
+    flags.add_choice("format", ["text", "json"], "A table to read, or one JSON object.")
+    values = flags.parse(arguments)
+    as_json = values.pop("format") == "json"
+    result = tablesum_tf.score(**values)
+    emit((json.dumps(result, indent=1) if as_json else _as_text(result)) + "\n")
+
+
+def explain(flags: Flags, arguments: Sequence[str]) -> None:
+    """Writes one HTML page that shows where each word of the summaries came from."""
+    _add_model_flags(flags)
+    flags.add("output", "The .html file to write.", required=True)
+    flags.add("max_rows", "Most tables or documents to show; by default 100.", int)
+    values = flags.parse(arguments)
+    source, output, max_rows = map(values.pop, ("input", "output", "max_rows"))
+    limit = {} if max_rows is None else {"max_rows": max_rows}
+    tablesum_tf.load(**values).explain(source, output, **limit)
+
+
+def parse(flags: Flags, arguments: Sequence[str]) -> None:
+    """Adds constituency trees to documents. The same command resumes."""
+    flags.add("input", "A file or folder of documents, or - for standard input.", required=True)
+    flags.add("output", "The .jsonl or .jsonl.gz file to write.", required=True)
+    flags.add("workers", "Processes to use; by default one for each core, up to 8.", int)
+    flags.add("beam", "Run as an Apache Beam pipeline. Beam's own options go after --.", bool)
+    flags.add_options([SourceOptions, FileOptions])
+    split = arguments.index("--") if "--" in arguments else len(arguments)
+    values, beam = flags.parse(arguments[:split]), arguments[split + 1 :]
+    values["beam"] = beam if values["beam"] or beam else None
+    tablesum_tf.parse(values.pop("input"), **values)
+
+
+def export(flags: Flags, arguments: Sequence[str]) -> None:
+    """Writes a SavedModel that summarises without this package."""
+    flags.add("model_dir", _MODEL_DIR)
+    flags.add("output", "A new or empty folder for the SavedModel.", required=True)
+    flags.add_options([SearchOptions])
+    flags.add("strict", "Only --nostrict: a SavedModel has no strict search.", bool)
+    values = flags.parse(arguments)
+    output = values.pop("output")
+    tablesum_tf.load(**values, backend="keras").export(output)
+    log.info("The SavedModel is in %s. Its README.md shows how to call it.", output)
+
+
+def convert(flags: Flags, arguments: Sequence[str]) -> None:
+    """Stores the ONNX graphs of a model that lacks them, so that it starts without TensorFlow."""
+    flags.add("model_dir", "A model folder.", required=True)
+    tablesum_tf.convert(**flags.parse(arguments))
+
+
+COMMANDS = {f.__name__: f for f in (summarize, train, score, explain, parse, export, convert)}
+
+
+def _as_text(result: dict[str, Any]) -> str:
+    lines = []
+    for name, (low, high) in result["intervals"].items():
+        line = f"{_LABELS[name]:<8}{result[name]:6.2f}  [{low:.2f}, {high:.2f}]"
+        if other := result.get("baseline", {}).get(name):
+            low, high = other["interval"]
+            line += (
+                f"  baseline {other['score']:.2f}, difference {other['difference']:+.2f} "
+                f"[{low:+.2f}, {high:+.2f}], p = {other['p_value']:.3f}"
+            )
+        lines.append(line)
+    if "unsupported" in result:
+        lines.append(
+            f"{result['unsupported']:.2f}% of the numbers are unsupported by their tables."
+        )
+    counts = f"{result['count']} predictions, {result['distinct']:.1f}% distinct."
+    return "\n".join([*lines, f"{counts} Brackets are 95% bootstrap intervals."])

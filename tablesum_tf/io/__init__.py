@@ -1,0 +1,1 @@
+"""Files to plain values, and back. No TensorFlow."""

@@ -1,0 +1,161 @@
+"""Reads documents from `.txt` and `.story` files, folders of them, sheets, JSON Lines or values."""
+
+import collections
+import contextlib
+import itertools
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import IO, Any
+
+from tablesum_tf.data import Document, Original, PathLike, RowId
+from tablesum_tf.errors import TablesumError
+from tablesum_tf.io.reader import Input, open_input
+from tablesum_tf.io.rows import Row, as_text, items_of
+from tablesum_tf.io.streams import Spool, open_text, suffix
+from tablesum_tf.options import FileOptions
+
+DocumentSource = PathLike | Mapping[str, Any] | Iterable[Mapping[str, Any] | Document | str]
+_PLAIN = (".txt", ".story")
+_HIGHLIGHT = re.compile(r"^\s*@highlight\s*$", re.MULTILINE)
+_USUAL = FileOptions()
+_HEADER = re.compile(
+    r'(?:[\w "-]*[,;|\t])* *"?(?:article|type)"?(?:[,;|\t][\w "-]*)*', re.IGNORECASE
+)
+_PROSE_WORDS, _PROSE_CHARACTERS, _ROWS_TO_SEE = 12, 100, 50
+_OWN_FIELDS = ("id", "article", "summary", "trees", "parser")
+_BLANK_LINE = re.compile(r"\n\s*\n")
+_LINE_BROKEN_AT_A_WORD = re.compile(r"^.{30,}[\w,] *\n *(?=(\w))", re.MULTILINE)
+
+
+class Documents(Iterable[Document]):
+    """Documents that are read afresh for each pass, so that memory holds only one at a time."""
+
+    def __init__(self, read: Callable[[], Iterator[Document]]) -> None:
+        self._read = read
+
+    def __iter__(self) -> Iterator[Document]:
+        return self._read()
+
+
+def read_documents(source: DocumentSource, options: FileOptions = _USUAL) -> Iterable[Document]:
+    """The result can be iterated more than once. It is not held in memory."""
+    if isinstance(source, Documents):
+        return source
+    if isinstance(source, str | os.PathLike) and (os.path.isfile(source) or os.path.isdir(source)):
+        return Documents(lambda: _read_path(source, options))
+    return Spool(stream_documents(source, options))
+
+
+def stream_documents(source: DocumentSource, options: FileOptions = _USUAL) -> Iterator[Document]:
+    """For a single pass."""
+    if isinstance(source, str | os.PathLike):
+        if len(str(source).split()) >= _PROSE_WORDS and not os.path.exists(source):
+            raise TablesumError(f"{source!r:.40}... is no file. Put an article's text in a list.")
+        return _read_path(source, options)
+    return (
+        item
+        if isinstance(item, Document)
+        else _document(n, Row.of({"article": item} if isinstance(item, str) else item, f"item {n}"))
+        for n, item in enumerate(items_of(source), 1)
+    )
+
+
+def holds_documents(path: PathLike, options: FileOptions = _USUAL) -> bool:
+    """Tells a file or folder of documents from one of tables. A pipe can be read only once."""
+    if os.path.isdir(path):
+        return bool(_plain_files(Path(path))) and not any(Path(path).rglob("*.events*"))
+    if os.path.isfile(path):
+        with contextlib.suppress(TablesumError), open_input(path, options) as opened:
+            if _has_rows(opened, path):
+                return are_documents(opened.rows(["article"]))
+            return is_story(opened, path)
+    return False  # The table reader names any fault.
+
+
+def is_story(opened: Input, path: PathLike) -> bool:
+    """True for one article as plain text, by its name or its `@highlight` marks."""
+    if opened.format != "text" or suffix(path) != ".txt":
+        return suffix(path) == ".story"
+    marked = any(map(_HIGHLIGHT.match, iter(opened.text.readline, "")))
+    opened.text.seek(0)
+    return marked
+
+
+def are_documents(rows: Iterable[Row]) -> bool:
+    """A table, too, may have an `article` among its columns, but not one of prose."""
+    seen = list(itertools.islice(rows, _ROWS_TO_SEE))
+    if not seen or not seen[0].has("article") or seen[0].has("records"):
+        return False
+    articles = [str(row.get("article")) for row in seen]
+    is_prose = any(len(a.split()) >= _PROSE_WORDS or len(a) >= _PROSE_CHARACTERS for a in articles)
+    return is_prose or seen[0].has("highlights") or not seen[0].without(*_OWN_FIELDS)
+
+
+def _has_rows(opened: Input, path: PathLike) -> bool:
+    """Text with no telling extension is a sheet if its first line is a header."""
+    is_header = suffix(path) not in _PLAIN and _HEADER.fullmatch(opened.first_line[:1000])
+    return opened.format != "text" or bool(is_header)
+
+
+def _plain_files(folder: Path) -> dict[str, Path]:
+    """By id: the path within `folder`, with its extension only where two would clash."""
+    paths = [path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file()]
+    paths = [p for p in paths if suffix(p) in _PLAIN and "/." not in f"/{p.as_posix()}"]
+    counts = collections.Counter(map(_stem, paths))
+    return {_stem(p) if counts[_stem(p)] == 1 else p.as_posix(): folder / p for p in paths}
+
+
+def _read_path(path: PathLike, options: FileOptions) -> Iterator[Document]:
+    if os.path.isdir(path):
+        if not (paths := _plain_files(Path(path))):
+            raise TablesumError(f"{path} is a folder with no .txt or .story files.")
+        for name, each in paths.items():
+            with open_text(each, options.encoding) as stream:
+                yield _story(stream, name, str(each))
+        return
+    with open_input(path, options) as opened:
+        if _has_rows(opened, path):
+            yield from itertools.starmap(_document, enumerate(opened.rows(["article"]), 1))
+        else:
+            stem = _stem(Path(Path(path).name))
+            yield _story(opened.text, 1 if path == "-" else stem, opened.name)
+
+
+def _stem(path: Path) -> str:
+    return os.path.splitext(path.as_posix().removesuffix(".gz"))[0]
+
+
+def _story(stream: IO[str], document_id: RowId, place: str) -> Document:
+    """The article, then any number of highlights, each after a line `@highlight`."""
+    article, *highlights = (part.strip() for part in _HIGHLIGHT.split(stream.read()))
+    summary = "\n".join(" ".join(text.split()) for text in highlights if text)
+    article = "\n\n".join(map(_unwrapped, _BLANK_LINE.split(article)))
+    original = Original(({"id": document_id, "article": article},))
+    return Document(
+        document_id, article, (summary,) if summary else (), place=place, original=original
+    )
+
+
+def _unwrapped(paragraph: str) -> str:
+    """A line end is a sentence end, unless the paragraph was plainly wrapped to a width."""
+    breaks = _LINE_BROKEN_AT_A_WORD.findall(paragraph)
+    return " ".join(paragraph.split()) if any(map(str.islower, breaks)) else paragraph
+
+
+def _document(number: int, row: Row) -> Document:
+    if not row.has("article"):
+        raise TablesumError(f"{row.place}: a document needs an `article` field. Add one.")
+    trees, row_id = row.get("trees"), row.id()
+    if trees is not None and not isinstance(trees, list | tuple):
+        trees = as_text(trees, row.place, "trees").splitlines()
+    return Document(
+        number if row_id is None else row_id,
+        as_text(row.get("article"), row.place, "article"),
+        row.summaries(),
+        tuple(as_text(tree, row.place, "trees") for tree in trees) if trees else None,
+        row.place,
+        as_text(row.get("parser"), row.place, "parser"),
+        Original((row.fields,), row.dialect),
+    )

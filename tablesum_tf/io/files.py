@@ -1,0 +1,91 @@
+"""Writes files so that a reader sees the old contents or the new, never a part."""
+
+import contextlib
+import errno
+import gzip
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+
+from tablesum_tf.data import PathLike
+from tablesum_tf.errors import TablesumError
+
+NO_ROOM = "What was saved before is whole. Make room, and run the same command again."
+
+
+@contextlib.contextmanager
+def writing(path: PathLike) -> Iterator[None]:
+    """Explains the failure of a block that writes to `path`."""
+    try:
+        yield
+    except OSError as error:
+        advice = f" {NO_ROOM}" * (error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG))
+        raise TablesumError(f"Cannot write {path}: {error.strerror or error}.{advice}") from error
+
+
+@contextlib.contextmanager
+def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
+    """Yields a file that takes the place of `path` only if the block ends without an error. A
+    path that ends in `.gz` is packed."""
+
+    def packed(stream: IO[bytes]) -> Any:
+        if not os.fspath(path).lower().endswith(".gz"):
+            return contextlib.nullcontext(stream)
+        return gzip.GzipFile("", "wb", 6, stream, mtime=0)
+
+    with writing(path):
+        if Path(path).exists() and not Path(path).is_file():  # A pipe or device has no "aside".
+            with open(path, "wb") as stream, packed(stream) as content:
+                yield content
+            return
+        target = Path(path).resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        aside = target.with_name(f".{target.name}.{secrets.token_hex(4)}.partial")
+        try:
+            with open(aside, "xb") as stream:
+                if target.exists():
+                    shutil.copymode(target, aside)
+                with packed(stream) as content:
+                    yield content
+                stream.flush()
+                os.fsync(stream.fileno())
+            os.replace(aside, target)
+        finally:
+            aside.unlink(missing_ok=True)
+        _sync_folder(target.parent)
+
+
+def _sync_folder(folder: Path) -> None:
+    """So that renames reach the disk in their order, also if the power fails."""
+    with contextlib.suppress(OSError), contextlib.ExitStack() as stack:  # Not every system can.
+        stack.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+        os.fsync(descriptor)
+
+
+def remove_partial_files(folder: Path) -> None:
+    """Removes what `atomic_file` was writing in `folder` when its process was killed."""
+    for path in folder.glob(".*.partial"):
+        path.unlink(missing_ok=True)
+
+
+def write_text(path: PathLike, text: str) -> None:
+    with atomic_file(path) as stream:
+        stream.write(text.encode("utf-8", "surrogateescape"))  # A file name may be in it.
+
+
+def copy(source: Path, path: Path) -> None:
+    with open(source, "rb") as original, atomic_file(path) as stream:
+        shutil.copyfileobj(original, stream)
+
+
+def write_json(path: PathLike, value: Any) -> None:
+    write_text(path, json.dumps(value, ensure_ascii=False, indent=1) + "\n")
+
+
+def verbatim(text: str) -> str:
+    """A Markdown code block: nothing in `text` can end it, or turn into a link, image or tag."""
+    return "\n".join("    " + line for line in text.splitlines())

@@ -1,0 +1,100 @@
+"""The one place where a file's format is told, and where its rows come from."""
+
+import contextlib
+import json
+import re
+from collections.abc import Collection, Iterator
+from typing import IO, Any
+
+from tablesum_tf.data import PathLike
+from tablesum_tf.errors import TablesumError
+from tablesum_tf.io import events
+from tablesum_tf.io.rows import Row, refuse_repeats
+from tablesum_tf.io.sheets import delimited_rows
+from tablesum_tf.io.streams import decode, display_name, open_bytes, peek, suffix
+from tablesum_tf.io.workbook import workbook_rows
+from tablesum_tf.options import FileOptions
+
+_JSON_START = re.compile(r'\[?\s*\{\s*"|\[?\s*\{$|\[$')
+_ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+
+
+class Input:
+    """An open file.
+
+    Attributes:
+        format: `workbook`, `events`, `json` or `delimited`; else `text`, which may still be rows.
+        text: The stream, unless it is a workbook.
+        first_line: The first that is not blank.
+    """
+
+    def __init__(self, raw: IO[bytes], path: PathLike, options: FileOptions) -> None:
+        self.name, self._raw, self._sheet = display_name(path), raw, options.sheet
+        self.format, self.first_line = "workbook", ""
+        if peek(raw, 4) == _OLD_WORKBOOK:
+            raise TablesumError(
+                f"{self.name} is a workbook in the old xls format, or one with a password. Save it "
+                "as xlsx or CSV."
+            )
+        if peek(raw, 4) != _ZIP:
+            self.text = decode(raw, self.name, options.encoding)
+            self.first_line = next(filter(None, map(str.strip, iter(self.text.readline, ""))), "")
+            self.text.seek(0)
+            self.format = _text_format(self.first_line, suffix(path))
+
+    def rows(self, columns: Collection[str]) -> Iterator[Row]:
+        """In a sheet, the header is the line that has the most of `columns`."""
+        if self.format == "workbook":
+            return workbook_rows(self._raw, self.name, columns, self._sheet)
+        if self.format == "events":
+            return events.rows(self.text, self.name)
+        if self.format == "json" or not self.first_line:
+            return self._json_rows()
+        return delimited_rows(self.text, self.name, columns)
+
+    def _json_rows(self) -> Iterator[Row]:
+        """An object a line, or else one JSON document: an object or a list of them."""
+        is_list = whole = self.first_line.startswith("[")
+        if not is_list and not self.first_line.endswith("}"):
+            whole = sum(line.startswith("{") for line in iter(self.text.readline, "")) == 1
+            self.text.seek(0)
+        if whole:
+            document = _parse_json(self.text.read(), self.name, 1)
+            for number, value in enumerate(document if is_list else [document], 1):
+                yield Row.of(value, f"{self.name}, item {number}")
+            return
+        for number, line in enumerate(self.text, 1):
+            if line.strip():
+                value = _parse_json(line.rstrip(), self.name, number)
+                yield Row.of(value, f"{self.name}, line {number}")
+
+
+@contextlib.contextmanager
+def open_input(path: PathLike, options: FileOptions) -> Iterator[Input]:
+    with open_bytes(path) as raw:
+        yield Input(raw, path, options)
+
+
+def _text_format(first_line: str, extension: str) -> str:
+    if first_line.startswith((".id:", ".type:")) or (extension == ".events" and not first_line):
+        return "events"
+    if _JSON_START.match(first_line) or extension in (".json", ".jsonl"):
+        return "json"
+    return "delimited" if extension in (".csv", ".tsv") else "text"
+
+
+def _parse_json(text: str, name: str, line: int) -> Any:
+    def as_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(value := dict(pairs)) < len(pairs):
+            refuse_repeats([key for key, _ in pairs], f"{name}, line {line}")
+        return value
+
+    try:
+        return json.loads(text, object_pairs_hook=as_object)
+    except TablesumError:
+        raise
+    except json.JSONDecodeError as error:
+        place, cause = f"line {line + error.lineno - 1}", f"{error.msg}, column {error.colno}"
+    except (ValueError, RecursionError):
+        place, cause = f"line {line}", "nested too deeply, or a number too long"
+    raise TablesumError(f"{name}, {place}: not valid JSON ({cause}). Write one object a line.")

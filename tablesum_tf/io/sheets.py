@@ -1,0 +1,139 @@
+"""Turns a grid of cells, from CSV, TSV or a workbook, into rows under its header."""
+
+import csv
+import itertools
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import IO, Any
+
+from tablesum_tf.data import Dialect, loosen
+from tablesum_tf.errors import TablesumError, log
+from tablesum_tf.io.rows import Row, as_text, refuse_repeats
+from tablesum_tf.io.streams import MAX_COLUMNS, MAX_FIELD_CHARACTERS
+
+LINES_TO_SEARCH = 31
+_TOTALS = {"total", "totals", "total:", "grandtotal", "subtotal"}
+
+
+def header_fit(cells: Sequence[Any], columns: Collection[str]) -> tuple[int, int]:
+    """How many cells are named in `columns`, and how many are filled. The header has the most,
+    which passes over a title, even one that is a column's name."""
+    texts = [loosen(str(cell)) for cell in cells if _is_filled(cell)]
+    return len(set(map(loosen, columns)).intersection(texts)), len(texts)
+
+
+def no_header(name: str, columns: Collection[str]) -> TablesumError:
+    return TablesumError(
+        f"{name}: found no header with a column {' or '.join(map(repr, [*columns][:2]))}. Name the "
+        "columns in the first line, separated by commas, semicolons or tabs. If yours have other "
+        "names, see --summary_column and --type_column."
+    )
+
+
+def under_header(lines: Iterable[tuple[str, Sequence[Any]]], dialect: Dialect) -> Iterator[Row]:
+    """`lines` are places and cells, starting with the header."""
+    lines = iter(lines)
+    place, headings = next(lines)
+    MAX_COLUMNS.check(len(headings), place)
+    header = [str(as_text(heading, place, "a heading")) for heading in headings]
+    refuse_repeats([column for column in header if column], place)
+    warned = any_short = False
+    is_long = "type" in map(loosen, header)  # There, "total" may be a type.
+    for place, cells in lines:
+        if not any(map(_is_filled, cells)) or list(cells) == list(headings):
+            continue
+        first = str(cells[0]).strip()
+        if len(cells) == 1 and first == "```":  # The end of a table pasted from Markdown.
+            continue
+        if loosen(first) in _TOTALS and not is_long:
+            log.warning("%s looks like a total, but is read as a row like any other.", place)
+        if dialect.delimiter and len(cells) < len(header) and not any_short:
+            message = "%s has %d cells under %d headings. The last count as missing: check the row."
+            log.warning(message, place, len(cells), len(header))
+            any_short = True
+        if dialect.delimiter and any(map(_is_filled, cells[len(header) :])):
+            raise TablesumError(
+                f"{place}: {len(cells)} cells under {len(header)} headings. "
+                f"Put quotes around a cell that holds {dialect.delimiter!r}."
+            )
+        pairs = list(itertools.zip_longest(header, cells, fillvalue=""))
+        if not warned and any(_is_filled(cell) for column, cell in pairs if not column):
+            log.warning("%s: ignoring a column that has values but no heading.", place)
+            warned = True
+        yield Row({column: cell for column, cell in pairs if column}, place, dialect)
+
+
+def _is_filled(cell: Any) -> bool:
+    return bool(cell.strip()) if isinstance(cell, str) else cell is not None
+
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_GUARDED = tuple(f"'{start}" for start in FORMULA_STARTS)  # As spreadsheets mark them for text.
+_DELIMITERS = ",\t;|"
+csv.field_size_limit(max(csv.field_size_limit(), MAX_FIELD_CHARACTERS))
+
+
+def delimited_rows(stream: IO[str], name: str, columns: Collection[str]) -> Iterator[Row]:
+    """The header is the line with the most columns named in `columns`.
+
+    That settles the delimiter without guessing, and passes over a title above the header.
+    """
+    skipped, delimiter = _find_header(stream, name, columns)
+    marked = getattr(stream, "encoding", "utf-8") != "utf-8"
+    return under_header(_lines(stream, name, skipped, delimiter), Dialect(delimiter, marked))
+
+
+def _lines(
+    stream: IO[str], name: str, skipped: int, delimiter: str
+) -> Iterator[tuple[str, list[str]]]:
+    plain = delimiter == "\t" and _quotes_are_text(stream)
+    lines = itertools.islice(stream, skipped, None)
+    reader = csv.reader(
+        lines if plain else _without_padding(lines, delimiter),
+        delimiter=delimiter,
+        quoting=csv.QUOTE_NONE if plain else csv.QUOTE_MINIMAL,
+        skipinitialspace=True,
+        strict=True,
+    )
+    line = skipped + 1
+    try:
+        for cells in reader:
+            yield f"{name}, line {line}", [cell[cell.startswith(_GUARDED) :] for cell in cells]
+            line = skipped + reader.line_num + 1
+    except csv.Error as error:
+        raise TablesumError(
+            f"{name}, line {line}: not valid CSV ({error}). Close the quote, or double it."
+        ) from None
+
+
+def _without_padding(lines: Iterable[str], delimiter: str) -> Iterator[str]:
+    """Drops the spaces that people type after a closing quote, which `csv` would refuse."""
+    padded = re.compile(rf'(?<=[^"{delimiter}])((?:"")*") +(?=[{delimiter}]|$)')
+    return (padded.sub(r"\1", line) if '" ' in line else line for line in lines)
+
+
+def _quotes_are_text(stream: IO[str]) -> bool:
+    """True for a tab-separated file that was written without quoting. Rewinds the stream."""
+    try:
+        rows = csv.reader(iter(stream.readline, ""), delimiter="\t", strict=True)
+        return any("\n" in cell and "\t" in cell for row in rows for cell in row)
+    except csv.Error:
+        return True
+    finally:
+        stream.seek(0)
+
+
+def _find_header(stream: IO[str], name: str, columns: Collection[str]) -> tuple[int, str]:
+    lines = [stream.readline()[:1_000_000] for _ in range(LINES_TO_SEARCH)]
+    stream.seek(0)
+    fits = {
+        (skipped, delimiter): header_fit(
+            next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []), columns
+        )
+        for skipped, line in enumerate(lines)
+        for delimiter in _DELIMITERS
+    }
+    best = max(fits, key=fits.__getitem__)
+    if not fits[best][0]:
+        raise no_header(name, columns)
+    return best

@@ -1,0 +1,253 @@
+"""Reads tables from JSON Lines, CSV, TSV, xlsx, `.events` files, or Python values."""
+
+import collections
+import contextlib
+import dataclasses
+import itertools
+import os
+import pickle
+import re
+import sqlite3
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from tablesum_tf.data import Original, PathLike, Record, RowId, Table, fold, loosen
+from tablesum_tf.errors import TablesumError
+from tablesum_tf.io import events
+from tablesum_tf.io.reader import open_input
+from tablesum_tf.io.rows import MISSING, Row, as_text, items_of
+from tablesum_tf.io.streams import MAX_CELL_CHARACTERS, MAX_RECORDS, no_room, origin
+from tablesum_tf.options import FileOptions, LayoutOptions
+
+TableSource = PathLike | Mapping[str, Any] | Iterable[Mapping[str, Any] | Table]
+
+
+@dataclasses.dataclass(frozen=True)
+class TableReader:
+    """Attributes:
+    columns: Those of a model. With them the form is known too, and tables are read one by one.
+    """
+
+    layout: LayoutOptions = dataclasses.field(default_factory=LayoutOptions)
+    options: FileOptions = dataclasses.field(default_factory=FileOptions)
+    columns: Collection[str] = ()
+
+    def __call__(self, source: TableSource) -> Iterator[Table]:
+        """Reads a file, a folder of `.events` files, a data frame, or dicts like a file's rows."""
+        if isinstance(source, str | os.PathLike):
+            paths = events.find(Path(source)) if os.path.isdir(source) else [source]
+            tables: Iterator[Table] = (t for path in paths for t in self._file(path, source))
+        else:
+            tables = self._values(iter(items_of(source)), origin(source))
+        if (first := next(tables, None)) is None:
+            raise TablesumError(
+                f"{origin(source)}: the table is empty. Give it at least one record."
+            )
+        return itertools.chain([first], tables)
+
+    def _values(self, items: Iterator[Any], name: str) -> Iterator[Table]:
+        for first in itertools.islice(items, 1):
+            items = itertools.chain([first], items)
+            rows = (Row.of(item, f"item {number}") for number, item in enumerate(items, 1))
+            yield from items if isinstance(first, Table) else self.from_rows(rows, name)
+
+    def _file(self, path: PathLike, root: PathLike) -> Iterator[Table]:
+        with open_input(path, self.options) as opened:
+            rows = opened.rows(self._header_columns())
+            if opened.format != "events":
+                yield from self.from_rows(rows, opened.name)
+                return
+            name, records = events.table_id(path, root), tuple(_record(r, "type") for r in rows)
+            summaries = events.summaries(path, self.options.encoding)
+            long_rows = tuple({"id": name, "type": each.type, **each.cells} for each in records)
+            yield Table(name, records, summaries, opened.name, original=Original(long_rows))
+
+    def _header_columns(self) -> list[str]:
+        """Columns that show which line is the header."""
+        layout = self.layout
+        if layout.form == "long":
+            return [layout.type_column]
+        if self.columns:
+            return list(self.columns)
+        return [layout.summary_column, layout.type_column, *layout.summary_names[1:]]
+
+    def from_rows(self, rows: Iterable[Row], name: str) -> Iterator[Table]:
+        """Takes rows that are tables with `records`, tables of flat cells, or single records."""
+        rows, layout = iter(rows), self.layout
+        if (first := next(rows, None)) is None:
+            return
+        rows = itertools.chain([first], rows)
+        nested = isinstance(first.get("records"), list | tuple)
+        if nested and layout.form == "wide":
+            rows = map(_flattened, rows)
+        elif nested or (layout.form == "long" and not first.has(layout.type_name)):
+            yield from itertools.starmap(self._nested, enumerate(rows, 1))
+            return
+        if self.columns:
+            wide, id_is_cell = layout.form == "wide", layout.id_name in map(fold, self.columns)
+        else:
+            rows = iter(listed := list(rows))
+            wide, id_is_cell = is_wide(listed, layout, name), texts_name_the_id(listed, layout)
+        if wide:
+            skipped = (*layout.summary_names, *([] if id_is_cell else [layout.id_name]))
+            known = set(map(loosen, self.columns))
+            yield from (self._wide(n, row, skipped, known) for n, row in enumerate(rows, 1))
+        else:
+            yield from (self._long(group, name) for group in _grouped(rows, layout.id_name))
+
+    def _whole(self, number: int, row: Row, records: Iterable[Record], **rest: Any) -> Table:
+        row_id, summaries = row.id(self.layout.id_name), self._summaries(row)
+        return Table(
+            number if row_id is None else row_id, tuple(records), summaries, row.place, **rest
+        )
+
+    def _summaries(self, row: Row) -> tuple[str, ...]:
+        summaries = row.summaries(self.layout.summary_names)
+        MAX_CELL_CHARACTERS.check(max(map(len, summaries), default=0), row.place)
+        return summaries
+
+    def _nested(self, number: int, row: Row) -> Table:
+        items = row.get("records")
+        if not isinstance(items, list | tuple):
+            raise TablesumError(
+                f'{row.place}: a table needs a list of "records", such as '
+                '{"records": [{"type": "sales", "total": 12}]}. A document needs an "article".'
+            )
+        MAX_RECORDS.check(len(items), row.place)
+        rows = [Row.of(item, f"{row.place}, record {at}") for at, item in enumerate(items, 1)]
+        table = self._whole(number, row, (_record(each, self.layout.type_name) for each in rows))
+        first = {self.layout.id_column: table.id, **row.without("records", self.layout.id_name)}
+        original = [{self.layout.id_column: table.id, **each.fields} for each in rows] or [{}]
+        return dataclasses.replace(table, original=Original((original[0] | first, *original[1:])))
+
+    def _wide(self, number: int, row: Row, skipped: Iterable[str], known: set[str]) -> Table:
+        # A column that the model will not read may hold anything.
+        fields = {
+            name: value if not known or loosen(name) in known else str(value or "")[:9]
+            for name, value in row.without(*skipped).items()
+        }
+        cells = _cells(fields, row.place).items()
+        records = (Record(name, {name: text}, row.place) for name, text in cells)
+        return self._whole(
+            number, row, records, wide=True, original=Original((row.fields,), row.dialect)
+        )
+
+    def _long(self, rows: list[Row], name: str) -> Table:
+        layout = self.layout
+        summarised = [(row, texts) for row in rows if (texts := self._summaries(row))]
+        for row, texts in summarised:
+            if texts != summarised[0][1]:
+                raise TablesumError(
+                    f"{row.place}: this summary differs from an earlier one of the same table. "
+                    "A row is a record, and rows with the same `id`, or all if there is no such "
+                    "column, are one table. Give each table its own id, or train with --form=wide."
+                )
+        cells = [Row(row.without(layout.id_name, *layout.summary_names), row.place) for row in rows]
+        records = [_record(row, layout.type_name) for row in cells if any(row.fields.values())]
+        row_id = rows[0].id(layout.id_name)
+        return Table(
+            1 if row_id is None else row_id,
+            tuple(records),
+            summarised[0][1] if summarised else (),
+            name if row_id is None else f"{name}, table {row_id}",
+            original=Original(tuple(row.fields for row in rows), rows[0].dialect),
+        )
+
+
+def _grouped(rows: Iterable[Row], id_name: str) -> Iterator[list[Row]]:
+    """The rows of each id, which need not be neighbours. They are sorted on disk, in a database
+    that only this connection can see."""
+    try:
+        with contextlib.closing(sqlite3.connect("", check_same_thread=False)) as base:
+            base.execute("CREATE TABLE rows (id TEXT, row BLOB)")
+            keyed = ((_table_key(row, id_name), pickle.dumps(row)) for row in rows)
+            base.executemany("INSERT INTO rows VALUES (?, ?)", keyed)
+            found = base.execute(
+                "SELECT id, row FROM rows ORDER BY min(rowid) OVER (PARTITION BY id), rowid"
+            )
+            for _, group in itertools.groupby(found, lambda entry: entry[0]):
+                kept = itertools.islice(group, MAX_RECORDS.maximum + 1)
+                members = [pickle.loads(row) for _, row in kept]
+                MAX_RECORDS.check(len(members), members[-1].place)
+                yield members
+    except sqlite3.OperationalError as error:
+        raise no_room(error) from error
+
+
+def _table_key(row: Row, id_name: str) -> str:
+    if (row_id := row.id(id_name) if row.has(id_name) else 1) is None:
+        raise TablesumError(f"{row.place}: the id is empty. Give every row its table's id.")
+    return str(row_id)
+
+
+def _flattened(row: Row) -> Row:
+    """A table of one record is also a row of a sheet."""
+    records = row.get("records")
+    if not isinstance(records, list | tuple) or len(records) != 1:
+        raise TablesumError(
+            f'{row.place}: this model takes a flat row for each example, not a list of "records".'
+        )
+    return Row({**row.without("records"), **Row.of(records[0], row.place).fields}, row.place)
+
+
+def _record(row: Row, type_name: str) -> Record:
+    record_type = as_text(row.get(type_name), row.place, type_name)
+    if not record_type:
+        raise TablesumError(f"{row.place}: the record has no type. Fill in its `{type_name}`.")
+    return Record(record_type, _cells(row.without(type_name), row.place), row.place)
+
+
+def _cells(fields: Mapping[str, Any], place: str) -> dict[str, str]:
+    texts = {name: as_text(value, place, name) for name, value in fields.items()}
+    MAX_CELL_CHARACTERS.check(max(map(len, texts.values()), default=0), place)
+    return {name: text for name, text in texts.items() if text not in MISSING}
+
+
+_CLEAR_MAJORITY = 9
+
+
+def is_wide(rows: Sequence[Row], layout: LayoutOptions, name: str) -> bool:
+    """With a type column, the summaries decide: in the long form, a table's rows share one."""
+    if layout.form != "auto" or not rows[0].has(layout.type_name):
+        return layout.form != "long"
+    summaries = [row.summaries(layout.summary_names) for row in rows]
+    if not rows[0].has(layout.id_name):
+        if len(set(filter(None, summaries))) <= 1:
+            return False
+        changes = sum(bool(now) and now != before for before, now in itertools.pairwise(summaries))
+        if 3 * (changes + 1) >= 2 * len(rows):
+            return True
+        raise _cannot_tell(name, layout)
+    groups: dict[RowId | None, list[int]] = collections.defaultdict(list)
+    for index, row in enumerate(rows):
+        groups[row.id(layout.id_name)].append(index)
+    votes = collections.Counter(
+        len({summaries[index] for index in group} - {()}) > 1
+        for row_id, group in groups.items()
+        if row_id is not None and any(rows[i].fields != rows[group[0]].fields for i in group)
+    )
+    if not votes:  # No id is repeated.
+        return all(summaries) or (any(summaries) and None not in groups)
+    if max(votes.values()) < _CLEAR_MAJORITY * min(votes[True], votes[False]):
+        raise _cannot_tell(name, layout)
+    return votes[True] > votes[False]
+
+
+def _cannot_tell(name: str, layout: LayoutOptions) -> TablesumError:
+    return TablesumError(
+        f"{name}: cannot tell whether a row is a whole example or one record of a table, since "
+        f"there is a column {layout.type_column!r} and some rows share a summary. Pass "
+        "--form=wide, or --form=long with the --id_column that tells the tables apart."
+    )
+
+
+def texts_name_the_id(rows: Sequence[Row], layout: LayoutOptions) -> bool:
+    """True if the id is a cell too, as an order's number is in "Order 1042 has shipped"."""
+    pairs = [(row.id(layout.id_name), row.summaries(layout.summary_names)) for row in rows[:200]]
+    named = [
+        row_id is not None and re.search(rf"(?<!\w){re.escape(str(row_id))}(?!\w)", texts[0])
+        for row_id, texts in pairs
+        if texts
+    ]
+    return len(named) > 2 and 2 * sum(map(bool, named)) > len(named)

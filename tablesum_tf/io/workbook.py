@@ -1,0 +1,124 @@
+"""Reads a sheet of an xlsx workbook as rows."""
+
+import contextlib
+import io
+import itertools
+import re
+import warnings
+import zipfile
+from collections.abc import Collection, Iterator
+from typing import IO, Any
+
+from tablesum_tf.data import Dialect, Formatted, fold
+from tablesum_tf.errors import TablesumError, log
+from tablesum_tf.io.rows import Row
+from tablesum_tf.io.sheets import LINES_TO_SEARCH, header_fit, no_header, under_header
+from tablesum_tf.io.streams import MAX_LINES, MAX_WORKBOOK_BYTES, check_unpacked
+
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+[0-9]+:[A-Z]+[0-9]+)"')
+# A formula that no spreadsheet program has calculated: it has no value, nor the type of text.
+_UNCALCULATED = re.compile(
+    rb'<c r="([A-Z]+[0-9]+)"(?![^>]*t="str")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>'
+)
+_CHUNK, _OVERLAP = 1 << 20, 1 << 14
+
+
+def workbook_rows(raw: IO[bytes], name: str, columns: Collection[str], sheet: str) -> Iterator[Row]:
+    import openpyxl  # Takes a fifth of a second.
+
+    with _naming_damage(name):
+        with zipfile.ZipFile(raw) as archive:
+            size = sum(entry.file_size for entry in archive.infolist())
+        check_unpacked(size, raw.seek(0, io.SEEK_END), name, MAX_WORKBOOK_BYTES)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # Of styles and extensions, which go unread.
+            book = openpyxl.load_workbook(raw, read_only=True, data_only=True, keep_links=False)
+        with contextlib.closing(book):
+            chosen, skipped = _find_header(book, name, columns, sheet)
+            lines: Iterator[Any] = itertools.islice(_lines(chosen, name), skipped, None)
+            top = list(itertools.islice(lines, 2))
+            # Headings may be merged over two rows, with a label for some of them in the upper one.
+            upper, lower = (header_fit(top[at][1], columns)[0] for at in (0, -1))
+            lines = itertools.chain(top[-1:] if lower >= upper else top, lines)
+            yield from under_header(lines, Dialect(marked=True))
+
+
+@contextlib.contextmanager
+def _naming_damage(name: str) -> Iterator[None]:
+    try:
+        yield
+    except TablesumError:
+        raise
+    except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise.
+        raise TablesumError(
+            f"{name} is no xlsx workbook, or a damaged one ({error!s:.100}). "
+            "Save it again as xlsx or CSV."
+        ) from error
+
+
+def _find_header(book: Any, name: str, columns: Collection[str], wanted: str) -> tuple[Any, int]:
+    """The first sheet that has the most of the columns, and how many rows precede its header."""
+    sheets = [
+        sheet
+        for sheet in book.worksheets
+        if (fold(sheet.title) == fold(wanted) if wanted else sheet.sheet_state == "visible")
+    ]
+    if not sheets:
+        raise TablesumError(f"{name} has no sheet {wanted!r}. Use one of {book.sheetnames}.")
+    fits: dict[tuple[Any, int], tuple[int, int]] = {}
+    for sheet in sheets:
+        sheet.reset_dimensions()  # Some programs store a wrong size, which would cut rows off.
+        top = itertools.islice(sheet.iter_rows(values_only=True), LINES_TO_SEARCH)
+        fits |= {(sheet, at): header_fit(cells, columns) for at, cells in enumerate(top)}
+    most = max((found for found, _ in fits.values()), default=0)
+    if not most:
+        raise no_header(name, columns)
+    first, *others = dict.fromkeys(sheet for (sheet, _), fit in fits.items() if fit[0] == most)
+    if others:
+        message = "%s: reading only the sheet %r. %r has such columns too; --sheet chooses."
+        log.warning(message, name, first.title, others[0].title)
+    return max((key for key in fits if key[0] is first), key=fits.__getitem__)
+
+
+def _lines(sheet: Any, name: str) -> Iterator[tuple[str, list[Any]]]:
+    last_rows = _merged_downwards(sheet, name)
+    carried: dict[int, tuple[int, Any]] = {}  # By column: a merged cell's last row and value.
+    for number, cells in enumerate(sheet.iter_rows(), 1):
+        place, values = f"{name}, row {number}", list(map(_value, cells))
+        MAX_LINES.check(number, name)
+        for column, (last, value) in carried.items():
+            if number <= last:
+                values += [None] * (column + 1 - len(values))
+                values[column] = value
+        for column, value in enumerate(values if last_rows else ()):
+            if (number, column) in last_rows:
+                carried[column] = last_rows[number, column], value
+        yield place, values
+
+
+def _value(cell: Any) -> Any:
+    """A number stays with its format where that changes what it says: 12%, or 007."""
+    is_number = type(cell.value) in (int, float)
+    if is_number and re.search("%|^00+$", cell.number_format or ""):
+        return Formatted(cell.value, cell.number_format)
+    return cell.value
+
+
+def _merged_downwards(sheet: Any, name: str) -> dict[tuple[int, int], int]:
+    """The last row of each merged cell, by its row and column index. Refuses a formula with no
+    value. openpyxl's streaming reader shows either as empty cells, so this looks at the XML."""
+    from openpyxl.utils.cell import range_boundaries
+
+    last_rows, tail = {}, b""
+    with sheet._get_source() as source:
+        while chunk := source.read(_CHUNK):
+            chunk, tail = tail + chunk, chunk[-_OVERLAP:]
+            if formula := _UNCALCULATED.search(chunk):
+                raise TablesumError(
+                    f"{name}, cell {formula[1].decode()}: the formula has no stored value. Open "
+                    "the workbook in a spreadsheet program, and save it."
+                )
+            for match in _MERGED.finditer(chunk):
+                left, top, _, bottom = range_boundaries(match[1].decode())
+                last_rows[top or 0, (left or 1) - 1] = bottom or 0
+    return last_rows

@@ -1,0 +1,153 @@
+"""Writes summaries: as lines, or into the user's own rows as CSV, TSV or xlsx. Text stays text."""
+
+import contextlib
+import csv
+import datetime
+import io
+import json
+import math
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from typing import IO, Any
+
+from tablesum_tf.data import Dialect, Formatted, PathLike, fold
+from tablesum_tf.errors import TablesumError
+from tablesum_tf.io import files
+from tablesum_tf.io.sheets import FORMULA_STARTS
+
+SHEETS = (".csv", ".tsv", ".xlsx")
+_SUMMARY, _DISPLACED = "summary", "original summary"
+_HARMLESS = re.compile(r"--?|[+-][$€£]?[0-9][0-9.,]*(?: ?[%$€£])?")  # Signed, yet no formula.
+# Not the like of 1.234, whose point may separate thousands.
+_PLAIN_NUMBER = re.compile(
+    r"-?(?![1-9][0-9]{0,2}\.[0-9]{3}$)(0|[1-9][0-9]{0,14})(\.[0-9]{0,6}[1-9])?"
+)
+_MAX_ROWS, _LONGEST_CELL = 1_048_576, 32_767  # Of a workbook.
+
+
+def write_output(
+    path: PathLike, kind: str, rows: Iterable[Mapping[str, Any]], sources: Iterable[Any] = ()
+) -> None:
+    """Writes output `rows` to a file, which appears only when it is whole, or `-` for the terminal.
+
+    Args:
+        kind: `text` or `jsonl`, a line for each row; or one of `SHEETS`, which gives the `original`
+            rows of `sources` back. It passes over those twice.
+    """
+    with _standard_output() if path == "-" else files.atomic_file(path) as stream:
+        if kind in SHEETS:
+            lines, dialect = _sheet(sources, (row["summary"] for row in rows))
+            (_write_workbook if kind == ".xlsx" else _write_delimited)(stream, lines, dialect, kind)
+            return
+        for row in rows:
+            text = " ".join(row["summary"].split())
+            line = json.dumps(row, ensure_ascii=False) if kind == "jsonl" else text
+            stream.write(f"{line}\n".encode())
+
+
+def emit(text: str) -> None:
+    with _standard_output() as stream:
+        stream.write(text.encode())
+
+
+@contextlib.contextmanager
+def _standard_output() -> Iterator[IO[bytes]]:
+    """Takes UTF-8, whatever the locale."""
+    sys.stdout.flush()
+    yield sys.stdout.buffer
+    sys.stdout.buffer.flush()
+
+
+def refuse_overwriting(source: object, output: PathLike) -> None:
+    is_file = isinstance(source, str | os.PathLike) and os.path.isfile(source)
+    if is_file and os.path.isfile(output) and os.path.samefile(output, str(source)):
+        raise TablesumError(f"--output would overwrite the input, {source}. Name another file.")
+
+
+def _sheet(sources: Iterable[Any], summaries: Iterable[str]) -> tuple[Iterator[list[Any]], Dialect]:
+    """The header and the rows. A summary stands on the first of its source's rows."""
+    names: dict[str, str] = {}
+    filled, dialect = False, Dialect()
+    for rows, dialect in (source.original for source in sources):  # noqa: B007
+        for name, value in (field for row in rows for field in row.items()):
+            names.setdefault(fold(name), name)
+            filled |= fold(name) == _SUMMARY and value not in (None, "")
+    # A text that the user already has is kept beside the new one.
+    columns = [key for key in names if key != _SUMMARY or filled]
+    displaced = _DISPLACED
+    while fold(displaced) in names:
+        displaced = f"earlier {displaced}"
+
+    def lines() -> Iterator[list[Any]]:
+        yield [*(displaced if key == _SUMMARY else names[key] for key in columns), _SUMMARY]
+        for source, summary in zip(sources, summaries, strict=True):
+            for number, row in enumerate(source.original.rows or [{}]):
+                fields = {fold(name): value for name, value in row.items()}
+                yield [*(_flat(fields.get(key)) for key in columns), None if number else summary]
+
+    return lines(), dialect
+
+
+def _flat(value: Any) -> Any:
+    if isinstance(value, list | tuple | dict) and not isinstance(value, Formatted):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return None if isinstance(value, float) and math.isnan(value) else value
+
+
+def _write_delimited(stream: Any, lines: Iterable[list[Any]], dialect: Dialect, kind: str) -> None:
+    """Keeps the semicolons that go with decimal commas, and the mark that Excel needs."""
+    delimiter = "\t" if kind == ".tsv" else ";" if dialect.delimiter == ";" else ","
+    encoding = "utf-8-sig" if dialect.marked else "utf-8"
+    text = io.TextIOWrapper(stream, encoding, "replace", newline="")
+    csv.writer(text, delimiter=delimiter).writerows(map(_guarded, line) for line in lines)
+    text.detach()
+
+
+def _guarded(value: Any) -> str:
+    """A spreadsheet program runs a cell that starts like a formula, unless an apostrophe leads."""
+    text = "" if value is None else str(value)
+    if isinstance(value, datetime.datetime):
+        return text.removesuffix(" 00:00:00")
+    risky = isinstance(value, str) and text.lstrip(" ").startswith(FORMULA_STARTS)
+    return f"'{text}" if risky and not _HARMLESS.fullmatch(text) else text
+
+
+def _write_workbook(stream: Any, lines: Iterable[list[Any]], dialect: Dialect, _kind: str) -> None:
+    import openpyxl
+
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet("Summaries")
+    try:
+        for number, line in enumerate(lines, 1):
+            if number > _MAX_ROWS or any(len(str(value)) > _LONGEST_CELL for value in line):
+                raise TablesumError(
+                    f"Row {number} does not fit in a workbook, which holds {_MAX_ROWS:,} rows "
+                    f"and {_LONGEST_CELL:,} characters a cell. Write CSV instead."
+                )
+            # Numbers that a comma-separated file could only hold as text become numbers again.
+            numeric = len(line) - 1 if number > 1 and dialect.delimiter == "," else 0
+            sheet.append([_cell(sheet, value, at < numeric) for at, value in enumerate(line)])
+    except BaseException:
+        sheet.close()
+        raise
+    book.save(stream)
+
+
+def _cell(sheet: Any, value: Any, may_be_number: bool) -> Any:
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+    if isinstance(value, Formatted):
+        cell = WriteOnlyCell(sheet, value.value)
+        cell.number_format = value.number_format
+        return cell
+    if isinstance(value, str) and may_be_number and _PLAIN_NUMBER.fullmatch(value):
+        return float(value) if "." in value else int(value)
+    is_native = isinstance(value, int | float | datetime.date | datetime.time | None)
+    if value == "" or (is_native and not getattr(value, "tzinfo", None)):
+        return None if value == "" else value
+    cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", str(value)))
+    cell.data_type = "s"  # Or openpyxl would store "=1+1" as a formula.
+    return cell

@@ -1,0 +1,135 @@
+"""From a model folder to a summarizer, and the choice of the backend that runs it."""
+
+import contextlib
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, cast
+
+from tablesum_tf import config
+from tablesum_tf.backends.onnx import OnnxBackend, read_graphs, write_graphs
+from tablesum_tf.data import PathLike
+from tablesum_tf.documents.lead import LeadSummarizer
+from tablesum_tf.documents.preprocessor import Seq2SeqPreprocessor
+from tablesum_tf.errors import TablesumError, log
+from tablesum_tf.modeling import folder as model_folder
+from tablesum_tf.modeling.folder import (
+    CONFIG,
+    StoredModel,
+    damaged,
+    read_model,
+)
+from tablesum_tf.modeling.preprocessor import Preprocessor
+from tablesum_tf.modeling.summarizer import Backend, NeuralSummarizer, Summarizer
+from tablesum_tf.options import BackendOptions
+from tablesum_tf.runtime import start_tensorflow
+from tablesum_tf.tables.nearest import NearestSummarizer
+from tablesum_tf.tables.preprocessor import TablePreprocessor
+
+BUNDLED = Path(__file__).parent / "bundled"
+
+
+def find_model(name: PathLike) -> Path:
+    """A folder, or else the bundled model of that name."""
+    names = [path.name for path in BUNDLED.iterdir()]
+    return BUNDLED / name if name in names and not os.path.isdir(name) else Path(name)
+
+
+def warn_if_untrained(folder: Path) -> None:
+    if (folder / model_folder.STARTING).exists():
+        from tablesum_tf.training.run_folder import RunFolder
+
+        if RunFolder(folder).is_untrained():
+            message = "%s holds untrained weights, which write nonsense. Run its `train` again."
+            log.warning(message, folder)
+
+
+def restore(folder: Path, overrides: Mapping[str, Any]) -> Summarizer[Any]:
+    """`overrides` take the place of the model's own settings."""
+    stored = read_model(folder)
+    try:
+        check_settings(folder, stored.config)
+        settings = config.overlay(stored.config["settings"], overrides)
+        for group in config.ADJUSTABLE:
+            group.pick(settings)
+        return _summarizer(folder, stored, settings)
+    except TablesumError:
+        raise
+    except (IndexError, KeyError, TypeError, ValueError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
+        raise damaged(folder / CONFIG, cause) from error
+
+
+def check_settings(folder: Path, header: dict[str, Any]) -> None:
+    path, family, settings = folder / CONFIG, header["family"], header["settings"]
+    groups = next((each.groups for each in config.FAMILIES if each.name == family), None)
+    if groups is None:
+        raise TablesumError(f"{folder} holds an unknown family, {family!r}. Upgrade tablesum_tf.")
+    if unknown := sorted(set(settings).difference(*(group.names() for group in groups))):
+        raise TablesumError(f"{path} has an unknown setting, {unknown[0]!r}. Upgrade tablesum_tf.")
+    try:
+        for group in groups:
+            group.pick(settings)
+    except TablesumError as error:
+        raise damaged(path, str(error).removeprefix("--").rstrip(".")) from error
+
+
+def _summarizer(folder: Path, stored: StoredModel, settings: dict[str, Any]) -> Summarizer[Any]:
+    name = stored.config["model"]
+    preprocessor: Preprocessor[Any]
+    if stored.config["family"] == config.TABLES.name:
+        preprocessor = tables = TablePreprocessor.from_parts(stored.parts, settings)
+        if name == NearestSummarizer.name:
+            return NearestSummarizer(tables, stored.parts, stored.weights["vectors"])
+    elif name == LeadSummarizer.name:
+        return LeadSummarizer(settings)
+    else:
+        preprocessor = Seq2SeqPreprocessor.from_parts(stored.parts, settings)
+    return NeuralSummarizer(
+        name, preprocessor, _backend(folder, stored, preprocessor, settings), settings
+    )
+
+
+def _backend(
+    folder: Path, stored: StoredModel, preprocessor: Preprocessor[Any], settings: dict[str, Any]
+) -> Backend:
+    note = ""
+    if BackendOptions.pick(settings).backend == "onnx":
+        try:
+            return OnnxBackend(read_graphs(folder, stored), stored.weights)
+        except LookupError as cause:
+            note = f"{folder} {cause}, so it runs on Keras, which starts slower."
+    start_tensorflow()
+    from tablesum_tf.backends.keras import KerasBackend
+
+    backend = KerasBackend(preprocessor)
+    model_folder.assign_arrays(
+        backend.network.named_weights(), stored.weights, folder / model_folder.WEIGHTS
+    )
+    if note:
+        log.warning("%s `tablesum convert` stores a graph.", note)
+    return backend
+
+
+def store_graphs(folder: Path) -> None:
+    """Converts the folder's network to ONNX, unless it has its graphs already or is no network."""
+    stored = read_model(folder)
+    with contextlib.suppress(LookupError):
+        read_graphs(folder, stored)
+        return
+    if not isinstance(model := restore(folder, {"backend": "keras"}), NeuralSummarizer):
+        return
+    from tablesum_tf.backends.conversion import convert
+
+    log.info("Converting the network to ONNX, so that it starts without TensorFlow.")
+    samples = model.sample_batches()
+    try:
+        graphs = convert(cast(Any, model.backend).network, samples)
+        for name, batch in samples.items():  # An op that did not convert shows only here.
+            OnnxBackend(graphs, stored.weights).run(name, batch)
+    except Exception as error:  # Each stage has exceptions of its own.
+        cause = " ".join(str(error).split())
+        raise TablesumError(
+            f"The network in {folder} does not convert to ONNX: {cause:.200}"
+        ) from error
+    write_graphs(folder, graphs, stored)

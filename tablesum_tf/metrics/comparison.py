@@ -1,0 +1,116 @@
+"""Scores texts, with intervals and a paired test from resampled rows (Koehn, 2004)."""
+
+import unicodedata
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tablesum_tf.errors import TablesumError, log
+
+Floats = NDArray[np.float64]
+RESAMPLES = 1000
+METRICS = ("bleu", "cbleu", "rouge1", "rouge2", "rougeL")
+
+
+def compare(
+    systems: Sequence[Sequence[str]],
+    references: Sequence[Sequence[str]],
+    metrics: Sequence[str] | None,
+    lowercase: bool,
+    unicode: bool,
+) -> dict[str, Any]:
+    """`systems` has the texts to score, then those of any baseline. See `tablesum_tf.score`."""
+    names = _metric_names(metrics)
+    truths = [[_comparable(text, lowercase) for text in pool] for pool in references]
+    texts = [[_comparable(text, lowercase) for text in system] for system in systems]
+    if not unicode:
+        names = _without_blind_rouge(names, truths, asked=bool(metrics))
+
+    result: dict[str, Any] = {}
+    intervals, comparisons = {}, {}
+    for name in names:
+        (value, samples), *others = (_measure(name, each, truths, unicode) for each in texts)
+        result[name], intervals[name] = value, interval(samples)
+        for other_value, other_samples in others:
+            comparisons[name] = {
+                "score": other_value,
+                "difference": value - other_value,
+                "interval": interval(samples - other_samples),
+                "p_value": p_value(samples - other_samples, value - other_value),
+            }
+    result.update(intervals=intervals, count=len(truths))
+    result["distinct"] = 100 * len(set(texts[0])) / len(truths)
+    return {**result, "baseline": comparisons} if comparisons else result
+
+
+def _comparable(text: str, lowercase: bool) -> str:
+    """An accent counts the same whether it is stored with its letter or after it."""
+    return unicodedata.normalize("NFC", text.lower() if lowercase else text)
+
+
+def _metric_names(metrics: Sequence[str] | None) -> list[str]:
+    given = metrics.split(",") if isinstance(metrics, str) else metrics or METRICS
+    known = {name.lower(): name for name in METRICS} | {"sbleu": "bleu"}
+    for name in given:
+        if name.strip().lower() not in known:
+            raise TablesumError(f"Unknown metric {name!r}. Use any of {', '.join(METRICS)}.")
+    return list(dict.fromkeys(known[name.strip().lower()] for name in given))
+
+
+def _without_blind_rouge(names: list[str], truths: list[list[str]], asked: bool) -> list[str]:
+    """Leaves ROUGE out where its default tokens cannot see the text, rather than report 0."""
+    others = [name for name in names if not name.startswith("rouge")]
+    if others == names:
+        return names
+    from tablesum_tf.metrics.rouge import is_mostly_lost
+
+    lost = sum(is_mostly_lost(texts[0]) for texts in truths)
+    message = (
+        f"ROUGE's usual tokens keep only a to z and digits, which drops most of {lost} of the "
+        f"{len(truths)} references. Pass --unicode to count every script."
+    )
+    blind = 2 * lost >= len(truths)
+    if blind and asked:
+        raise TablesumError(message)
+    if lost:
+        log.warning("%s%s", message, " ROUGE is left out." if blind else "")
+    return others if blind else names
+
+
+def _measure(
+    name: str, texts: list[str], truths: list[list[str]], unicode: bool
+) -> tuple[float, Floats]:
+    """The score and its bootstrap samples. Imports are late because nltk takes a second."""
+    from_total: Callable[[Floats], float]
+    if name.startswith("rouge"):
+        from tablesum_tf.metrics import rouge
+
+        rows, from_total = rouge.rouge_rows(texts, truths, name, unicode), rouge.rouge_score
+    else:
+        from tablesum_tf.metrics import bleu
+
+        if name == "bleu":
+            rows, from_total = bleu.bleu_counts(texts, truths), bleu.bleu_score
+        else:
+            rows, from_total = bleu.cbleu_counts(texts, truths), bleu.cbleu_score
+    return from_total(rows.sum(axis=0)), resampled_scores(rows, from_total)
+
+
+def resampled_scores(rows: Floats, score: Callable[[Floats], float]) -> Floats:
+    """Scores the sums of resampled `rows`. Systems with as many rows get the same draws."""
+    generator, count = np.random.default_rng(0), len(rows)
+    draws = (generator.integers(count, size=count) for _ in range(RESAMPLES))
+    return np.array([score(np.bincount(draw, minlength=count) @ rows) for draw in draws])
+
+
+def interval(samples: Floats) -> list[float]:
+    """The central 95%."""
+    return [float(bound) for bound in np.percentile(samples, [2.5, 97.5])]
+
+
+def p_value(differences: Floats, observed: float) -> float:
+    """Two-sided: how often chance alone moves the difference as far as `observed` is from 0."""
+    extreme = np.abs(differences - differences.mean()) >= abs(observed)
+    return float((extreme.sum() + 1) / (len(differences) + 1))

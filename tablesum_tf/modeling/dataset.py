@@ -1,0 +1,56 @@
+"""What `train` needs of a family's data."""
+
+import abc
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from tablesum_tf.data import Arrays
+from tablesum_tf.modeling.folder import StoredModel
+from tablesum_tf.modeling.preprocessor import Preprocessor
+from tablesum_tf.modeling.summarizer import Summarizer
+
+
+class Dataset(abc.ABC):
+    """Training and validation sources, read and checked.
+
+    Attributes:
+        count: How many sources `training` has.
+        hashes: What tells this data from other data, for resuming.
+        base: The model to start from, if any.
+    """
+
+    training: Iterable[Any]
+    held_out: Sequence[Any]
+    count: int
+    hashes: dict[str, str]
+    base: StoredModel | None
+
+    @abc.abstractmethod
+    def suggest(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """Settings that follow from the data, unless the user has named them."""
+
+    def suggest_budget(self, settings: Mapping[str, Any], minutes: float | None) -> dict[str, Any]:
+        """For a user who has set no limit, or only `minutes`."""
+        return {}
+
+    def complete(self, settings: Mapping[str, Any], scratch: Path) -> None:  # noqa: B027
+        """Does any slow preparation, keeping its results in `scratch` for a resume."""
+
+    @abc.abstractmethod
+    def fit_preprocessor(self, settings: Mapping[str, Any]) -> Preprocessor[Any]:
+        """That of a new network."""
+
+    def initial_weights(self, preprocessor: Any, weights: Arrays) -> Arrays:
+        """A new network's `weights`, whose first rows and columns are now those of `base`."""
+        for name, inherited in self.base.weights.items() if self.base else ():
+            weights[name][tuple(map(slice, inherited.shape))] = inherited
+        return weights
+
+    @abc.abstractmethod
+    def baseline(self, settings: Mapping[str, Any] | None = None) -> Summarizer[Any]:
+        """The family's model that learns nothing. Without `settings`, it is only for a report."""
+
+    def notes(self) -> dict[str, str]:
+        """Files for the user to find in the model folder, by name."""
+        return {}

@@ -1,0 +1,1 @@
+"""What a model learns of the texts before training: cell formats, and thresholds."""

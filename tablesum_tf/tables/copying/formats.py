@@ -1,0 +1,180 @@
+"""The ways to write a cell in a text. Each takes the normal cell; empty means "not this one"."""
+
+import dataclasses
+import decimal
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple
+
+from tablesum_tf.data import TypedRecord
+from tablesum_tf.tables.schema.dates import date_fields, ordinal_suffix
+from tablesum_tf.tables.schema.numbers import plain
+
+EXACT = 15  # As `max_decimals` decimals: all that the cell has.
+_CARDINALS = """zero one two three four five six seven eight nine ten eleven twelve thirteen
+    fourteen fifteen sixteen seventeen eighteen nineteen twenty""".split()
+_ORDINALS = """zeroth first second third fourth fifth sixth seventh eighth ninth tenth eleventh
+    twelfth""".split()
+NUMBER_WORDS = {
+    "word": _CARDINALS,
+    "Word": [word.title() for word in _CARDINALS],
+    "ordinal word": _ORDINALS,
+}
+_STORED_NAMES = {"min_decimals": "least", "max_decimals": "most"}  # In forms.json.
+_WIDE_ENOUGH = decimal.Context(prec=400)
+
+
+@dataclasses.dataclass(frozen=True)
+class Format:
+    kind: ClassVar[str]
+
+    @property
+    def is_faithful(self) -> bool:
+        """False if what it writes is not the cell's value."""
+        return True
+
+    def __call__(self, text: str) -> str:
+        raise NotImplementedError
+
+
+@dataclasses.dataclass(frozen=True)
+class NumberFormat(Format):
+    """Attributes:
+    scale: A power of ten to multiply by: 2 for a percentage, -6 for millions.
+    max_decimals: Where to round; -2 is to hundreds.
+    min_decimals: Zeros at the end are dropped down to this many decimals.
+    rounding: `nearest`, as programs print a float; `half up`, as spreadsheets do; or `down`.
+    group, mark: What separates thousands, and decimals.
+    signed: False leaves the sign to the words, as in "down 8".
+    offset: Added first, for texts that only come near their cells.
+    spelled: `ordinal`, as in 3rd, or a key of `NUMBER_WORDS`.
+    """
+
+    kind = "number"
+    scale: int = 0
+    min_decimals: int = 0
+    max_decimals: int = EXACT
+    rounding: str = "nearest"
+    group: str = ""
+    mark: str = "."
+    signed: bool = True
+    offset: int = 0
+    spelled: str = ""
+
+    @property
+    def is_faithful(self) -> bool:
+        return not self.offset
+
+    def __call__(self, text: str) -> str:
+        value = float(text) + self.offset
+        whole, _, decimals = self._digits(abs(value)).partition(".")
+        decimals = decimals.rstrip("0").ljust(self.min_decimals, "0")
+        sign = "-" if self.signed and value < 0 and (whole + decimals).strip("0") else ""
+        if self.spelled:
+            return "" if sign or decimals else self._spell(int(whole))
+        whole = f"{int(whole):,}".replace(",", self.group) if self.group else whole
+        return sign + whole + (self.mark + decimals if decimals else "")
+
+    def _digits(self, size: float) -> str:
+        size = min(size * 10**self.scale if self.scale > 0 else size / 10**-self.scale, 1e300)
+        if self.max_decimals == EXACT:
+            return plain(size)
+        if self.rounding == "nearest":
+            return (
+                f"{size:.{self.max_decimals}f}"
+                if self.max_decimals >= 0
+                else f"{round(size, self.max_decimals):.0f}"
+            )
+        mode = decimal.ROUND_DOWN if self.rounding == "down" else decimal.ROUND_HALF_UP
+        step = decimal.Decimal(1).scaleb(-self.max_decimals)
+        return f"{decimal.Decimal(plain(size)).quantize(step, mode, _WIDE_ENOUGH):f}"
+
+    def _spell(self, number: int) -> str:
+        if self.spelled == "ordinal":
+            return f"{number}{ordinal_suffix(number)}"
+        words = NUMBER_WORDS[self.spelled]
+        return words[number] if number < len(words) else ""
+
+
+@dataclasses.dataclass(frozen=True)
+class TextFormat(Format):
+    """The cell in a `case`, or with `split` only that `part` of it; -1 is the last."""
+
+    kind = "text"
+    case: str = ""
+    split: str = ""
+    part: int = 0
+
+    def __call__(self, text: str) -> str:
+        if self.split:
+            parts = [part.strip() for part in text.split(self.split)]
+            text = parts[self.part] if self.part < len(parts) else ""
+        if self.case == "title":
+            return " ".join(word[:1].upper() + word[1:].lower() for word in text.split(" "))
+        if self.case == "capital":
+            return text[:1].upper() + text[1:]
+        if self.case == "initial":
+            return text[:1]
+        if self.case == "spaced":
+            return text.replace("_", " ")
+        return text.lower() if self.case == "lower" else text.upper() if self.case else text
+
+
+@dataclasses.dataclass(frozen=True)
+class DateFormat(Format):
+    """`pattern` has the names of `date_fields` in braces."""
+
+    kind = "date"
+    pattern: str = ""
+
+    def __call__(self, text: str) -> str:
+        fields = date_fields(text)
+        return "".join(fields.get(piece, piece) for piece in self.pieces())
+
+    def pieces(self) -> list[str]:
+        """Field names and the signs between them."""
+        return [piece for piece in self.pattern.replace("{", "}").split("}") if piece]
+
+
+class Slot(NamedTuple):
+    """One way to write the cells of one attribute."""
+
+    attribute: int
+    format: Format
+
+    def to_json(self) -> dict[str, Any]:
+        fields = {_STORED_NAMES.get(k, k): value for k, value in vars(self.format).items()}
+        return {"attribute": self.attribute, "kind": self.format.kind, **fields}
+
+    @classmethod
+    def from_json(cls, entry: Mapping[str, Any]) -> "Slot":
+        names = {stored: name for name, stored in _STORED_NAMES.items()}
+        fields = {names.get(name, name): value for name, value in entry.items()}
+        kind = {each.kind: each for each in (NumberFormat, TextFormat, DateFormat)}[
+            fields.pop("kind")
+        ]
+        return cls(fields.pop("attribute"), kind(**fields))
+
+
+class Offer(NamedTuple):
+    """A text that a decoder may copy, with the numbers of the record and slot that give it."""
+
+    record: int
+    slot: int
+    text: str
+
+
+class Formats:
+    """All of a model's slots."""
+
+    def __init__(self, slots: Sequence[Slot] = ()) -> None:
+        self.slots = list(slots)
+        self._by_attribute: dict[int, list[tuple[int, Format]]] = {}
+        for number, slot in enumerate(slots):
+            self._by_attribute.setdefault(slot.attribute, []).append((number, slot.format))
+
+    def offers(self, records: Sequence[TypedRecord]) -> Iterator[Offer]:
+        for row, record in enumerate(records):
+            for index, cell in record.cells.items():
+                for number, cell_format in self._by_attribute.get(index, ()):
+                    if text := cell_format(cell.text):
+                        yield Offer(row, number, text)

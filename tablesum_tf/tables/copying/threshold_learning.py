@@ -1,0 +1,182 @@
+"""Finds the values at which the training texts change their wording.
+
+A network learns such a step only roughly, and errs near it. So for each common word or pair of
+words, a small decision tree looks for the exact values that say whether a text has it. The network
+is then told on which side of each a table lies.
+"""
+
+import collections
+import dataclasses
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tablesum_tf.data import TypedRecord
+from tablesum_tf.tables.copying.thresholds import (
+    OPERATORS,
+    Operand,
+    Signal,
+    Threshold,
+    measured_values,
+)
+from tablesum_tf.tables.schema.attributes import Category, Date
+from tablesum_tf.tables.schema.schema import Schema
+
+Flags = NDArray[np.bool_]
+MAX_TABLES = 3000
+_MAX_WORDINGS, _MAX_OPERANDS, _MAX_PAIRED, _MAX_CATEGORIES = 80, 100, 12, 40
+_DEPTH, _MIN_TEXTS = 4, 5
+_PURE = 0.98
+_MARGIN = 2.0  # Nats that a cut must save, beyond those that it takes to say which cut it is.
+
+
+@dataclasses.dataclass
+class _Tree:
+    """`cost` is in nats: the labels that it leaves unexplained, and its cuts."""
+
+    cost: float
+    gaps: list[tuple[int, float, float]]  # A signal's row, and its values either side of a cut.
+    is_exact: bool
+
+
+def learn_thresholds(
+    schema: Schema,
+    tables: Sequence[Sequence[TypedRecord]],
+    texts: Sequence[Sequence[str]],
+    limit: int,
+) -> list[Threshold]:
+    """`texts` are the summaries' words, with a cell's column in place of each copy."""
+    values = [measured_values(schema, records) for records in tables]
+    counts = collections.Counter(operand for each in values for operand in each)
+    operands = [operand for operand, _ in counts.most_common(_MAX_OPERANDS if limit else 0)]
+    if not operands:
+        return []
+    singles = [Signal(operand) for operand in operands]
+    signals = singles + _pairs(schema, operands[:_MAX_PAIRED])
+    rows = np.array([[signal.of(each) for each in values] for signal in signals])
+    helpers = _category_flags(schema, tables)
+    alone = _Grower(np.vstack([rows[: len(singles)], *helpers]), len(singles))
+    paired = _Grower(np.vstack([rows, *helpers]), len(signals))
+    trees = []
+    for labels in _wordings(texts):
+        tree = alone.grow(labels)
+        if len(signals) > len(singles) and not (tree.is_exact and len(tree.gaps) <= 2):
+            tree = min(tree, paired.grow(labels), key=lambda tree: tree.cost)
+        trees.append(tree)
+    found: list[Threshold] = []
+    for tree in sorted(trees, key=lambda tree: (not tree.is_exact, tree.cost)):
+        for row, low, high in tree.gaps:
+            gaps = _same_gaps(signals[row], low, high)
+            if not any(_splits(each, *gap) for each in found for gap in gaps):
+                found.append(min((_roundest(*gap) for gap in gaps), key=lambda t: len(repr(t.at))))
+    return found[:limit]
+
+
+def _pairs(schema: Schema, operands: Sequence[Operand]) -> list[Signal]:
+    pairs = []
+    for second, first in itertools.combinations(operands, 2):
+        dated = [isinstance(schema.attributes[index], Date) for _, index in (first, second)]
+        operators = "-" if all(dated) else "" if any(dated) else OPERATORS
+        pairs += [Signal(first, operator, second) for operator in operators]
+    return pairs
+
+
+def _category_flags(schema: Schema, tables: Sequence[Sequence[TypedRecord]]) -> list[Flags]:
+    """A threshold may hold for one category only, so the trees can branch on the common ones."""
+    found = [
+        {
+            (record.type, index, cell.text)
+            for record in records
+            for index, cell in record.cells.items()
+            if isinstance(schema.attributes[index], Category)
+        }
+        for records in tables
+    ]
+    counts = collections.Counter(value for each in found for value in sorted(each))
+    common = counts.most_common(_MAX_CATEGORIES)
+    return [np.array([value in each for each in found]) for value, _ in common]
+
+
+def _wordings(texts: Sequence[Sequence[str]]) -> list[Flags]:
+    """For each common word or pair of words, which texts have it. No two say the same."""
+    rows: dict[tuple[str, ...], list[int]] = collections.defaultdict(list)
+    for number, words in enumerate(texts):
+        for wording in dict.fromkeys([*zip(words), *itertools.pairwise(words)]):
+            rows[wording].append(number)
+    balance = {wording: min(len(at), len(texts) - len(at)) for wording, at in rows.items()}
+    distinct: dict[bytes, Flags] = {}
+    for wording in sorted(rows, key=lambda wording: (len(wording), -balance[wording])):
+        if balance[wording] >= max(_MIN_TEXTS, len(texts) // 200):
+            labels = np.zeros(len(texts), bool)
+            labels[rows[wording]] = True
+            distinct.setdefault((labels ^ labels[0]).tobytes(), labels)
+    return list(distinct.values())[:_MAX_WORDINGS]
+
+
+class _Grower:
+    """Grows trees over `rows`, `(signals, tables)`. Only cuts of the first `kept` are reported."""
+
+    def __init__(self, rows: NDArray[np.float64], kept: int) -> None:
+        self._rows, self._kept = rows, kept
+        self._order = np.argsort(rows, axis=1)  # NaN comes last.
+        counts = np.arange(rows.shape[1] + 1)
+        self._n_log_n = (counts * np.log(np.maximum(counts, 1))).astype(np.float32)
+
+    def grow(self, labels: Flags) -> _Tree:
+        return self._branch(labels, self._order, _DEPTH)
+
+    def _entropy(self, hits: Any, size: Any) -> Any:
+        """In nats, of all the labels of one branch or of an array of them."""
+        return self._n_log_n[size] - self._n_log_n[hits] - self._n_log_n[size - hits]
+
+    def _branch(self, labels: Flags, order: NDArray[np.int64], depth: int) -> _Tree:
+        """`order` has this branch's tables, sorted by each signal in turn."""
+        size, hits = np.int64(order.shape[1]), labels[order[0]].sum()
+        leaf = _Tree(float(self._entropy(hits, size)), [], hits in (0, size))
+        price = math.log(order.size) + _MARGIN
+        if not depth or leaf.cost < price:
+            return leaf
+        values = np.take_along_axis(self._rows, order, axis=1)
+        below, count = labels[order].cumsum(axis=1)[:, :-1], np.arange(1, size)
+        costs = self._entropy(below, count) + self._entropy(hits - below, size - count)
+        costs[(values[:, :-1] == values[:, 1:]) | np.isnan(values[:, :-1])] = np.inf
+        row, at = map(int, np.unravel_index(costs.argmin(), costs.shape))
+        if costs[row, at] + price > leaf.cost:
+            return leaf
+        is_below = np.zeros(len(labels), bool)
+        is_below[order[row, : at + 1]] = True
+        sides = [order[side[order]].reshape(len(order), -1) for side in (is_below, ~is_below)]
+        left, right = (self._branch(labels, side, depth - 1) for side in sides)
+        shares = [labels[side[0]].mean() for side in sides]
+        is_sharp = any(max(share, 1 - share) >= _PURE for share in shares)
+        is_sharp |= left.is_exact and right.is_exact
+        low, high = values[row, at : at + 2].tolist()
+        gaps = [(row, low, high)] if is_sharp and row < self._kept and math.isfinite(high) else []
+        cost, is_exact = price + left.cost + right.cost, left.is_exact and right.is_exact
+        return _Tree(cost, gaps + left.gaps + right.gaps, is_exact)
+
+
+def _same_gaps(signal: Signal, low: float, high: float) -> list[tuple[Signal, float, float]]:
+    """A ratio may be round the other way up."""
+    inverse = Signal(signal.second, "/", signal.first)
+    is_ratio = signal.operator == "/" and low > 0
+    return [(signal, low, high), *([(inverse, 1 / high, 1 / low)] if is_ratio else [])]
+
+
+def _splits(threshold: Threshold, signal: Signal, low: float, high: float) -> bool:
+    if threshold.signal != signal:
+        return False
+    return low < threshold.at <= high if threshold.inclusive else low <= threshold.at < high
+
+
+def _roundest(signal: Signal, low: float, high: float) -> Threshold:
+    """People choose round thresholds: between 49,870 and 50,110 it is 50,000."""
+    middle = (low + high) / 2
+    for digits, halves in itertools.product(range(-15, 16), (1, 2)):
+        if low <= (at := round(middle * halves, digits) / halves + 0.0) <= high:
+            return Threshold(signal, at, inclusive=at > low)
+    return Threshold(signal, high, inclusive=True)

@@ -1,0 +1,205 @@
+"""Training data that is tables: its schema, its held-out part, and the sizes that suit it."""
+
+import dataclasses
+import hashlib
+import math
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any
+
+from tablesum_tf.data import Arrays, Original, Table, digest, loosen, sample
+from tablesum_tf.errors import TablesumError, log
+from tablesum_tf.io.streams import origin
+from tablesum_tf.io.tables import TableReader
+from tablesum_tf.modeling.dataset import Dataset
+from tablesum_tf.modeling.folder import StoredModel
+from tablesum_tf.options import FileOptions, LayoutOptions
+from tablesum_tf.tables.fitting import fit_preprocessor, thermometer_knots
+from tablesum_tf.tables.nearest import NearestSummarizer
+from tablesum_tf.tables.preprocessor import TablePreprocessor, read_for
+from tablesum_tf.tables.schema import editing
+from tablesum_tf.tables.schema.editing import SchemaFile
+from tablesum_tf.tables.schema.evidence import find_mixed
+from tablesum_tf.tables.schema.inference import infer_schema
+from tablesum_tf.tables.schema.normalizer import RawTables
+from tablesum_tf.tables.schema.schema import Schema
+from tablesum_tf.text.tokens import tokenize
+
+EDITABLE_SCHEMA = "editable-schema.json"
+_MAX_FOR_THE_REPORT = 25_000  # Tables that the closing report's lookup searches.
+_MIN_STEPS, _MAX_STEPS, _USUAL_MINUTES = 600, 12_000, 3
+
+
+class TableDataset(Dataset):
+    """Args:
+    given: The user's `--schema`.
+    resumed: The schema of the run that is being resumed.
+    """
+
+    training: list[Table]
+
+    def __init__(
+        self,
+        data: Any,
+        validation: Any,
+        hold_out: bool,
+        settings: Mapping[str, Any],
+        base: StoredModel | None = None,
+        given: Schema | SchemaFile | None = None,
+        resumed: Schema | None = None,
+    ) -> None:
+        self.base, self._settings = base, settings
+        raw, self.schema = self._read(data, given, resumed)
+        training = usable(raw, self.schema, origin(data))
+        held_out: list[Table] = []
+        if validation is not None:
+            raw = read_for(self.schema, validation, LayoutOptions.pick(settings), raw.options)
+            if not (base or given or resumed):
+                self.schema = self.schema.with_types(r.type for t in raw.tables for r in t.records)
+            held_out = merge_identical(usable(raw, self.schema, origin(validation)))
+        elif hold_out:
+            training, held_out = split_off(training, origin(data))
+        self.training, self.held_out, self.count = training, held_out, len(training)
+        self.hashes = {
+            "data": fingerprint(training),
+            "validation": fingerprint(held_out),
+            "schema": digest(self.schema.to_json()) if given else "inferred",
+        }
+
+    def _read(
+        self, data: Any, given: Schema | SchemaFile | None, resumed: Schema | None
+    ) -> tuple[RawTables, Schema]:
+        inherited = Schema.from_json(self.base.parts["schema"]) if self.base else None
+        settled = given or resumed or inherited
+        layout, options = LayoutOptions.pick(self._settings), FileOptions.pick(self._settings)
+        if settled and layout.form == "auto":
+            layout = dataclasses.replace(layout, form="wide" if settled.wide else "long")
+        tables = list(TableReader(layout, options)(data))
+        if settled and settled.wide != tables[0].wide:
+            forms = ("a row for each record", "a row for each example")
+            raise TablesumError(
+                f"{origin(data)} has {forms[tables[0].wide]}, but the schema or model that goes "
+                f"with it is for {forms[settled.wide]}. Use data of that form, or start afresh."
+            )
+        mixed = settled.mixed if settled else find_mixed(tables)
+        raw = RawTables(tables, options, mixed)
+        if isinstance(settled, SchemaFile):
+            schema = settled.complete(raw)
+        # NHM joins all codes into one vector, so its weights have no end to add rows to.
+        elif settled and settled is inherited and self._settings["attribute_attention"]:
+            schema = editing.extended(settled, raw)
+        else:
+            schema = settled or infer_schema(raw)
+        if not isinstance(given, Schema):
+            found = f"tables in the long form, with {len(schema.types)} record types"
+            found = "rows in the wide form, each an example" if schema.wide else found
+            message = "Read %d %s. The texts are in %r. The schema:\n%s"
+            log.info(message, len(tables), found, layout.summary_column, editing.describe(schema))
+        return raw, dataclasses.replace(schema, mixed=tuple(mixed))
+
+    def suggest(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """No summary like the training ones is cut short. Few examples get a small network, small
+        batches and more dropout, so that it cannot just remember them. Rare words are left out of
+        a large corpus, since each slows every step."""
+        summaries = [summary for table in self.training for summary in table.summaries]
+        longest = max(len(tokenize(text)) for text in sorted(summaries, key=len)[-200:])
+        suggested: dict[str, Any] = {"max_length": max(settings["max_length"], longest * 3 // 2)}
+        if not settings["sized"]:
+            return suggested
+        if (count := len(summaries)) < 10_000:
+            suggested |= {"hidden_size": 96, "encoder_size": 48, "attention_size": 48}
+            suggested |= {"embedding_size": 48, "overview_size": 96, "ordinal_steps": 24}
+        else:
+            suggested |= {"overview_size": 128, "ordinal_steps": 48}
+        suggested |= {"batch_size": 32 if count < 10_000 else 64, "readout_size": 128}
+        return suggested | {
+            "dropout": 0.3 if count < 1000 else 0.1,
+            "least_count": 1 + count // 4000,
+        }
+
+    def suggest_budget(self, settings: Mapping[str, Any], minutes: float | None) -> dict[str, Any]:
+        """About 35 passes over a small corpus, which more would overfit, and fewer over a large
+        one. They grow with the user's `minutes`, so that more time always extends a run."""
+        count = sum(len(table.summaries) for table in self.training)
+        steps = max(_MIN_STEPS, min(1.1 * count, 50 * math.sqrt(count), _MAX_STEPS))
+        steps *= math.sqrt((minutes or _USUAL_MINUTES) / _USUAL_MINUTES)
+        return {"max_steps": math.ceil(steps)} if settings["sized"] else {}
+
+    def fit_preprocessor(self, settings: Mapping[str, Any]) -> TablePreprocessor:
+        base = TablePreprocessor.from_parts(self.base.parts, settings) if self.base else None
+        return fit_preprocessor(self.schema, self.training, settings, base)
+
+    def initial_weights(self, preprocessor: TablePreprocessor, weights: Arrays) -> Arrays:
+        if "thermometer/knots" in weights:
+            weights["thermometer/knots"] = thermometer_knots(preprocessor, self.training)
+        return super().initial_weights(preprocessor, weights)
+
+    def baseline(self, settings: Mapping[str, Any] | None = None) -> NearestSummarizer:
+        tables = self.training if settings else sample(self.training, _MAX_FOR_THE_REPORT)
+        return NearestSummarizer.fit(self.schema, tables, settings or {})
+
+    def notes(self) -> dict[str, str]:
+        return {EDITABLE_SCHEMA: editing.editable(self.schema)}
+
+
+_HELD_OUT_SHARE, _MAX_HELD_OUT = 0.1, 1000
+
+
+def usable(raw: RawTables, schema: Schema, origin: str) -> list[Table]:
+    """Checks every table, and leaves out, with a count, those with no values or no summary."""
+    tables = [dataclasses.replace(table, original=Original()) for table in raw.typed(schema)]
+    filled = [table for table in tables if table.typed]
+    kept = [table for table in filled if table.summaries]
+    counts = f"{len(tables) - len(filled)} empty, {len(filled) - len(kept)} with no summary"
+    if not kept:
+        raise TablesumError(
+            f"{origin}: no table to learn from ({counts}). Give each values and a `summary`, "
+            "or name the column of texts with --summary_column."
+        )
+    if len(kept) < len(tables):
+        log.warning(
+            "%s: skipped %d of %d tables: %s.", origin, len(tables) - len(kept), len(tables), counts
+        )
+    return kept
+
+
+def merge_identical(tables: Iterable[Table]) -> list[Table]:
+    """Makes one table, with all their summaries, of each set of identical ones."""
+    groups: dict[Hashable, list[Table]] = {}
+    for table in tables:
+        groups.setdefault(table.content(), []).append(table)
+    return [
+        dataclasses.replace(group[0], summaries=tuple(s for each in group for s in each.summaries))
+        for group in groups.values()
+    ]
+
+
+def split_off(tables: Sequence[Table], origin: str) -> tuple[list[Table], list[Table]]:
+    """Splits off a validation set, the same for every seed. Identical tables stay together."""
+    distinct = sorted(merge_identical(tables), key=_lot)
+    if len(set(map(_unordered, distinct))) < 2:
+        raise TablesumError(
+            f"{origin} holds only one distinct table, so none can be held out. "
+            "Tell the tables apart with an `id` column, add more, or pass --validation."
+        )
+    count = max(1, min(round(_HELD_OUT_SHARE * len(distinct)), _MAX_HELD_OUT))
+    held = {_unordered(table) for table in distinct[:count]}
+    rest = [table for table in tables if _unordered(table) not in held]
+    return rest, distinct[:count]
+
+
+def _lot(table: Table) -> str:
+    """For a wide table, the same whatever the order, case and spacing of its headings."""
+    cells = sorted((loosen(r.type), *r.cells.values()) for r in table.records)
+    return digest(cells if table.wide else table.content())
+
+
+def _unordered(table: Table) -> Hashable:
+    return tuple(sorted(table.content()))
+
+
+def fingerprint(tables: Iterable[Table]) -> str:
+    """SHA-256 of the cells and summaries, in order; the same whatever file they came from."""
+    total = hashlib.sha256()
+    for table in tables:
+        total.update(digest([table.content(), table.summaries]).encode())
+    return total.hexdigest()

@@ -1,0 +1,114 @@
+"""Learns from tables and their texts, with no network: a new preprocessor, or an audit."""
+
+import dataclasses
+import functools
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tablesum_tf.data import Table, sample
+from tablesum_tf.errors import TablesumError, log
+from tablesum_tf.options import FileOptions, TableOptions
+from tablesum_tf.tables.checks import Support, unsupported_share, warn_of_invented_numbers
+from tablesum_tf.tables.copying.format_learning import learn_formats
+from tablesum_tf.tables.copying.formats import Formats, NumberFormat, Slot
+from tablesum_tf.tables.copying.matching import tokenize_with_copies
+from tablesum_tf.tables.copying.threshold_learning import MAX_TABLES, learn_thresholds
+from tablesum_tf.tables.copying.thresholds import Threshold
+from tablesum_tf.tables.preprocessor import LARGEST, TablePreprocessor
+from tablesum_tf.tables.schema.attributes import Number, Percent
+from tablesum_tf.tables.schema.evidence import find_mixed
+from tablesum_tf.tables.schema.inference import infer_schema
+from tablesum_tf.tables.schema.normalizer import RawTables
+from tablesum_tf.tables.schema.schema import Schema
+from tablesum_tf.text.phrases import learn_phrases
+from tablesum_tf.text.vocabulary import Vocabulary
+
+
+def fit_preprocessor(
+    schema: Schema,
+    tables: Sequence[Table],
+    settings: Mapping[str, Any],
+    base: TablePreprocessor | None = None,
+) -> TablePreprocessor:
+    """Learns cell formats, thresholds and words. Those of `base` keep their places, in front."""
+    options = TableOptions.pick(settings)
+    slots, thresholds = learn_copying(schema, tables, options)
+    if base:
+        slots = list(dict.fromkeys([*base.formats.slots, *slots]))
+        thresholds = list(dict.fromkeys([*base.thresholds, *thresholds]))
+    formats, texts = Formats(slots), []
+    shared = functools.cache(lambda token: token)  # One object for each word saves memory.
+    for table in tables:
+        offered = [offer.text for offer in formats.offers(table.typed)] if slots else []
+        texts += [list(map(shared, tokenize_with_copies(s, offered))) for s in table.summaries]
+    if options.copy_cells:
+        warn_of_invented_numbers(texts)
+    phrases = learn_phrases(texts, options.phrase_merges)
+    vocabulary = Vocabulary.build(texts, options.vocabulary_size, phrases, options.least_count)
+    vocabulary = base.vocabulary.grown(vocabulary) if base else vocabulary
+    return TablePreprocessor(schema, settings, vocabulary, slots, thresholds)
+
+
+def learn_copying(
+    schema: Schema, tables: Sequence[Table], options: TableOptions
+) -> tuple[list[Slot], list[Threshold]]:
+    tables = sample(tables, MAX_TABLES)
+    slots = learn_formats(schema, tables, options.copy_reach) if options.copy_cells else []
+    if not options.copy_numbers:
+        slots = [s for s in slots if not isinstance(schema.attributes[s.attribute], Number)]
+    if not options.max_thresholds:
+        return slots, []
+    formats = Formats(slots)
+    records, texts = [each.typed for each in tables], [_template(formats, each) for each in tables]
+    return slots, learn_thresholds(schema, records, texts, options.max_thresholds)
+
+
+def _template(formats: Formats, table: Table) -> list[str]:
+    """The summary's words, with a cell's column in place of each copy."""
+    columns = {o.text: formats.slots[o.slot].attribute for o in formats.offers(table.typed)}
+    tokens = tokenize_with_copies(table.summaries[0], columns)
+    return [f" {columns[token.text]}" if token.copied else token.text for token in tokens]
+
+
+def thermometer_knots(preprocessor: TablePreprocessor, tables: Iterable[Table]) -> NDArray[Any]:
+    """`(measured attributes, ordinal_steps + 1)` quantiles of each one's distinct values."""
+    texts: dict[int, set[str]] = {index: set() for index in preprocessor.numeric}
+    for record in (record for table in tables for record in table.typed):
+        for index in texts.keys() & record.cells.keys():
+            texts[index].add(record.cells[index].text)
+    shares = np.linspace(0, 1, preprocessor.options.ordinal_steps + 1)
+    rows = [
+        np.quantile(list({attribute.value(text) for text in texts[index]}) or [0], shares)
+        for index, attribute in preprocessor.numeric.items()
+    ]
+    return np.array(np.clip(rows, -LARGEST, LARGEST), np.float32)
+
+
+def audit(
+    tables: Sequence[Table],
+    texts: Sequence[str],
+    references: Sequence[str],
+    options: FileOptions,
+    tolerance: float,
+) -> dict[str, float]:
+    """`unsupported`, with the formats that the `references` use; nothing for unclear tables."""
+    pairs = zip(tables, references, strict=True)
+    tables = [dataclasses.replace(table, summaries=(text,)) for table, text in pairs]
+    try:
+        raw = RawTables(tables, options, find_mixed(tables))
+        schema = infer_schema(raw)
+        tables = list(raw.typed(schema, warn=False))
+    except TablesumError as error:
+        log.warning("The unsupported numbers are not counted. %s", error)
+        return {}
+    percentages = [
+        Slot(index, NumberFormat(scale=2))
+        for index, attribute in enumerate(schema.attributes)
+        if isinstance(attribute, Percent)
+    ]
+    formats = Formats([*learn_formats(schema, tables), *percentages])
+    supports = (Support(table, schema, formats, tolerance) for table in tables)
+    return {"unsupported": unsupported_share(supports, texts)}

@@ -1,0 +1,276 @@
+"""Turns tables into the arrays that the table network takes, and its ids into text."""
+
+import dataclasses
+import functools
+import itertools
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from tablesum_tf.data import Arrays, Table, TypedRecord
+from tablesum_tf.errors import TablesumError
+from tablesum_tf.io.documents import holds_documents
+from tablesum_tf.io.streams import Spool
+from tablesum_tf.io.tables import TableReader
+from tablesum_tf.modeling.preprocessor import Example, Panel, Position, Preprocessor, Summary, Trace
+from tablesum_tf.options import FileOptions, GroundingOptions, LayoutOptions, Options, TableOptions
+from tablesum_tf.tables.checks import Support, WordClassifier, unsupported_share
+from tablesum_tf.tables.copying.formats import EXACT, Format, Formats, NumberFormat, Slot
+from tablesum_tf.tables.copying.matching import tokenize_with_copies
+from tablesum_tf.tables.copying.thresholds import Threshold, measured_values
+from tablesum_tf.tables.schema.attributes import Measured, Number, list_choices
+from tablesum_tf.tables.schema.normalizer import RawTables
+from tablesum_tf.tables.schema.schema import Schema
+from tablesum_tf.text.tokens import Token, detokenize, locate, tokenize
+from tablesum_tf.text.vocabulary import PAD, Vocabulary
+
+_GROUPED, _PLAIN = re.compile(r"-?[0-9]{1,3}(,[0-9]{3})+"), re.compile(r"-?[0-9]{4,}")
+_DECIMAL_FORMATS: list[Format] = [
+    NumberFormat(min_decimals=decimals % EXACT, max_decimals=decimals, group=group)
+    for decimals in (EXACT, *range(5))
+    for group in ("", ",")
+]
+LARGEST = 1e30  # Keeps differences finite in 32 bits.
+PRESENT, COPIED = 1, 2
+
+
+class TablePreprocessor(Preprocessor[Table]):
+    """Encodes a table as these arrays:
+
+    types: `(records,)`, the type's index plus 1, so that 0 is padding.
+    codes: `(rows, bits)`, every attribute's code, side by side; zeros where it is missing.
+    present: `(rows, attributes)`, 0 where it is missing. Training marks those that it may hide.
+    numbers: `(rows, measured attributes)`, the values themselves.
+    sides: `(thresholds,)`, on which side of each the table lies.
+    copy_cells: `(cells, 2)`, the record of each thing to copy, and its slot.
+    copy_ids: `(cells, spellings)`, the word ids of that thing.
+
+    There is a row for each record. The records of a wide table have one attribute each, so if
+    `compact` they share one row, and the cost grows with the columns and not with their square.
+    """
+
+    family, metric, batch_rows = "tables", "bleu", 256
+
+    def __init__(
+        self,
+        schema: Schema,
+        settings: Mapping[str, Any],
+        vocabulary: Vocabulary | None = None,
+        slots: Sequence[Slot] = (),
+        thresholds: Sequence[Threshold] = (),
+    ) -> None:
+        self.schema, self.formats, self.thresholds = schema, Formats(slots), thresholds
+        self.vocabulary = vocabulary or Vocabulary(())
+        self.options = options = TableOptions.pick(settings)
+        self.layout, self.grounding = LayoutOptions.pick(settings), GroundingOptions.pick(settings)
+        self._file_options, self._has_network = FileOptions.pick(settings), vocabulary is not None
+        self.compact = schema.wide and options.attribute_attention
+        attributes = dict(enumerate(schema.attributes))
+        self.numeric = {at: each for at, each in attributes.items() if isinstance(each, Measured)}
+        # These are coded as "negative, zero, one", in place of binary.
+        self.outlined = {at for at, each in attributes.items() if isinstance(each, Number)}
+        self.outlined = set() if options.binary_numbers else self.outlined
+        self.widths = [3 if at in self.outlined else each.width for at, each in attributes.items()]
+        self._starts = [0, *itertools.accumulate(self.widths)]
+        # The attribute of each slot that the pointer scores, and how many words a slot offers.
+        if options.copy_cells:
+            self.slots, self.spellings = [slot.attribute for slot in slots], 1
+        else:
+            self.slots = list(self.numeric) if options.copy_numbers else []
+            self.spellings = 2 * options.copy_reach + 1
+        self._slots_of: list[list[int]] = [[] for _ in self.widths]
+        for slot, index in enumerate(self.slots):
+            self._slots_of[index].append(slot)
+        self._offered = functools.lru_cache(1 << 14)(self._offer)  # Most cells are repeats.
+        self._classify = (
+            WordClassifier(self.vocabulary.entries()) if self.grounding.strict else None
+        )
+
+    @classmethod
+    def from_parts(cls, parts: Mapping[str, Any], settings: Mapping[str, Any]) -> Self:
+        return cls(
+            Schema.from_json(parts["schema"]),
+            settings,
+            Vocabulary.from_json(parts["vocabulary"]) if "vocabulary" in parts else None,
+            list(map(Slot.from_json, parts.get("forms", ()))),
+            list(map(Threshold.from_json, parts.get("thresholds", ()))),
+        )
+
+    def stored(self) -> tuple[Sequence[Options], dict[str, Any]]:
+        learned: dict[str, Any] = {"forms": self.formats.slots, "thresholds": self.thresholds}
+        parts = {name: [each.to_json() for each in part] for name, part in learned.items() if part}
+        groups, common = [self.grounding, self.layout], {"schema": self.schema.to_json(), **parts}
+        if not self._has_network:
+            return groups, common
+        return [self.options, *groups], {**common, "vocabulary": self.vocabulary.to_json()}
+
+    def read(self, source: Any) -> Iterable[Table]:
+        try:
+            raw = read_for(self.schema, source, self.layout, self._file_options, Spool)
+            return Spool(map(self._require_values, raw.typed(self.schema)))
+        except TablesumError:
+            if isinstance(source, str | os.PathLike) and holds_documents(source):
+                raise TablesumError(
+                    f"{source} holds documents, and this model is for tables. Name one that was "
+                    "trained on documents with --model_dir."
+                ) from None
+            raise
+
+    def _require_values(self, table: Table) -> Table:
+        if not table.typed:
+            names = list_choices(each.name for each in self.schema.attributes if not each.key)
+            raise TablesumError(
+                f"{table.place}: the table is empty. Give it a record with a value for one of "
+                f"{names}, or remove it."
+            )
+        return table
+
+    def encode(self, source: Table) -> Example:
+        records = source.typed
+        rows = 1 if self.compact else len(records)
+        codes = np.zeros((rows, self._starts[-1]), np.uint8)
+        present = np.zeros((rows, len(self.widths)), np.uint8)
+        numbers = np.zeros((rows, len(self.widths)), np.float32)
+        for at, record in enumerate(records):
+            row = 0 if self.compact else at
+            for index, (code, text) in record.cells.items():
+                if index in self.numeric:
+                    value = self.numeric[index].value(text)
+                    numbers[row, index] = max(-LARGEST, min(value, LARGEST))
+                    if index in self.outlined:
+                        code = (value < 0, value == 0, abs(value) == 1)
+                codes[row, self._starts[index] : self._starts[index + 1]] = code
+                present[row, index] = PRESENT
+        types = np.array([record.type + 1 for record in records], np.int32)
+        arrays: Arrays = {"types": types, "codes": codes, "present": present}
+        arrays["numbers"] = numbers[:, list(self.numeric)]
+        if self.thresholds:
+            values = measured_values(self.schema, records)
+            arrays["sides"] = np.array([each.side(values) for each in self.thresholds], np.int8)
+        extension: dict[Token, int] = {}
+        return Example(arrays | (self._copies(records, extension) if self.slots else {}), extension)
+
+    def _copies(self, records: Sequence[TypedRecord], extension: dict[Token, int]) -> Arrays:
+        # One padding cell keeps the axis non-empty when a table has nothing to copy.
+        cells, ids = [(0, 0)], [[PAD] * self.spellings]
+        for row, record in enumerate(records):
+            for index in sorted(record.cells):
+                for slot in self._slots_of[index]:
+                    if tokens := self._offered(slot, record.cells[index].text):
+                        found = [self.vocabulary.extend(token, extension) for token in tokens]
+                        cells.append((row, slot))
+                        ids.append(found + [PAD] * (self.spellings - len(found)))
+        return {"copy_cells": np.array(cells, np.int32), "copy_ids": np.array(ids, np.int32)}
+
+    def _offer(self, slot: int, text: str) -> tuple[Token, ...]:
+        spelled = (cell_format(text) for cell_format in self.formats_of(slot))
+        return tuple(Token(each, copied=self.options.copy_cells) for each in spelled if each)
+
+    def formats_of(self, slot: int) -> list[Format]:
+        """With none learned, a whole number offers its neighbours, and a decimal its spellings."""
+        if self.options.copy_cells:
+            return [self.formats.slots[slot].format]
+        attribute, reach = self.schema.attributes[self.slots[slot]], self.options.copy_reach
+        if not isinstance(attribute, Number):
+            return []
+        if attribute.decimals:
+            return _DECIMAL_FORMATS[: self.spellings]
+        group, offsets = self._thousands_separator, range(-reach, reach + 1)
+        return [NumberFormat(max_decimals=0, group=group, offset=by) for by in offsets]
+
+    @functools.cached_property
+    def _thousands_separator(self) -> str:
+        """Do the training texts have 1,234 or 1234?"""
+        texts = [token.text for token in self.vocabulary.tokens()]
+        grouped, plain = (sum(map(bool, map(each.fullmatch, texts))) for each in (_GROUPED, _PLAIN))
+        return "," * (grouped > plain)
+
+    def sample(self) -> Example:
+        return self.encode(Table(1, (), typed=[TypedRecord(0, {})]))
+
+    def training_arrays(self, source: Table, summary: str) -> Arrays:
+        example = self.encode(source)
+        tokens = tokenize_with_copies(summary, (t.text for t in example.extension if t.copied))
+        arrays = self.with_targets(example, self.vocabulary.segment(tokens))
+        if self.options.copy_cells and self.slots:
+            for index in np.flatnonzero(np.isin(arrays["copy_ids"], arrays["targets"])).tolist():
+                record, attribute = self.cell_at(example, index)
+                arrays["present"][0 if self.compact else record, attribute] = COPIED
+        return arrays
+
+    def search_arrays(self, source: Table | None, example: Example) -> Arrays:
+        classes = np.zeros(1, np.int8)
+        if source and self._classify:
+            classes = self._classify(self.support(source), example.extension)
+        return {**example.arrays, "word_classes": classes}
+
+    def decode(self, source: Table, example: Example, ids: Sequence[int]) -> Summary[Table]:
+        steps = self.vocabulary.decode(ids, example.extension)
+        return Summary(source, detokenize(itertools.chain(*steps)), steps, example)
+
+    def cell_at(self, example: Example, index: int) -> tuple[int, int]:
+        record, slot = example.arrays["copy_cells"][index // self.spellings].tolist()
+        return record, self.slots[slot]
+
+    def support(self, table: Table) -> Support:
+        return Support(table, self.schema, self.formats, self.grounding.tolerance)
+
+    def evaluate(self, summaries: Sequence[Summary[Table]]) -> dict[str, float]:
+        from tablesum_tf.metrics.bleu import corpus_bleu
+
+        texts, tables = [each.text for each in summaries], [each.source for each in summaries]
+        return {
+            "bleu": corpus_bleu(texts, [table.summaries for table in tables]),
+            "exact": 100 * sum(s.text in s.source.summaries for s in summaries) / len(texts),
+            "unsupported": unsupported_share(map(self.support, tables), texts),
+        }
+
+    def details_need_traces(self) -> bool:
+        return bool(self.slots)
+
+    def details(self, summary: Summary[Table], trace: Trace | None) -> dict[str, Any]:
+        copies, spans = [], locate(summary.tokens, summary.text)
+        for at, origin in enumerate(trace.origins if trace else ()):
+            if origin:
+                (start, end), record = spans[at], summary.source.typed[origin[0]]
+                copy = {"text": summary.tokens[at].text, "start": start, "end": end}
+                copy |= {} if self.schema.wide else {"record": self.schema.label(record)}
+                copy["column"] = self.schema.attributes[origin[1]].name
+                copies.append({**copy, "value": str(record.cells[origin[1]].text)})
+        return {
+            "tokens": [token.text for token in tokenize(summary.text)],
+            "unsupported": self.support(summary.source).unsupported(summary.text),
+            "copies": copies,
+        }
+
+    def positions(self, summary: Summary[Table]) -> list[Position]:
+        names = ["" if self.schema.wide else each.name for each in self.schema.attributes]
+        return [
+            Position(self.schema.label(r), {at: (names[at], c.text) for at, c in r.cells.items()})
+            for r in summary.source.typed
+        ]
+
+    def panels(self, summary: Summary[Table], trace: Trace) -> list[Panel]:
+        records = list(map(self.schema.label, summary.source.typed))
+        words = [token.text for token in summary.tokens]
+        panels = [Panel("Record attention", records, words, trace.attention.T)]
+        if trace.attributes is not None:
+            names = [attribute.name for attribute in self.schema.attributes]
+            panels.append(Panel("Attribute attention", records, names, trace.attributes))
+        return [*panels, Panel("Static gate", records, ["gate"], trace.gates["Static gate"][:1].T)]
+
+    def findings(self) -> list[str]:
+        found = [each.describe(self.schema) for each in self.thresholds]
+        return [f"The wording may turn on {list_choices(found, 8)}."] if found else []
+
+
+def read_for(
+    schema: Schema, source: Any, layout: LayoutOptions, options: FileOptions, keep: Any = list
+) -> RawTables:
+    """Reads tables whose schema, and so whose form, is known."""
+    layout = dataclasses.replace(layout, form="wide" if schema.wide else "long")
+    reader = TableReader(layout, options, [each.name for each in schema.attributes])
+    return RawTables(reader(source), options, schema.mixed, keep)

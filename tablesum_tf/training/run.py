@@ -1,0 +1,125 @@
+"""Takes a planned run through its folder: claims it, trains, converts and reports."""
+
+import contextlib
+import dataclasses
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+from tablesum_tf import config, loading
+from tablesum_tf.errors import TablesumError, log
+from tablesum_tf.io import files
+from tablesum_tf.modeling.dataset import Dataset
+from tablesum_tf.modeling.folder import write_model
+from tablesum_tf.modeling.summarizer import NeuralSummarizer, Summarizer
+from tablesum_tf.options import Budget
+from tablesum_tf.runtime import start_tensorflow
+from tablesum_tf.training.cluster import read_cluster
+from tablesum_tf.training.plan import Plan
+from tablesum_tf.training.run_folder import RunState
+
+_SAMPLES = 3
+_HEADINGS = {
+    "bleu": "BLEU",
+    "exact": "Exactly right, %",
+    "unsupported": "Unsupported numbers, %",
+    **{"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L"},
+}
+
+
+def run(plan: Plan) -> Summarizer[Any]:
+    """Returns the trained model. Of several workers, only the chief writes."""
+    strategy, folder, backend = plan.settings["strategy"], plan.folder, plan.settings["backend"]
+    learns = plan.card.model != config.family_of(plan.card.model).baseline
+    if strategy == "multi_worker" and not learns:
+        raise TablesumError(f"{plan.card.model} needs only one process. Leave out --strategy.")
+    is_chief = strategy != "multi_worker" or read_cluster()[1] == 0
+    with folder.claim(plan.identity) if is_chief else contextlib.nullcontext():
+        for name, text in plan.data.notes().items() if is_chief else ():
+            path = folder.model_dir / name
+            if not path.exists() or not folder.has_checkpoint():  # A resume keeps the user's edits.
+                files.write_text(path, text)
+            log.info("To change the schema, edit %s, and train anew with --schema.", path)
+        (_train_network if learns else _store_baseline)(plan)
+        try:
+            if learns and is_chief and backend == "onnx":
+                loading.store_graphs(folder.model_dir)
+        except TablesumError as error:
+            log.warning("%s The model works, through Keras.", error)
+            backend = "keras"
+    model = loading.restore(folder.model_dir, {"backend": backend if is_chief else "keras"})
+    if learns and is_chief and log.isEnabledFor(logging.INFO) and (best := folder.restore().best):
+        log.info("%s", _report(model, best, plan.data))
+    return model
+
+
+def _store_baseline(plan: Plan) -> None:
+    model, state = plan.data.baseline(plan.settings), RunState()
+    if plan.data.held_out:
+        state.best = model.preprocessor.evaluate(model.generate(plan.data.held_out))
+        metric = model.preprocessor.metric
+        log.info("Validation %s %.2f", metric.upper(), state.best[metric])
+    write_model(plan.folder.model_dir, model.stored())
+    plan.card.write(plan.folder.model_dir, state)
+    plan.folder.save(state, {})
+
+
+def _train_network(plan: Plan) -> None:
+    start_tensorflow()
+    import keras
+
+    from tablesum_tf.training.fit import fit
+    from tablesum_tf.training.workers import assemble
+
+    data, settings, folder, identity, card = plan
+    workers = assemble(settings["strategy"])
+    with workers.explaining_loss_of_contact():
+        workers.wait()
+        workers.require_same(
+            {
+                "their data or settings": dataclasses.astuple(identity)[1:],
+                "their budget": Budget.pick(settings).to_json(),
+                "the folder that they see": [folder.is_claimed(), folder.has_checkpoint()],
+            }
+        )
+        if workers.is_chief:  # The other workers then find its results in the folder.
+            data.complete(settings, folder.scratch)
+        workers.wait()
+        if not workers.is_chief:
+            data.complete(settings, folder.scratch)
+        amount = f"{data.count} {config.family_of(card.model).name}"
+        log.info("Training %s on %s, validating on %d.", card.model, amount, len(data.held_out))
+        keras.utils.set_random_seed(settings["seed"])
+        with workers.strategy.scope():
+            if folder.has_checkpoint():  # The stored vocabulary is the one that the weights fit.
+                free = {"recompute": settings["recompute"], "backend": "keras"}
+                model: Any = loading.restore(folder.model_dir, free)
+            else:
+                model = new_model(card.model, data, settings)
+        fit(model, data.training, data.held_out, settings, folder, card, workers)
+
+
+def new_model(name: str, data: Dataset, settings: Mapping[str, Any]) -> NeuralSummarizer[Any]:
+    """A network that is still to be trained."""
+    from tablesum_tf.backends.keras import KerasBackend
+
+    backend = KerasBackend(preprocessor := data.fit_preprocessor(settings))
+    backend.assign(data.initial_weights(preprocessor, backend.weights()))
+    return NeuralSummarizer(name, preprocessor, backend, settings)
+
+
+def _report(model: Summarizer[Any], scores: dict[str, float], data: Dataset) -> str:
+    """`scores` are those of the model's best validation."""
+    baseline = data.baseline()
+    others = model.preprocessor.evaluate(baseline.generate(data.held_out))
+    names = [name for name in _HEADINGS if name in scores]
+    title, width = f"{len(data.held_out)} held out", 18
+    lines = [title.ljust(width) + "".join(f"  {_HEADINGS[name]:>7}" for name in names)]
+    for label, row in ((model.name, scores), (baseline.name, others)):
+        cells = (f"  {row[name]:>{max(len(_HEADINGS[name]), 7)}.1f}" for name in names)
+        lines.append(label.ljust(width) + "".join(cells))
+    lines += model.preprocessor.findings()
+    for each in model.generate(data.held_out[:_SAMPLES]):
+        written, reference = (" ".join(t.split()) for t in (each.text, each.source.summaries[0]))
+        lines += ["", f"Model:     {written}", f"Reference: {reference}"]
+    return "\n".join(["", *lines, ""])

@@ -1,1 +1,0 @@
-"""Heatmaps for TensorBoard and for image files."""
