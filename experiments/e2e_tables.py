@@ -51,6 +51,29 @@ def options(results: Sequence[Result]) -> str:
     return table([*flags, "Development BLEU", "Loss", "Minutes"], rows)
 
 
+def for_docs(results: Sequence[Result], variants: Sequence[Result]) -> str:
+    """`results` are `nearest`, each seed, then the run on 450 rows. `variants` are plain, with
+    coverage and with the gate."""
+    nearest, *runs = results
+    flags = [*(f"--seed={run['settings']['seed']}" for run in runs[:-1]), "--rows=450"]
+    rows = [
+        [
+            f"`{flag}`",
+            with_interval(run["bleu"], run["intervals"]["bleu"]),
+            f"{run['unseen_names']:.0f}%",
+        ]
+        for flag, run in zip(flags, runs, strict=True)
+    ]
+    plain, coverage, gate = (f"{result['development']:.1f}" for result in variants)
+    return (
+        f"{table(['`mham_plus` with', 'BLEU', 'New names'], rows)}\n\n"
+        f"`nearest` scores {nearest['bleu']:.1f}, and the challenge's winner "
+        f"{_CHALLENGE['Slug, its winner']}. With `--notest --max_steps=1000`, development BLEU is "
+        f"{plain}; with coverage {coverage}, and with the dynamic gate {gate}. So both are off for "
+        "tables."
+    )
+
+
 def report(results: Sequence[Result]) -> str:
     if "bleu" not in results[0]:
         return options(results)

@@ -122,16 +122,14 @@ def measure(root: Path, moments: Sequence[str], steps: int) -> dict[str, Any]:
     return {"steps": steps, "kills": kills, **compare(root / "broken", root / "whole")}
 
 
-def table(result: dict[str, Any]) -> list[list[str]]:
-    """Rows for the docs."""
-    kills = result["kills"]
+def sentence(result: dict[str, Any]) -> str:
+    """For the terminal and the docs."""
+    killed, loaded = (sum(kill[key] for kill in result["kills"]) for key in ("killed", "loads"))
     same = all(result[f"same_{name}"] for name in ("weights", "checkpoint", "curve"))
-    return [
-        ["Kills", str(sum(kill["killed"] for kill in kills))],
-        ["Those that left a half-written file", str(sum(bool(k["partial_files"]) for k in kills))],
-        ["Those after which the model loaded", str(sum(kill["loads"] for kill in kills))],
-        ["Weights, optimiser and curve equal an unbroken run's", "yes" if same else "no"],
-    ]
+    return (
+        f"`python -m experiments.kills` killed a run {killed} times. The model loaded {loaded} "
+        f"times, and ended {'equal to' if same else 'different from'} an unbroken run's."
+    )
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -143,7 +141,7 @@ def main(arguments: Sequence[str]) -> None:
     if publish:
         facts = {"commit": commit, "hardware": provenance.hardware()}
         files.write_json(provenance.RESULTS / "kills.json", {**facts, **result})
-    emit("".join(f"{name}: {value}\n" for name, value in table(result)))
+    emit(sentence(result) + "\n")
 
 
 if __name__ == "__main__":

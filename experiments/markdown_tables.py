@@ -50,25 +50,6 @@ def published(title: str, figures: Mapping[str, str], metrics: Metrics) -> str:
     return table([title, *metrics.values()], [[k, *v.split()] for k, v in figures.items()])
 
 
-def costs(results: Sequence[Result], run_of: str) -> str:
-    """`run_of` is the key that tells a model's runs apart."""
-    rows = [
-        [
-            f"`{result['model']}`",
-            result[run_of],
-            result["preset"],
-            f"{result['parameters']:,}",
-            f"{result['curve'][-1]['epoch']:.3g}",
-            cores(result),
-            f"{result['peak_memory_gb']:.1f} GB",
-        ]
-        for result in results
-        if result["steps"]
-    ]
-    headings = ["Model", run_of.capitalize(), "Preset", "Weights", "Epochs", "Cores", "Peak memory"]
-    return table(headings, rows)
-
-
 def cores(result: Result) -> str:
     return f"{result['hardware']['cores']} of {result['hardware']['processor']}"
 

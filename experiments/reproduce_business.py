@@ -56,17 +56,11 @@ def table(results: Sequence[Result]) -> str:
     rows = [
         [
             f"`{result['corpus']}`",
-            f"{result['rows']:,}",
             *(f"{each['exact']:.1f}%" for each in (result, result["nearest"])),
-            *(f"{each['bleu']:.1f}" for each in (result, result["nearest"])),
-            f"{result['unsupported']:.1f}%",
-            f"{result['minutes']:.1f}",
-            str(result["hardware"]["cores"]),
         ]
         for result in results
     ]
-    headings = ["Corpus", "Rows", "Exactly right", "`nearest`", "BLEU", "`nearest`"]
-    return markdown_tables.table([*headings, "Unsupported", "Minutes", "Cores"], rows)
+    return markdown_tables.table(["Exactly right", "`mham_plus`", "`nearest`"], rows)
 
 
 if __name__ == "__main__":

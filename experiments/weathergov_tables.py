@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from experiments import markdown_tables
-from experiments.markdown_tables import Result, table
+from experiments.markdown_tables import Result, table, with_interval
 
 METRICS = {"bleu": "sBLEU", "cbleu": "cBLEU", "rougeL": "ROUGE-L"}
 # Jain et al. (2018), Table 2.
@@ -33,6 +33,33 @@ def faithfulness(result: Result) -> str:
         for name, writer in writers.items()
     ]
     return table(["Check", "Text", "States one", "Right, of those", "Right, of all"], rows)
+
+
+def for_docs(results: Sequence[Result]) -> str:
+    rows = [
+        [
+            result["split"],
+            f"`{result['model']}`",
+            with_interval(result["bleu"], result["intervals"]["bleu"]),
+            *(f"{result[name]:.1f}" for name in ("cbleu", "rougeL")),
+        ]
+        for result in results
+    ]
+    rows += [["paper", f"Published {name}", *_PAPER[name].split()] for name in ("NHM", "MHAM")]
+    return table(["Split", "Model", *METRICS.values()], sorted(rows, key=lambda row: row[0]))
+
+
+def faithfulness_for_docs(result: Result) -> str:
+    def right(check: str, writer: str) -> str:
+        *_, of_all = result["checks"][check][writer].values()
+        return f"{of_all:.1f}%"
+
+    return (
+        "`python -m experiments.faithfulness` changes test tables likewise. The bundled model then "
+        f"gets {right('temperature', 'model')} of temperatures within 3 degrees and "
+        f"{right('direction', 'model')} of winds within 45; `nearest` gets "
+        f"{right('temperature', 'nearest')} and {right('direction', 'nearest')}."
+    )
 
 
 def report(results: Sequence[Result]) -> str:

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from experiments import cnndm_tables, markdown_tables, provenance
-from experiments.benchmark.comparison import TARGETS
+from experiments import markdown_tables, provenance
 from experiments.benchmark.workspace import read_json
 from experiments.markdown_tables import Result, table
 from tablesum_tf import config
@@ -16,14 +15,6 @@ _UNITS = {
     "document_train": "stories a second",
     "document_decode": "stories a second",
 }
-_NAMES = {
-    "table_time_to_bleu": "Tables: training to the same BLEU",
-    "table_decode": "Tables: summarising",
-    "document_train": "Documents: training",
-    "document_decode": "Documents: summarising",
-}
-_ABLATION = "max_steps=300-max_stories=4800"
-_UNMEASURED = "Not measured yet."
 _PAPER_WORDS = 370  # In a source of 1,200 words and symbols.
 
 
@@ -40,28 +31,32 @@ def _ratios(result: Result) -> str:
         [
             f"`{key}`",
             *(f"{result[key][side]['value']:,.1f}" for side in ("ours", "peer")),
-            _UNITS[key],
+            unit,
             f"{result[key]['ratio']:.1f}",
-            f"{target}, {'met' if result[key]['ratio'] >= target else 'missed'}",
-            *(_memory(result[key][side]) for side in ("ours", "peer")),
+            " / ".join(f"{result[key][side]['peak_memory_gb']:.1f}" for side in ("ours", "peer")),
         ]
-        for key, target in TARGETS.items()
+        for key, unit in _UNITS.items()
         if key in result
     ]
-    return table(["Key", "Ours", "Peer", "Unit", "Ratio", "Target", "Our memory", "Peer's"], rows)
+    return table(["Key", "Ours", "Peer", "Unit", "Ratio", "Peak GB"], rows)
+
+
+def _with_preparation(race: Result) -> str:
+    preparing = race["ours"]["preparing_seconds"]
+    ratio = race["peer"]["value"] / (race["ours"]["value"] + preparing)
+    return (
+        f"Counting our {preparing:.0f} s of preparing the tables, the first ratio is {ratio:.1f}."
+    )
 
 
 def _tables(result: Result) -> str:
     race, decoding = result["table_time_to_bleu"], result["table_decode"]
-    whole = race["ours"]["value"] + race["ours"]["preparing_seconds"]
     points = [("Peer", point) for point in race["peer"]["curve"]]
     points += [(f"Ours, seed {run['seed']}", run) for run in race["ours"]["runs"]]
     rows = [[who, f"{p['step']:,}", f"{p['seconds']:.0f}", f"{p['bleu']:.1f}"] for who, p in points]
     return (
         f"{_ratios(result)}\n\n{table(['Run', 'Steps', 'Seconds', 'Validation BLEU'], rows)}\n\n"
-        f"Before our clock starts, preparing the tables takes "
-        f"{race['ours']['preparing_seconds']:.0f} s; with that, the ratio would be "
-        f"{race['peer']['value'] / whole:.1f}. A decoded summary has "
+        f"{_with_preparation(race)} A decoded summary has "
         f"{decoding['ours']['mean_tokens']:.1f} tokens on average, and the peer's "
         f"{decoding['peer']['mean_tokens']:.1f}."
     )
@@ -87,12 +82,7 @@ def _tuning(result: Result) -> str:
 
 def _startup(result: Result) -> str:
     base, whole = (result[name]["process_seconds"] for name in ("import", "summary"))
-    rows = [
-        ['`python -c "import tensorflow"`', f"{base:.1f}", _memory(result["import"])],
-        ["`tablesum summarize` of one table", f"{whole:.1f}", _memory(result["summary"])],
-        ["The difference; the target is 2", f"{whole - base:.1f}", ""],
-    ]
-    return table(["Command", "Seconds", "Peak memory"], rows)
+    return f"Summarising one table takes {whole:.1f} s; importing TensorFlow alone, {base:.1f} s."
 
 
 def _steps(title: str, runs: dict[str, Result]) -> str:
@@ -157,48 +147,28 @@ def of_stage(stage: str, result: Result) -> str:
 def _estimate(result: Result) -> str:
     run, epochs = result["syntax_dynamic"], config.DOCUMENTS.presets["paper"]["max_epochs"]
     stretch = _PAPER_WORDS / run["attended"]
-    days = SIZES["train"] / run["examples_a_second"] * stretch / 86_400
-    flops = epochs * days * 86_400 * run["flops_a_second"]
-    facts = {
-        f"An epoch of {SIZES['train']:,} stories, on these cores": f"{days:.1f} days",
-        f"All {epochs} epochs": f"{epochs * days:.0f} days",
-        "Their useful arithmetic": f"{flops / 1e15:.0f} PFLOP",
-        "So, on a device that sustains 5 TFLOP/s of it": f"{flops / 5e12 / 3600:.0f} hours",
-    }
-    return table(["Estimate, not a measurement", "Value"], [*facts.items()])
-
-
-def _gate_scores() -> str:
-    names = (_ABLATION, f"gate_form=scalar-{_ABLATION}")
-    paths = [provenance.RESULTS / f"cnndm-dynamic_gate-{name}.json" for name in names]
-    if not all(path.exists() for path in paths):
-        return _UNMEASURED
-    vector, scalar = map(read_json, paths)
-    rows = [
-        [
-            metric,
-            f"{scalar[key]:.1f} [{scalar['intervals'][key][0]:.1f}, "
-            f"{scalar['intervals'][key][1]:.1f}]",
-            f"{scalar[key] - vector[key]:+.1f}",
-        ]
-        for key, metric in cnndm_tables.METRICS.items()
-    ]
-    return table(["CNN test stories", "Scalar gate", "Minus the vector gate"], rows)
-
-
-def _headline(result: Result) -> str:
-    rows = [[name, f"{result[key]['ratio']:.1f}"] for key, name in _NAMES.items() if key in result]
-    return table(["Beside OpenNMT-py", "Times as fast"], rows)
+    seconds = epochs * SIZES["train"] / run["examples_a_second"] * stretch
+    return (
+        f"Scaled from `--stages=arithmetic`, the full CNN/Daily Mail run would take an estimated "
+        f"{seconds / 86_400:.0f} days on these cores "
+        f"({seconds * run['flops_a_second'] / 1e15:.0f} PFLOP)."
+    )
 
 
 def blocks() -> dict[str, str]:
-    """For `update_docs`. A stage that was never published says so."""
-    found = {stage: read_json(path) for stage in _LAYOUTS if (path := result_file(stage)).exists()}
-    texts = {stage: of_stage(stage, result) for stage, result in found.items()}
-    if "arithmetic" in found:
-        texts["estimate"] = _estimate(found["arithmetic"])
+    """For `update_docs`."""
+    tables, documents, startup, gates, arithmetic = (
+        read_json(result_file(stage))
+        for stage in ("tables", "documents", "startup", "gates", "arithmetic")
+    )
+    gate_rows = [
+        [name, f"{run['examples_a_second']:.2f}", _memory(run)]
+        for name, run in gates["forms"].items()
+    ]
+    preparation = _with_preparation(tables["table_time_to_bleu"])
     return {
-        **{f"benchmark-{k}": texts.get(k, _UNMEASURED) for k in [*_LAYOUTS, "estimate"]},
-        "gate-scores": _gate_scores(),
-        "benchmark-headline": _headline(found.get("tables", {}) | found.get("documents", {})),
+        "benchmark": f"{_ratios(tables | documents)}\n\n{preparation}",
+        "benchmark-startup": _startup(startup),
+        "benchmark-gates": table(["Gate", "Stories a second", "Memory"], gate_rows),
+        "benchmark-estimate": _estimate(arithmetic),
     }
