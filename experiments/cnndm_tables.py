@@ -54,18 +54,6 @@ def opening(lead: Result) -> str:
     return f"Each article's first {lead['opening']['words']} tokens score {scores}."
 
 
-def paper_size(result: Result) -> str:
-    facts = {
-        "Weights": f"{result['parameters']:,}",
-        "Vocabulary": f"{result['vocabulary']:,}",
-        "Mean source, in words and symbols": f"{result['source_length']:,.0f}",
-        "Cores": markdown_tables.cores(result),
-        "Peak memory": f"{result['peak_memory_gb']:.1f} GB",
-    }
-    curve = markdown_tables.curve(result, METRICS)
-    return f"{table(['Measure', 'Value'], [*facts.items()])}\n\n{curve}"
-
-
 def report(results: Sequence[Result]) -> str:
     lead = results[0]
     parts = [

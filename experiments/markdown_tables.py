@@ -54,14 +54,5 @@ def cores(result: Result) -> str:
     return f"{result['hardware']['cores']} of {result['hardware']['processor']}"
 
 
-def curve(result: Result, metrics: Metrics) -> str:
-    main = next(iter(metrics))
-    forms = {"step": ",", "epoch": ".1f", "minutes": ".1f"}
-    forms |= {"train_loss": ".3f", "loss": ".3f", main: ".1f"}
-    rows = [[format(row[name], form) for name, form in forms.items()] for row in result["curve"]]
-    headings = ["Step", "Epoch", "Minutes", "Training loss", "Validation loss"]
-    return table([*headings, f"Validation {metrics[main]}"], rows)
-
-
 def with_interval(value: float, interval: Sequence[float], sign: str = "") -> str:
     return f"{value:{sign}.1f} [{interval[0]:{sign}.1f}, {interval[1]:{sign}.1f}]"

@@ -37,11 +37,8 @@ def find_model(name: PathLike) -> Path:
 
 def warn_if_untrained(folder: Path) -> None:
     if (folder / model_folder.STARTING).exists():
-        from tablesum_tf.training.run_folder import RunFolder
-
-        if RunFolder(folder).is_untrained():
-            message = "%s holds untrained weights, which write nonsense. Run its `train` again."
-            log.warning(message, folder)
+        message = "%s holds untrained weights, which write nonsense. Run its `train` command again."
+        log.warning(message, folder)
 
 
 def restore(folder: Path, overrides: Mapping[str, Any]) -> Summarizer[Any]:

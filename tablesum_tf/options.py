@@ -192,7 +192,7 @@ class TableOptions(NetworkOptions):
     readout_size: int = option(0, "Size of a hidden layer before the softmax; 0 for none.")
     copy_numbers: bool = option(False, "Let the decoder copy a number from a cell.")
     copy_cells: bool = option(
-        False, "Let it copy cells of every kind, in the forms that the training texts use."
+        False, "Let it copy cells of every kind, in the formats that the texts use."
     )
     copy_reach: int = option(5, "How far a copied whole number may lie from its cell.", below=51)
     binary_numbers: bool = option(True, "Code a number's size in binary, as the paper does.")

@@ -25,7 +25,7 @@ def table_network():
     model = test_network.random_model("mham_plus", dropout=0.0, word_dropout=0.0)
     rows = [
         model.preprocessor.training_arrays(test_network.TABLE, text)
-        for text in ("Mild, near 57.", "Mild")
+        for text in (test_network.TEXT, "Mild")
     ]
     return model.backend.network, tf.nest.map_structure(tf.constant, pad_batch(rows))
 

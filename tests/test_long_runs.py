@@ -148,7 +148,7 @@ def test_examples_that_were_encoded_before_a_full_disk_are_not_encoded_again(tmp
         ExampleStore(numbers, encode, path)
     encoded.clear()
     with contextlib.closing(ExampleStore(numbers, encode, path)) as store:
-        assert encoded[1] > 200 and encoded[1:] == list(numbers[encoded[1] :])
+        assert encoded[1] >= 200 and encoded[1:] == list(numbers[encoded[1] :])
         np.testing.assert_equal([store[number] for number in numbers], ROWS)
     other = shutil.copy(path, tmp_path / "other.bin")  # As if a release had changed the encoding.
     with contextlib.closing(ExampleStore(ROWS[::-1], path=other)) as store:

@@ -17,7 +17,7 @@ from tablesum_tf.text.vocabulary import PAD, START
 from tests import numpy_model, toy
 from tests.toy import read_tables
 
-TEXT = "Mild, with a high near 57."
+TEXT = "Mild, from 41 up to 57."
 RECORDS = read_tables(toy.EXAMPLE)[0].records
 TABLE = Table(1, RECORDS, (TEXT,), typed=SCHEMA.read(RECORDS))
 

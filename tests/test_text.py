@@ -2,10 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tablesum_tf.text.phrases import learn_phrases
 from tablesum_tf.text.sentences import split_sentences
 from tablesum_tf.text.tokens import Token, detokenize, join_signs, tokenize
-from tablesum_tf.text.vocabulary import END, UNKNOWN, Vocabulary
+from tablesum_tf.text.vocabulary import END, UNKNOWN, Vocabulary, learn_phrases
 
 WORDS = st.text(st.characters(categories=["L", "M", "N", "P", "S"]), min_size=1, max_size=8)
 

@@ -19,7 +19,7 @@ import pytest
 
 import tablesum_tf
 from experiments import business, runs
-from tablesum_tf import TablesumError
+from tablesum_tf import TablesumError, config
 from tablesum_tf.cli.main import main
 from tablesum_tf.modeling.folder import read_model
 from tests import toy
@@ -34,7 +34,8 @@ def tutorial(tmp_path_factory):
     shutil.copytree(toy.ROOT / "examples", root / "examples")
     page = (toy.ROOT / "docs" / "tutorial.md").read_text("utf-8")
     printed = []
-    with contextlib.chdir(root):
+    with contextlib.chdir(root), pytest.MonkeyPatch.context() as patch:
+        patch.delitem(config.TABLES.presets["cpu"], "backend")
         for command in re.findall(r"^tablesum (.*)", page, re.MULTILINE):
             output, errors = io.TextIOWrapper(io.BytesIO()), io.StringIO()
             with contextlib.redirect_stdout(output), contextlib.redirect_stderr(errors):

@@ -73,7 +73,7 @@ def _write_ratios(space: Workspace) -> None:
     found: Result = {}
     for path in sorted(space.folder.glob("stage-*.json")):
         found |= read_json(path)
-    ratios = {key: found[key]["ratio"] for key in comparison.TARGETS if key in found}
+    ratios = {key: found[key]["ratio"] for key in comparison.RATIOS if key in found}
     files.write_json(space.folder / "ratios.json", ratios)
 
 

@@ -7,7 +7,7 @@ from experiments.benchmark.workspace import Workspace
 from experiments.markdown_tables import Result
 from tablesum_tf.text.tokens import tokenize
 
-TARGETS = {"table_time_to_bleu": 5, "table_decode": 3, "document_train": 1.5, "document_decode": 3}
+RATIOS = ("table_time_to_bleu", "table_decode", "document_train", "document_decode")
 _PEER_SECONDS, _PEER_CHECKS = 600, (0.6, 0.8, 0.9, 1.0)
 _LADDER = (400, 480, 600, 850, 1200, 1700, 2400)  # Our budgets in steps, each a run of its own.
 _REPEATS, _TIMED_TABLES = 3, 500

@@ -12,7 +12,7 @@ from tablesum_tf.io.streams import origin, suffix
 from tablesum_tf.io.summaries import SummarySource, pair, pooled_references, read_summaries
 from tablesum_tf.io.tables import TableReader, TableSource
 from tablesum_tf.io.writer import refuse_overwriting
-from tablesum_tf.metrics.comparison import compare
+from tablesum_tf.metrics.comparison import compare, metric_names
 from tablesum_tf.options import (
     FileOptions,
     GroundingOptions,
@@ -46,12 +46,15 @@ def train(
         init_from: The folder of a model to fine-tune, or `weathergov` for the bundled one.
         **settings: Any setting that `tablesum train --help` lists, such as `max_minutes=3`.
     """
+    from tablesum_tf.datasets.weathergov import SCHEMA
+    from tablesum_tf.tables.schema.editing import SchemaFile
     from tablesum_tf.training.plan import make_plan
     from tablesum_tf.training.run import run
 
     data = list(data) if isinstance(data, Iterator) else data
     given = {name: value for name, value in settings.items() if value is not None}
-    plan = make_plan(data, validation, Path(model_dir), model, preset, schema, init_from, given)
+    columns = SCHEMA if schema == "weathergov" else None if schema is None else SchemaFile(schema)
+    plan = make_plan(data, validation, Path(model_dir), model, preset, columns, init_from, given)
     return Model(run(plan))
 
 
@@ -85,6 +88,7 @@ def score(
         `baseline`, which has `score`, `difference`, `interval` and `p_value` for each metric.
     """
 
+    metric_names(metrics)  # A wrong name shows before any file is read.
     reading = given_settings(reading, [LayoutOptions, FileOptions], "score")
     file_options, grounding = FileOptions.pick(reading), GroundingOptions(tolerance or 0.0)
     entries = read_summaries(references, TableReader(LayoutOptions.pick(reading), file_options))

@@ -112,7 +112,7 @@ class Model:
     def _rows(self, sources: Iterable[Any], details: bool) -> Iterator[dict[str, Any]]:
         for some in chunked(sources, _ROWS_AT_ONCE):
             summaries = self._summarizer.generate(some)
-            traced = details and self._preprocessor.details_need_traces()
+            traced = details and self._preprocessor.details_need_traces
             traces = self._summarizer.traces(summaries) if traced else [None] * len(some)
             for summary, trace in zip(summaries, traces, strict=True):
                 more = self._preprocessor.details(summary, trace) if details else {}

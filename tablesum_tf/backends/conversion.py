@@ -66,6 +66,7 @@ def _convert(
         tensor = model.graph.initializer.add(name=name, data_type=kind, dims=weight.shape)
         tensor.data_location = onnx.TensorProto.EXTERNAL
         tensor.external_data.add(key="location", value=WEIGHTS)
+        model.graph.node.add(op_type="Size", input=[name], output=[f"{name}:size"])  # Keeps it.
     return bytes(model.SerializeToString())
 
 

@@ -26,8 +26,7 @@ class KerasBackend:
         finally:
             keras.config.set_dtype_policy(policy)
         self.assign(weights or {})
-        self._traced: dict[str, Any] = {}
-        self._tracing = threading.Lock()
+        self._traced, self._tracing = dict[str, Any](), threading.Lock()
 
     def run(self, graph: str, batch: Arrays) -> Arrays:
         with self._tracing:  # Once, for batches of any shape.

@@ -116,6 +116,7 @@ def _advance(
 
 def _without_repeats(log_probs: tf.Tensor, ids: tf.Tensor, order: Any) -> tf.Tensor:
     """Bans each word that would complete an n-gram which its own beam has already written."""
+    order = tf.maximum(order, 1)  # With 0 this is never run, but it is traced.
     starts = tf.shape(ids)[1] - order + 1
     ngrams = tf.gather(ids, tf.range(starts)[:, None] + tf.range(order), axis=1)
     differences = tf.reduce_sum(tf.abs(ngrams[..., :-1] - ids[:, None, starts:]), axis=-1)

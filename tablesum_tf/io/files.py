@@ -67,8 +67,8 @@ def _sync_folder(folder: Path) -> None:
 
 
 def remove_partial_files(folder: Path) -> None:
-    """Removes what `atomic_file` was writing in `folder` when its process was killed."""
-    for path in folder.glob(".*.partial"):
+    """Removes what `atomic_file` was writing below `folder` when its process was killed."""
+    for path in folder.rglob(".*.partial"):
         path.unlink(missing_ok=True)
 
 

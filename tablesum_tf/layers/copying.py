@@ -10,7 +10,7 @@ import tensorflow as tf
 from tablesum_tf.layers.base import IMPOSSIBLE, is_learning, mask_scores, product, serializable
 from tablesum_tf.text.vocabulary import PAD
 
-_TINY = 1e-37  # Keeps the logarithm of an impossible word, and its gradient, finite.
+_TINY = 1e-37  # Keeps the gradient finite at a word that is impossible.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -62,7 +62,7 @@ class GeneratedOrCopied(Generated):
         copied = mask_scores(log_copies, tf.equal(self.source_ids[:, None], words[..., None]))
         return generated, copied
 
-    def log_probs(self, size: Any = None) -> tf.Tensor:
+    def log_probs(self, size: Any = None, floor: float = 0.0) -> tf.Tensor:
         """For `size` ids; by default as far as the largest that the batch can copy."""
         log_generate, log_copies = self._log_shares()
         batch, steps, known = tf.unstack(tf.shape(self.logits))
@@ -73,7 +73,7 @@ class GeneratedOrCopied(Generated):
         generated = tf.expand_dims(tf.exp(log_generate), -1) * tf.nn.softmax(self.logits)
         total = tf.concat([generated, tf.zeros((batch, steps, size - known))], axis=-1)
         total += tf.reshape(copied, (batch, steps, size))
-        return tf.math.log(total + _TINY)
+        return tf.maximum(tf.math.log(total + floor if floor else total), IMPOSSIBLE)
 
     def _log_shares(self) -> tuple[tf.Tensor, tf.Tensor]:
         """log p_gen, and log((1 - p_gen) a) for each position."""
@@ -131,7 +131,7 @@ class CopyAttention(keras.layers.Layer):
         self, features: tf.Tensor, logits: tf.Tensor, scores: tf.Tensor, source_ids: tf.Tensor
     ) -> tf.Tensor:
         size = logits.shape[-1] + tf.shape(source_ids)[1]
-        return self.distribution(features, logits, scores, source_ids).log_probs(size)
+        return self.distribution(features, logits, scores, source_ids).log_probs(size, _TINY)
 
     def compute_output_spec(self, features: Any, logits: Any, scores: Any, source_ids: Any) -> Any:
         size = source_ids.shape[1] and logits.shape[-1] + source_ids.shape[1]

@@ -22,7 +22,7 @@ def compare(
     unicode: bool,
 ) -> dict[str, Any]:
     """`systems` has the texts to score, then those of any baseline. See `tablesum_tf.score`."""
-    names = _metric_names(metrics)
+    names = metric_names(metrics)
     truths = [[_comparable(text, lowercase) for text in pool] for pool in references]
     texts = [[_comparable(text, lowercase) for text in system] for system in systems]
     if not unicode:
@@ -50,7 +50,7 @@ def _comparable(text: str, lowercase: bool) -> str:
     return unicodedata.normalize("NFC", text.lower() if lowercase else text)
 
 
-def _metric_names(metrics: Sequence[str] | None) -> list[str]:
+def metric_names(metrics: Sequence[str] | None) -> list[str]:
     given = metrics.split(",") if isinstance(metrics, str) else metrics or METRICS
     known = {name.lower(): name for name in METRICS} | {"sbleu": "bleu"}
     for name in given:

@@ -45,6 +45,7 @@ class EncoderDecoder(Network):
         options = self.options
         if options.encoder_layer:
             self.encoder_layer = _registered(options.encoder_layer)(name="encoder_layer")
+            self.encoder_layer.supports_masking = True
         if options.gate != "none":
             gate = StaticSelectiveGate if options.gate == "static" else DynamicSelectiveGate
             self.gate: Any = gate(options.gate_form == "scalar", options.gate_bias, name="gate")
@@ -83,7 +84,7 @@ class EncoderDecoder(Network):
             hidden: `(batch, units)`, the decoder's first state.
         """
         if self.options.encoder_layer:
-            items = self.encoder_layer(items, mask=mask, training=training)
+            items = tf.identity(self.encoder_layer(items, mask=mask, training=training))
         zeros = tf.zeros_like(items[..., 0])
         memory: Tensors = {"whole": whole} if self.options.gate == "dynamic" else {}
         state = {"hidden": hidden, "context": tf.zeros_like(items[:, 0]), "log_attention": zeros}

@@ -86,6 +86,7 @@ class Preprocessor(abc.ABC, Generic[Source]):
     metric: str  # The score that progress reports show.
     vocabulary: Vocabulary
     batch_rows: int  # Beams or summaries that run at once outside training.
+    details_need_traces = False
 
     @abc.abstractmethod
     def read(self, source: Any) -> Iterable[Source]:
@@ -136,9 +137,6 @@ class Preprocessor(abc.ABC, Generic[Source]):
     def cell_at(self, example: Example, index: int) -> tuple[int, int]:
         """The position, and the cell within it, of the `index`th thing that can be copied."""
         return index, 0
-
-    def details_need_traces(self) -> bool:
-        return False
 
     def rank(self, row: Mapping[str, float]) -> tuple[float, ...]:
         """Orders a run's validations. The weights of the highest are kept."""

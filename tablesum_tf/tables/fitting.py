@@ -23,8 +23,7 @@ from tablesum_tf.tables.schema.evidence import find_mixed
 from tablesum_tf.tables.schema.inference import infer_schema
 from tablesum_tf.tables.schema.normalizer import RawTables
 from tablesum_tf.tables.schema.schema import Schema
-from tablesum_tf.text.phrases import learn_phrases
-from tablesum_tf.text.vocabulary import Vocabulary
+from tablesum_tf.text.vocabulary import Vocabulary, learn_phrases
 
 
 def fit_preprocessor(

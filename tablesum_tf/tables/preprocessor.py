@@ -81,6 +81,7 @@ class TablePreprocessor(Preprocessor[Table]):
         else:
             self.slots = list(self.numeric) if options.copy_numbers else []
             self.spellings = 2 * options.copy_reach + 1
+        self.details_need_traces = bool(self.slots)
         self._slots_of: list[list[int]] = [[] for _ in self.widths]
         for slot, index in enumerate(self.slots):
             self._slots_of[index].append(slot)
@@ -227,9 +228,6 @@ class TablePreprocessor(Preprocessor[Table]):
             "exact": 100 * sum(s.text in s.source.summaries for s in summaries) / len(texts),
             "unsupported": unsupported_share(map(self.support, tables), texts),
         }
-
-    def details_need_traces(self) -> bool:
-        return bool(self.slots)
 
     def details(self, summary: Summary[Table], trace: Trace | None) -> dict[str, Any]:
         copies, spans = [], locate(summary.tokens, summary.text)

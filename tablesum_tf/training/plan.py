@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 from tablesum_tf import config, loading
 from tablesum_tf.data import Document, PathLike
-from tablesum_tf.datasets import weathergov
 from tablesum_tf.documents.dataset import DocumentDataset
 from tablesum_tf.errors import TablesumError
 from tablesum_tf.io.documents import are_documents, holds_documents
@@ -53,7 +52,7 @@ def make_plan(
     model_dir: Path,
     model: str | None,
     preset: str | None,
-    schema: PathLike | None,
+    schema: Schema | SchemaFile | None,
     init_from: PathLike | None,
     given: dict[str, Any],
 ) -> Plan:
@@ -79,7 +78,7 @@ def make_plan(
     arguments = (data, validation, learns, settings, base.stored if base else None)
     if family is config.TABLES:
         resumed = _stored_schema(folder) if earlier else None
-        dataset: Dataset = TableDataset(*arguments, _given_schema(schema), resumed)
+        dataset: Dataset = TableDataset(*arguments, schema, resumed)
     elif schema is None:
         dataset = DocumentDataset(*arguments)
     else:
@@ -106,12 +105,6 @@ def make_plan(
     hashes = {**dataset.hashes, STARTING_MODEL: base.digest if base else "none"}
     identity = RunIdentity(request, _lasting(settings, settings), hashes)
     return Plan(dataset, settings, folder, identity, Card(name, facts, settings if learns else {}))
-
-
-def _given_schema(schema: PathLike | None) -> Schema | SchemaFile | None:
-    if schema is None:
-        return None
-    return weathergov.SCHEMA if schema == "weathergov" else SchemaFile(schema)
 
 
 class Base:

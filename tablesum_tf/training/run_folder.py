@@ -121,8 +121,7 @@ class RunFolder:
             lock.release()
 
     def _resume_or_start(self, identity: RunIdentity) -> None:
-        for folder in (self.model_dir, self.scratch):
-            files.remove_partial_files(folder)
+        files.remove_partial_files(self.model_dir)
         earlier, state, untrained = self._saved_run(), self.restore(), self.is_untrained()
         if earlier and (earlier.facts() == identity.facts() or not untrained):
             self._refuse_other_run(earlier.facts(), identity.facts())
@@ -143,10 +142,8 @@ class RunFolder:
 
     def _mend_weights(self, state: RunState) -> None:
         """Writes the model's weights from the checkpoint, if they are behind it or lost."""
-        arrays, path = (
-            model_folder.read_arrays(self._checkpoint),
-            self.model_dir / model_folder.WEIGHTS,
-        )
+        arrays = model_folder.read_arrays(self._checkpoint)
+        path = self.model_dir / model_folder.WEIGHTS
         names = [name.removeprefix("weights/") for name in arrays if name.startswith("weights/")]
         present = {
             name: arrays.get(f"averages/{name}", arrays[f"weights/{name}"]) for name in names

@@ -50,7 +50,14 @@ class Supervisor(keras.callbacks.Callback):
         self._progress = self._measure_progress()
         self._clock_zero = time.monotonic() - state.seconds
         self._saved_step, self._save_by = state.step, state.seconds + _FIRST_CHECKPOINT_SECONDS
-        self._bar = ProgressBar()
+        # Keras's own bar counts the steps of an epoch, and a budget in minutes has none.
+        layout, quiet = (
+            "{percentage:3.0f}% |{bar}| {elapsed} {desc}",
+            not log.isEnabledFor(logging.INFO),
+        )
+        self._bar = tqdm(
+            total=1.0, bar_format=layout, disable=quiet or None, miniters=0, leave=False
+        )
 
     def interrupt(self) -> None:
         """For a signal handler. Ends the run after this step, or puts off a validation."""
@@ -125,9 +132,12 @@ class Supervisor(keras.callbacks.Callback):
         if batch == 0:
             self._first_step_at = self.state.seconds
         elif batch == _STEPS_TO_TIME:
-            minutes = (self.state.seconds - self._first_step_at) / batch / 60
-            left = max(self._schedule.steps - self.state.step, 0)
-            self._bar.estimate(minutes * self._schedule.steps_per_epoch, minutes * left)
+            seconds = (self.state.seconds - self._first_step_at) / batch
+            steps = (self._schedule.steps_per_epoch, max(self._schedule.steps - self.state.step, 0))
+            epoch, left = (datetime.timedelta(0, round(seconds * count)) for count in steps)
+            rest = f", and the remaining steps {left}" if left else ""
+            self._bar.clear()
+            log.info("At this rate an epoch takes %s%s.", epoch, rest)
 
     def _record_loss(self, loss: float, coverage: float) -> None:
         self._require_finite(loss)
@@ -135,7 +145,8 @@ class Supervisor(keras.callbacks.Callback):
         self.state.loss_steps += 1
         self._recent.append(loss)
         recent = statistics.fmean(self._recent)
-        self._bar.update(self._progress, self.state.step, recent)
+        self._bar.set_description_str(f"step {self.state.step}, loss {recent:.3f}", refresh=False)
+        self._bar.update(self._progress - self._bar.n)
         if self.state.step % _STEPS_PER_POINT == 0 or self.state.step == 1:
             tf.summary.scalar("train/loss", recent, self.state.step)
             tf.summary.scalar("train/learning_rate", self._rate, self.state.step)
@@ -187,41 +198,8 @@ class Supervisor(keras.callbacks.Callback):
         model = self._validation.model.preprocessor
         if state.best is None or model.rank(row) >= model.rank(state.best):
             state.best = row
-        self._bar.report(row, model.metric)
+        self._bar.clear()
+        message = "Step %d, epoch %.1f, %.1f min: loss %.3f, validation loss %.3f, %s %.2f"
+        shown = (row[name] for name in ("step", "epoch", "minutes", "train_loss", "loss"))
+        log.info(message, *shown, model.metric.upper(), row[model.metric])
         self._close_row()
-
-
-class ProgressBar:
-    """Draws on standard error if that is a terminal. Validations are logged either way."""
-
-    def __init__(self) -> None:
-        self._bar = tqdm(
-            total=1.0,
-            bar_format="{percentage:3.0f}% |{bar}| {elapsed} {desc}",
-            disable=None if log.isEnabledFor(logging.INFO) else True,
-            miniters=0,
-            mininterval=0.5,
-            leave=False,
-        )
-
-    def update(self, progress: float, step: int, loss: float) -> None:
-        self._bar.set_description_str(f"step {step}, loss {loss:.3f}", refresh=False)
-        self._bar.update(progress - self._bar.n)
-
-    def report(self, row: dict[str, float], metric: str) -> None:
-        self._bar.clear()
-        log.info(
-            "Step %d, epoch %.1f, %.1f min: loss %.3f, validation loss %.3f, %s %.2f",
-            *(row[name] for name in ("step", "epoch", "minutes", "train_loss", "loss")),
-            metric.upper(),
-            row[metric],
-        )
-
-    def estimate(self, epoch_minutes: float, minutes_left: float) -> None:
-        self._bar.clear()
-        epoch, left = (datetime.timedelta(0, round(60 * m)) for m in (epoch_minutes, minutes_left))
-        rest = f", and the remaining steps {left}" if minutes_left else ""
-        log.info("At this rate an epoch takes %s%s.", epoch, rest)
-
-    def close(self) -> None:
-        self._bar.close()

@@ -56,8 +56,10 @@ class Trainer(DistributableModel):
                 total, coverage = map(tf.reduce_sum, self.network.step_losses(batch, training=True))
                 penalty = self.coverage_weight * coverage if self.options.coverage_weight else 0.0
                 loss = (total + penalty) / self.mean_tokens
-            gradients = tape.gradient(loss, learned, unconnected_gradients="zero")
-            gradients = list(map(tf.convert_to_tensor, gradients))
+            pairs = zip(tape.gradient(loss, learned), learned, strict=True)  # None: unused here.
+            gradients = [
+                tf.zeros(w.shape) if g is None else tf.convert_to_tensor(g) for g, w in pairs
+            ]
         tokens = tf.math.count_nonzero(batch["targets"] != PAD, dtype=tf.float32)
         if replica.num_replicas_in_sync > 1:
             sums = replica.all_reduce("SUM", [total, coverage, tokens, *gradients])

@@ -56,8 +56,7 @@ class Schema:
 
     @functools.cached_property
     def _read_record(self) -> Callable[..., tuple[Any, TypedRecord]]:
-        """Remembers recent records, since most in a corpus are repeats."""
-        return functools.lru_cache(maxsize=1 << 14)(self._encode)
+        return functools.lru_cache(1 << 14)(self._encode)  # Most records in a corpus are repeats.
 
     def read(self, records: Iterable[Record]) -> list[TypedRecord]:
         """Checks and encodes the records that hold a value, in a canonical order.
