@@ -1,6 +1,5 @@
 """From a model folder to a summarizer, and the choice of the backend that runs it."""
 
-import contextlib
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -109,12 +108,10 @@ def _backend(
 
 
 def store_graphs(folder: Path) -> None:
-    """Converts the folder's network to ONNX, unless it has its graphs already or is no network."""
+    """Converts the network anew even if it has graphs, since a user's layer may have changed."""
     stored = read_model(folder)
-    with contextlib.suppress(LookupError):
-        read_graphs(folder, stored)
-        return
     if not isinstance(model := restore(folder, {"backend": "keras"}), NeuralSummarizer):
+        log.info("%s holds no network, so it needs no graph.", folder)
         return
     from tablesum_tf.backends.conversion import convert
 

@@ -131,7 +131,7 @@ class SearchOptions(Options):
     max_length: int = option(
         120, "Most tokens in a summary, counted alike.", minimum=1, below=100_000
     )
-    block_ngrams: int = option(0, "Never repeat this many tokens in a row; 0 for no such rule.")
+    block_ngrams: int = option(0, "Never repeat this many tokens in a row; 0 allows.", below=2**31)
     length_penalty: float = option(
         1.0, "Summaries are ranked by log-probability / length ** this.", below=10
     )
@@ -167,8 +167,8 @@ class NetworkOptions(Options):
         "float32; or mixed_bfloat16, for training's matrix products on hardware that has it.",
         choices=("float32", "mixed_bfloat16"),
     )
-    attention_layer: str = option("", "A registered Keras layer to attend with: 'package>Class'.")
-    encoder_layer: str = option("", "A registered Keras layer to put after the encoder.")
+    attention_layer: str = option("", "From Python only: a registered layer to attend with.")
+    encoder_layer: str = option("", "From Python only: a registered layer to follow the encoder.")
 
 
 @dataclasses.dataclass(frozen=True)

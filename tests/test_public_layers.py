@@ -100,3 +100,31 @@ def test_the_examples_own_layers_train_and_then_serve_without_their_code(tmp_pat
     assert tablesum_tf.load(tmp_path).summarize(rows) == written
     with pytest.raises(TablesumError, match="no GatedRecordAttention registered as 'mine>Dot"):
         tablesum_tf.load(tmp_path, backend="keras")
+
+
+def test_attention_weights_can_be_the_target_of_a_keras_loss():
+    ids = keras.Input((None,), dtype="int32")
+    h = keras.layers.Embedding(9, 4, mask_zero=True)(ids)
+    model = keras.Model(ids, layers.SyntacticAttention()(h, h[:, 0]))
+    model.compile(loss="categorical_crossentropy", run_eagerly=True)
+    assert model.evaluate(np.array([[3, 0, 0]] * 2), np.eye(3)[[0, 0]], verbose=0) < 1e-5
+
+
+def test_an_own_layer_needs_no_mask_and_a_change_to_it_reaches_the_graph(tmp_path):
+    @keras.saving.register_keras_serializable("test")
+    class Scale(keras.layers.Layer):
+        def __init__(self, factor, **kwargs):
+            super().__init__(**kwargs)
+
+        def call(self, inputs):
+            return inputs * 2
+
+    settings = {"max_steps": 1, "model": "nhm", "encoder_layer": "test>Scale", **toy.SMALL}
+    with pytest.raises(TablesumError, match="Give test>Scale's own arguments defaults"):
+        tablesum_tf.train(toy.rows(9), tmp_path / "a", **settings)
+    Scale.__init__.__defaults__ = (2,)
+    tablesum_tf.train(toy.rows(9), tmp_path / "b", **settings, backend="onnx")
+    before = (tmp_path / "b" / "search.onnx").read_bytes()
+    Scale.call = lambda self, inputs: keras.ops.sin(inputs)
+    tablesum_tf.convert(tmp_path / "b")
+    assert b"Sin" not in before and b"Sin" in (tmp_path / "b" / "search.onnx").read_bytes()

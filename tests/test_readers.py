@@ -8,8 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import tablesum_tf
 from tablesum_tf import TablesumError
 from tablesum_tf.data import Record
+from tablesum_tf.io.documents import read_documents
 from tests.toy import read_tables
 
 CSV = "id,type,min,mode,summary\na,temperature,3,,Très froid à Orléans.\na,windDir,--,N,\n"
@@ -165,3 +167,21 @@ def test_encoding_names_another_for_every_command(cli, tmp_path, monkeypatch):
     scored = cli("score", "--predictions=a.csv", "--references=a.csv", "--unicode", flags[1])
     assert "ROUGE-1 100.00" in scored[1]
     assert "Unknown --encoding" in cli("summarize", "--input=a.csv", "--encoding=hex")[2]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("Кафе у дома", "cp1251"), ("Кафе у дома", "koi8-r"), ("你好世界", "gbk")],
+)
+def test_another_script_needs_its_encoding_which_leaves_utf8_files_alone(tmp_path, text, encoding):
+    (tmp_path / "a.csv").write_bytes(f"type,n,summary\na,1,{text}\n".encode(encoding))
+    (tmp_path / "written.txt").write_text(text, "utf-8")
+    paths = tmp_path / "written.txt", tmp_path / "a.csv"
+    with pytest.raises(TablesumError, match="Name its --encoding"):
+        tablesum_tf.score(*paths)
+    assert tablesum_tf.score(*paths, unicode=True, encoding=encoding)["rouge1"] == 100
+
+
+def test_unicode_text_without_a_nul_byte_is_known_by_its_mark(tmp_path):
+    (tmp_path / "a.txt").write_bytes("你好世界".encode("utf-16"))
+    assert [each.article for each in read_documents(tmp_path / "a.txt")] == ["你好世界"]

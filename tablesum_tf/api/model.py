@@ -75,7 +75,6 @@ class Model:
         """Writes the rows of `source` to a CSV, TSV or xlsx file, with a `summary` column."""
         if suffix(output) not in SHEETS:
             raise TablesumError(f"End {output} in one of {', '.join(SHEETS)}.")
-        refuse_overwriting(source, output)
         sources = self._read(source, heatmap)
         write_output(output, suffix(output), self._rows(sources, details=False), sources)
 

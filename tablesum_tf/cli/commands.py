@@ -1,5 +1,6 @@
 """Each command: its flags, and its call of the Python API. The docstrings are its help."""
 
+import itertools
 import json
 from collections.abc import Sequence
 from typing import Any
@@ -42,7 +43,9 @@ def summarize(flags: Flags, arguments: Sequence[str]) -> None:
     if kind == "auto" and suffix(output) in SHEETS:
         model.write_sheet(source, output, heatmap=heatmap)
     else:
-        write_output(output, kind, model.stream(source, details=kind == "jsonl", heatmap=heatmap))
+        # Lazily, so that an output that cannot be written is found before the input is read.
+        rows = (model.stream(each, details=kind == "jsonl", heatmap=heatmap) for each in [source])
+        write_output(output, kind, itertools.chain.from_iterable(rows))
 
 
 def train(flags: Flags, arguments: Sequence[str]) -> None:

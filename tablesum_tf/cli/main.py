@@ -32,7 +32,7 @@ def _dispatch(arguments: Sequence[str]) -> None:
     elif name == "--version":
         print(f"tablesum {tablesum_tf.__version__}")
     elif name in ("--help", "-h", "help"):
-        lines = [f"  {name:<10} {module.__doc__}" for name, module in COMMANDS.items()]
+        lines = [f"  {name:<10} {command.__doc__}" for name, command in COMMANDS.items()]
         print("Usage: tablesum COMMAND [flags]\n", *lines, sep="\n")
         print("\n`tablesum COMMAND --help` lists a command's flags.")
     else:

@@ -7,6 +7,7 @@ import gzip
 import io
 import os
 import pickle
+import re
 import shutil
 import sys
 import tempfile
@@ -111,22 +112,23 @@ def decode(raw: IO[bytes], name: str, encoding: str) -> IO[str]:
     except UnicodeDecodeError:
         collections.deque(chunks, 0)
         is_utf8 = False
-    if head.startswith(codecs.BOM_UTF8):
-        encoding = "utf-8-sig"
-    return io.TextIOWrapper(raw, encoding or ("utf-8" if is_utf8 else _detect(head, name)))
+    if is_utf8 and not (encoding and b"\x1b" in head):  # An escape starts ISO-2022's shifts.
+        encoding = "utf-8-sig" if head.startswith(codecs.BOM_UTF8) else "utf-8"
+    return io.TextIOWrapper(raw, encoding or _detect(head, name))
 
 
 def _detect(head: bytes, name: str) -> str:
-    """What Windows programs save: Unicode text, which has NUL bytes, or else Windows-1252."""
+    """What Windows programs save: Unicode text, or else Windows-1252, in which no language has
+    four accented letters in a row."""
     import charset_normalizer
 
-    wide = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-    choices, threshold = (wide, 0.5) if b"\0" in head else (["cp1252"], 100)
-    match = charset_normalizer.from_bytes(head, cp_isolation=choices, threshold=threshold).best()
-    if match is None:
-        raise UnicodeError
-    if match.encoding == "cp1252":
+    if b"\0" not in head and not re.search(rb"^\xff\xfe|^\xfe\xff|[\xb8-\xff]{4}", head):
         log.warning("%s is not UTF-8; reading it as Windows-1252. --encoding names another.", name)
+        return "cp1252"
+    wide = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+    match = charset_normalizer.from_bytes(head, cp_isolation=wide, threshold=0.5).best()
+    if match is None or not (match.bom or b"\0" in head):
+        raise UnicodeError
     return match.encoding
 
 

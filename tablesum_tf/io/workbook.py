@@ -70,10 +70,10 @@ def _find_header(book: Any, name: str, columns: Collection[str], wanted: str) ->
         sheet.reset_dimensions()  # Some programs store a wrong size, which would cut rows off.
         top = itertools.islice(sheet.iter_rows(values_only=True), LINES_TO_SEARCH)
         fits |= {(sheet, at): header_fit(cells, columns) for at, cells in enumerate(top)}
-    most = max((found for found, _ in fits.values()), default=0)
-    if not most:
+    best = max((found for found, _ in fits.values()), default=0)
+    if not best:
         raise no_header(name, columns)
-    first, *others = dict.fromkeys(sheet for (sheet, _), fit in fits.items() if fit[0] == most)
+    first, *others = dict.fromkeys(sheet for (sheet, _), fit in fits.items() if fit[0] == best)
     if others:
         message = "%s: reading only the sheet %r. %r has such columns too; --sheet chooses."
         log.warning(message, name, first.title, others[0].title)

@@ -51,7 +51,10 @@ class AdditiveAttention(keras.layers.Layer):
 
     def __init__(self, log: bool = False, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.log, self.supports_masking = log, True
+        self.log = log
+
+    def compute_mask(self, inputs: Any, previous_mask: Any) -> None:
+        """The weights are one distribution, which a loss must see whole."""
 
     def build(self, keys_shape: Sequence[int], state_shape: Sequence[int]) -> None:
         self.w_s = self.add_weight((state_shape[-1], keys_shape[-1]), name="W_s")

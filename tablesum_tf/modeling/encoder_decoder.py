@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import inspect
 import types
 from collections.abc import Callable
 from typing import Any
@@ -44,7 +45,7 @@ class EncoderDecoder(Network):
         """The layers that `remember` and `attend` use. `size` is that of a key."""
         options = self.options
         if options.encoder_layer:
-            self.encoder_layer = _registered(options.encoder_layer)(name="encoder_layer")
+            self.encoder_layer = _registered(options.encoder_layer, name="encoder_layer")
             self.encoder_layer.supports_masking = True
         if options.gate != "none":
             gate = StaticSelectiveGate if options.gate == "static" else DynamicSelectiveGate
@@ -52,9 +53,8 @@ class EncoderDecoder(Network):
         self.keys = Dense(size, use_bias=False, name="keys")
         if options.coverage_input:
             self.coverage_keys = Dense(size, None, False, "zeros", name="coverage")
-        if options.attention_layer:
-            attention = _registered(options.attention_layer, attention)
-        self.attention = attention(log=True, name=name)
+        make = functools.partial(_registered, options.attention_layer, attention)
+        self.attention = (make if options.attention_layer else attention)(log=True, name=name)
 
     def encode(self, inputs: Tensors, training: bool = False) -> tuple[Tensors, Tensors]:
         """Returns the memory, which no step changes, and the decoder's first state."""
@@ -84,7 +84,9 @@ class EncoderDecoder(Network):
             hidden: `(batch, units)`, the decoder's first state.
         """
         if self.options.encoder_layer:
-            items = tf.identity(self.encoder_layer(items, mask=mask, training=training))
+            takes = inspect.signature(self.encoder_layer.call).parameters
+            given = {"mask": mask} if "mask" in takes else {}
+            items = tf.identity(self.encoder_layer(items, training=training, **given))
         zeros = tf.zeros_like(items[..., 0])
         memory: Tensors = {"whole": whole} if self.options.gate == "dynamic" else {}
         state = {"hidden": hidden, "context": tf.zeros_like(items[:, 0]), "log_attention": zeros}
@@ -193,11 +195,14 @@ class EncoderDecoder(Network):
         return {"search": search, "trace": self.trace}
 
 
-def _registered(name: str, kind: type = keras.layers.Layer) -> Any:
-    found = keras.saving.get_registered_object(name)
+def _registered(key: str, kind: type = keras.layers.Layer, /, **arguments: Any) -> Any:
+    found = keras.saving.get_registered_object(key)
     if not isinstance(found, type) or not issubclass(found, kind):
         raise TablesumError(
-            f"Keras has no {kind.__name__} registered as {name!r}. Import the module that defines "
-            "it with @keras.saving.register_keras_serializable, and name it like 'package>Class'."
+            f"Keras has no {kind.__name__} registered as {key!r}. In Python, import the module "
+            "that registers it as 'package>Class', with @keras.saving.register_keras_serializable."
         )
-    return found
+    try:
+        return found(**arguments)
+    except TypeError as error:
+        raise TablesumError(f"Give {key}'s own arguments defaults: {error}.") from error

@@ -34,8 +34,8 @@ from tablesum_tf.training.run_folder import STARTING_MODEL, Card, RunFolder, Run
 _FREE_ON_RESUME = {n for g in (Budget, Placement, FileOptions, BackendOptions) for n in g.names()}
 _FREE_ON_RESUME |= {"recompute"}
 # Options of a network that no weight's shape or meaning depends on.
-_FREE = {"dropout", "word_dropout", "cell_dropout", "sized", "max_target"}
-_FREE |= {"vocabulary_size", "least_count", "recompute", "precision"}
+_FREE_IN_FINE_TUNING = {"dropout", "word_dropout", "cell_dropout", "sized", "max_target"}
+_FREE_IN_FINE_TUNING |= {"vocabulary_size", "least_count", "recompute", "precision"}
 
 
 class Plan(NamedTuple):
@@ -63,15 +63,15 @@ def make_plan(
     base = None
     if earlier and started_from and started_from.items() <= earlier.request.items():
         # The folder now holds all that it took from that model, which may be gone.
-        base = Base(model_dir, model, schema, earlier.hashes[STARTING_MODEL])
+        base = StartingModel(model_dir, model, schema, earlier.hashes[STARTING_MODEL])
     elif init_from is not None:
         if (start := loading.find_model(init_from)).resolve() == model_dir.resolve():
             raise TablesumError("--init_from keeps its model as it is. Name a new --model_dir.")
         loading.warn_if_untrained(start)
-        base = Base(start, model, schema)
+        base = StartingModel(start, model, schema)
     name = base.name if base else model or _family_of(data, given).default_model
     preset, family = preset or config.DEFAULT_PRESET, config.family_of(name)
-    request = {"model": name, "preset": preset, **started_from, **_lasting(given, given)}
+    request = {"model": name, "preset": preset, **started_from, **_fixed_on_resume(given, given)}
     settings = config.resolve(name, preset, {**(base.settings(given) if base else {}), **given})
     learns = name != family.baseline
 
@@ -103,11 +103,11 @@ def make_plan(
         **({"fine-tuned from": Path(init_from).name} if init_from else {}),
     }
     hashes = {**dataset.hashes, STARTING_MODEL: base.digest if base else "none"}
-    identity = RunIdentity(request, _lasting(settings, settings), hashes)
+    identity = RunIdentity(request, _fixed_on_resume(settings, settings), hashes)
     return Plan(dataset, settings, folder, identity, Card(name, facts, settings if learns else {}))
 
 
-class Base:
+class StartingModel:
     """The model that `--init_from` starts from."""
 
     def __init__(self, folder: Path, model: str | None, schema: object, sha256: str = "") -> None:
@@ -124,7 +124,7 @@ class Base:
             )
         group = TableOptions if header["family"] == config.TABLES.name else DocumentOptions
         options = group.pick(self._settings).to_json()
-        self.architecture = {name: value for name, value in options.items() if name not in _FREE}
+        self.architecture = {k: v for k, v in options.items() if k not in _FREE_IN_FINE_TUNING}
         self.digest = sha256 or hashlib.sha256((self.folder / WEIGHTS).read_bytes()).hexdigest()
 
     def settings(self, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -142,7 +142,7 @@ def _newer_settings(
 ) -> dict[str, Any]:
     """The settings that did not exist when a run began. It has their defaults."""
     defaults = family.checked({"max_steps": 1})
-    newer = _lasting(defaults, defaults.keys() - earlier.settings.keys())
+    newer = _fixed_on_resume(defaults, defaults.keys() - earlier.settings.keys())
     for name, default in newer.items():
         if given.get(name, default) != default:
             raise TablesumError(
@@ -172,6 +172,6 @@ def _stored_schema(folder: RunFolder) -> Schema | None:
     return None
 
 
-def _lasting(settings: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
+def _fixed_on_resume(settings: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
     """Those that a resumed run must repeat."""
     return {name: settings[name] for name in names if name not in _FREE_ON_RESUME}

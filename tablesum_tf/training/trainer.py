@@ -21,7 +21,7 @@ class Trainer(DistributableModel):
     """
 
     def __init__(self, network: Network, options: TrainingOptions, mean_tokens: float = 1) -> None:
-        super().__init__(name="learner")
+        super().__init__(name="trainer")
         self.network, self.options, self.mean_tokens = network, options, mean_tokens
         learned = network.trainable_weights
         self.averages = [

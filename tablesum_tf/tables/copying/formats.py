@@ -9,7 +9,7 @@ from tablesum_tf.data import TypedRecord
 from tablesum_tf.tables.schema.dates import date_fields, ordinal_suffix
 from tablesum_tf.tables.schema.numbers import plain
 
-EXACT = 15  # As `max_decimals` decimals: all that the cell has.
+EXACT = 15  # As a number of decimals: all that the cell has.
 _CARDINALS = """zero one two three four five six seven eight nine ten eleven twelve thirteen
     fourteen fifteen sixteen seventeen eighteen nineteen twenty""".split()
 _ORDINALS = """zeroth first second third fourth fifth sixth seventh eighth ninth tenth eleventh
