@@ -9,11 +9,12 @@ MODELS ?=
 FLAGS ?=
 
 .PHONY: demo install install-benepar install-bllip test lint reproduce-weathergov reproduce-cnndm \
-	reproduce-e2e benchmark docs
+	news reproduce-e2e benchmark docs
 
 demo: install
 	$(BIN)/tablesum summarize --input=examples/forecast.csv --heatmap=runs/demo/heatmap.png
 	@echo "The heatmap is runs/demo/heatmap.png"
+	$(BIN)/tablesum summarize --input=examples/story.txt
 
 install: .venv/installed
 
@@ -24,9 +25,12 @@ install: .venv/installed
 	touch $@
 
 # Each parser's target installs its library, then its model.
-install-benepar: install
+install-benepar: .venv/benepar
+
+.venv/benepar: .venv/installed
 	$(PIP) --editable ".[benepar]"
 	USE_TF=0 $(BIN)/python -c "import benepar; benepar.download('benepar_en3', raise_on_error=True)"
+	touch $@
 
 install-bllip: install
 	$(PIP) --editable ".[bllip]"
@@ -44,9 +48,16 @@ reproduce-weathergov: install
 	$(BIN)/python -m experiments.reproduce_weathergov --split=$(SPLIT) --preset=$(PRESET) \
 		$(if $(MODELS),--models="$(MODELS)") $(FLAGS)
 
-reproduce-cnndm: install
+# Downloaded stories have no trees, so they need a parser: benepar, unless FLAGS names another.
+HAS_TREES = $(if $(TABLESUM_DATA),$(wildcard $(TABLESUM_DATA)/cnn))$(findstring --parser,$(FLAGS))
+reproduce-cnndm: install $(if $(HAS_TREES),,install-benepar)
 	$(BIN)/python -m experiments.reproduce_cnndm --corpus=$(CORPUS) --preset=$(PRESET) \
 		$(if $(MODELS),--models="$(MODELS)") $(if $(MAX_SOURCE),--max_source=$(MAX_SOURCE)) $(FLAGS)
+
+# Retrains the bundled news model, and scores it.
+news:
+	$(MAKE) reproduce-cnndm CORPUS=both MODELS=compressive
+	$(BIN)/python -m experiments.bundle news
 
 reproduce-e2e: install
 	$(BIN)/python -m experiments.reproduce_e2e $(if $(MODELS),--models="$(MODELS)") $(FLAGS)

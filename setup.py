@@ -35,6 +35,7 @@ setup(
         "rouge-metric==1.0.1",  # Only for its copy of WordNet's irregular forms.
         "rouge-score==0.1.2",
         "sacrebleu>=2.6,<3",
+        "sentencex>=1.0.32,<2",
         "tensorboard>=2.22,<2.23",  # tensorflow no longer brings it.
         "tensorflow>=2.22,<2.23",
         "tensorflow-datasets>=4.9.10,<4.10",

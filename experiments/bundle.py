@@ -1,16 +1,17 @@
-"""Copies the finished `mham_plus` run of the paper split into the package, with a fuller card."""
+"""Copies a finished run into the package, with a fuller card: `weathergov` or `news`."""
 
 import json
 import shutil
+import sys
 
-from experiments import markdown_tables, provenance, weathergov_tables
+from experiments import cnndm_tables, markdown_tables, provenance, weathergov_tables
+from experiments.markdown_tables import Result
 from tablesum_tf.io import files
 from tablesum_tf.loading import BUNDLED
 from tablesum_tf.modeling.folder import CARD
 
-_RUN = provenance.ROOT / "runs" / "weathergov" / "paper" / "mham_plus"
-_TARGET = BUNDLED / "weathergov"
-_INTRODUCTION = """# The bundled WeatherGov model
+_RUNS = {"weathergov": "weathergov/paper/mham_plus", "news": "cnndm/compressive-both"}
+_WEATHERGOV = """# The bundled WeatherGov model
 
 `mham_plus`, trained on the paper split of WeatherGov (Liang, Jordan and Klein, 2009) by
 `make reproduce-weathergov` at commit {commit}. It writes an English forecast for one day or night.
@@ -25,19 +26,44 @@ no cell holds, such as hours and amounts of rain. It is a demonstration, not a s
 
 Tables in this split have close neighbours in training. Expect less on tables from elsewhere.
 """
+_NEWS = """# The bundled news model
+
+`compressive`, trained by `make news` on stories of CNN/Daily Mail (Hermann et al., 2015; See et
+al., 2017) from 2007 to 2015. It keeps a few sentences of an English news story, and cuts asides
+from them. It holds weights and a list of words, and none of the stories.
+
+It favours what those publishers put in their highlights. A sentence can mislead without its
+neighbours, so check a summary against the story before you rely on it.
+
+## Scores
+
+{scores}
+"""
 
 
-def main() -> None:
-    result = json.loads((_RUN / "scores.json").read_text(encoding="utf-8"))
-    _TARGET.mkdir(parents=True, exist_ok=True)
-    for path in (_RUN / "model").iterdir():
+def _scores(folder: str) -> Result:
+    result: Result = json.loads((provenance.ROOT / "runs" / folder / "scores.json").read_bytes())
+    return result
+
+
+def main(name: str) -> None:
+    result, target = _scores(_RUNS[name]), BUNDLED / name
+    target.mkdir(parents=True, exist_ok=True)
+    for path in (provenance.ROOT / "runs" / _RUNS[name] / "model").iterdir():
         if path.is_file():
-            shutil.copyfile(path, _TARGET / path.name)
-    _title, _, facts = (_TARGET / CARD).read_text(encoding="utf-8").partition("\n")
-    scores = markdown_tables.scores([result], weathergov_tables.METRICS)
-    introduction = _INTRODUCTION.format(**result, scores=scores)
-    files.write_text(_TARGET / CARD, introduction + facts)
+            shutil.copyfile(path, target / path.name)
+    _title, _, facts = (target / CARD).read_text(encoding="utf-8").partition("\n")
+    if name == "news":
+        introduction = _NEWS.format(
+            scores=cnndm_tables.scores(_scores("cnndm/lead3-both"), [result])
+        )
+    else:
+        scores = markdown_tables.scores([result], weathergov_tables.METRICS)
+        introduction = _WEATHERGOV.format(**result, scores=scores)
+    files.write_text(target / CARD, introduction + facts)
 
 
 if __name__ == "__main__":
-    main()
+    if len(sys.argv) != 2 or sys.argv[1] not in _RUNS:
+        sys.exit(__doc__)
+    main(sys.argv[1])

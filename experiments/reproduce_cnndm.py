@@ -1,15 +1,16 @@
 """Trains, decodes and scores the document models on CNN/Daily Mail, beside the paper's tables."""
 
+import dataclasses
 import gc
-import itertools
-import re
+import json
+import statistics
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import tablesum_tf
-from experiments import cnndm_tables, provenance, runs
+from experiments import cnndm_data, cnndm_tables, inspection, provenance, runs
 from experiments.markdown_tables import Result
 from tablesum_tf import config
 from tablesum_tf.cli.flags import Flags
@@ -17,146 +18,180 @@ from tablesum_tf.cli.main import run_command
 from tablesum_tf.data import Document, digest
 from tablesum_tf.datasets import cnn_dailymail
 from tablesum_tf.datasets.cnn_dailymail import Parts
+from tablesum_tf.documents.lead import TruncationSummarizer
 from tablesum_tf.documents.parsers.interface import DEFAULT_PARSER, open_parser
-from tablesum_tf.errors import log
-from tablesum_tf.io.documents import Documents, read_documents
+from tablesum_tf.documents.preprocessor import Seq2SeqPreprocessor
+from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.io.writer import emit
-from tablesum_tf.metrics.novelty import novel_share, words_in
-from tablesum_tf.options import SourceOptions
+from tablesum_tf.metrics.novelty import novel_share
+from tablesum_tf.options import Options, option
 from tablesum_tf.training.run_folder import RunFolder
 
-FAMILY = config.DOCUMENTS
+FAMILY, METRICS = config.DOCUMENTS, [*cnndm_tables.METRICS]
 # Each of the paper's claims is one of these comparisons.
 BASELINES = {
-    "pointer": ["seq2seq"],
+    "selective_gate": ["seq2seq"],
     "pointer_coverage": ["pointer"],
-    "static_gate": ["pointer_coverage"],
-    "syntax": ["pointer_coverage"],
-    "dynamic_gate": ["pointer_coverage", "static_gate"],
-    "syntax_dynamic": ["lead3", "pointer_coverage", "syntax", "dynamic_gate"],
+    **{name: ["pointer_coverage"] for name in ("static_gate", "syntax", "dynamic_gate")},
+    "syntax_dynamic": ["lead3", "pointer_coverage"],
 }
-_PARSED_CNN, _TFDS = "TABLESUM_DATA/cnn", "TFDS cnn_dailymail 3.4.0"
-_MAX_VALIDATION_STORIES = 500
-_OPENING_WORDS = 60  # The best of 40, 50, 60, 70 and 80 on CNN's validation stories.
+MAX_DOWNLOADED_STORIES = 20_000  # For the `cpu` and `equations` presets, since each is parsed.
+_LONG_STORY = 500  # Words that are sure to make 1,400 words and symbols.
+
+
+@dataclasses.dataclass(frozen=True)
+class Sample(Options):
+    max_stories: int = option(0, "Train on only this many of the first stories; 0 for all.")
 
 
 def main(arguments: Sequence[str]) -> None:
     flags = Flags("python -m experiments.reproduce_cnndm", __doc__)
     flags.add_choice("corpus", list(cnn_dailymail.PUBLISHERS), "cnn, dailymail or both.")
-    flags.add("max_stories", "Train on only this many of the first stories.", int)
+    flags.add_options([Sample])
     runs.add_shared_flags(flags, FAMILY)
     given = {name: value for name, value in flags.parse(arguments).items() if value is not None}
     corpus, preset = given.pop("corpus"), given.pop("preset")
-    listed = [FAMILY.baseline, *given.pop("models", [FAMILY.default_model])]
-    models = runs.chosen_models(listed, FAMILY)
+    models = runs.chosen_models([FAMILY.baseline, *given.pop("models", ["syntax_dynamic"])], FAMILY)
     runs_dir, publish = Path(given.pop("runs_dir", "runs")), given.pop("publish", False)
-    settings = runs.read_settings([f"cnndm/{preset}"], FAMILY.groups, given)
-    if (most_stories := settings.pop("max_stories", None)) is not None and most_stories < 1:
-        raise tablesum_tf.TablesumError(f"--max_stories must be at least 1, not {most_stories}.")
-    resolved = [config.resolve(model, preset, settings) for model in models]
+    plans = {model: _settings(model, preset, given) for model in models}
+    if not cnn_dailymail.from_folders(corpus) and any(map(_needs_trees, plans.values())):
+        open_parser(given.get("parser") or DEFAULT_PARSER)  # Fails now, not after the download.
 
-    commit = provenance.commit()
-    needs_trees = any(each["syntax"] for each in resolved)
-    stories, source = _load(corpus, resolved[0], needs_trees, runs_dir)
-    parsed = {**stories, "train": _first(stories["train"], most_stories)}
-    if source == _PARSED_CNN:
-        settings["parser"] = cnn_dailymail.GIVEN_TREES_PARSER
-    elif needs_trees:
-        parsed = _with_trees(parsed, f"{corpus}-{most_stories or 'all'}", resolved[0], runs_dir)
+    commit, (stories, source) = provenance.commit(), cnndm_data.load(corpus, runs_dir)
     suffix = "" if corpus == "cnn" else f"-{corpus}"
-    folders = {
-        name: runs_dir / "cnndm" / (name + suffix + runs.variant(preset, given))
-        for name in FAMILY.models
-    }
-    folders[FAMILY.baseline] = runs_dir / "cnndm" / (FAMILY.baseline + suffix)
+    variant = runs.variant(preset, {k: v for k, v in given.items() if k != "backend"})
+    folders = {name: runs_dir / "cnndm" / (name + suffix + variant) for name in FAMILY.models}
+    folders[FAMILY.baseline] = runs_dir / "cnndm" / (FAMILY.baseline + suffix)  # Serves them all.
     results = []
-    for model in models:
-        parts = stories if model == FAMILY.baseline else parsed  # One lead3 serves every variant.
+    for model, plan in plans.items():
         result = {"model": model, "corpus": corpus, "source": source, "preset": preset}
-        result |= {"commit": commit, **_run(model, preset, settings, parts, folders)}
+        if model == FAMILY.baseline:
+            result |= _run_baselines(stories, corpus, folders[model], runs_dir)
+        else:
+            # If one model reads trees, all do, so that `--max_source` leaves all the same words.
+            syntax = any(each.resolved["syntax"] for each in plans.values())
+            parts = _prepare(stories, source, corpus, plan, syntax, runs_dir / "cnndm" / "trees")
+            if corpus == "both" and model in config.SELECTORS:  # It is also scored on CNN alone.
+                parts["cnn"] = cnndm_data.load("cnn", runs_dir)[0]["test"]
+            result |= _run(model, preset, plan.given, parts, folders)
         name = f"cnndm-{folders[model].name}" if publish else None
-        results.append(runs.record(result, folders[model], name))
+        results.append(runs.record({**result, "commit": commit}, folders[model], name))
         gc.collect()
     emit(cnndm_tables.report(results) + "\n")
 
 
-def _load(
-    corpus: str, settings: dict[str, Any], needs_trees: bool, runs_dir: Path
-) -> tuple[Parts, str]:
-    """Returns the stories, and where they came from."""
-    if corpus == "cnn" and (parts := cnn_dailymail.parsed_cnn()):
-        if settings["parser"]:
-            raise tablesum_tf.TablesumError(f"{_PARSED_CNN} already has trees. Leave out --parser.")
-        return parts, _PARSED_CNN
-    if needs_trees:
-        open_parser(settings["parser"] or DEFAULT_PARSER)  # Fails now, not after the download.
-    with runs.using_tfds():
-        parts = cnn_dailymail.from_tfds(corpus, runs_dir / "tensorflow_datasets")
-    parts["validation"] = list(itertools.islice(parts["validation"], _MAX_VALIDATION_STORIES))
-    return parts, _TFDS
+class _Plan(NamedTuple):
+    given: dict[str, Any]  # For `train`.
+    resolved: dict[str, Any]
+    max_stories: int | None
+    is_table_iv: bool
+    is_full_size: bool
 
 
-def _first(stories: Iterable[Document], count: int | None) -> Documents:
-    return Documents(lambda: itertools.islice(stories, count))
+def _settings(model: str, preset: str, given: dict[str, Any]) -> _Plan:
+    is_table_iv = "max_source" in given and model not in config.SELECTORS
+    names = (
+        ["selector"] if model in config.SELECTORS else [preset, f"{preset}-length" * is_table_iv]
+    )
+    settings = runs.read_settings(
+        [f"cnndm/{n}" for n in names if n], [*FAMILY.groups, Sample], given
+    )
+    count = Sample(settings.pop("max_stories") or 0).max_stories or None
+    return _Plan(
+        settings, config.resolve(model, preset, settings), count, is_table_iv, preset == "paper"
+    )
 
 
-def _with_trees(parts: Parts, name: str, settings: dict[str, Any], runs_dir: Path) -> Parts:
-    """If one model needs trees, all get them, so that `max_source` leaves all the same words."""
-    options = SourceOptions.pick(settings).to_json()
-    folder = runs_dir / "cnndm" / "trees" / f"{name}-{digest(options)[:12]}"
-    paths = {part: folder / f"{part}.jsonl.gz" for part in parts}
-    for part, path in paths.items():
-        if not path.exists():
-            tablesum_tf.parse(parts[part], path, **options)
-    return {part: read_documents(path) for part, path in paths.items()}
+def _needs_trees(plan: _Plan) -> bool:
+    return bool(plan.resolved["syntax"] or plan.resolved["cut"])
+
+
+def _prepare(
+    stories: Parts, source: str, corpus: str, plan: _Plan, syntax: bool, trees: Path
+) -> Parts:
+    count, settings = plan.max_stories, plan.resolved
+    if source == cnndm_data.TFDS and not plan.is_full_size:
+        count = count or MAX_DOWNLOADED_STORIES
+    min_words = _LONG_STORY * (plan.is_table_iv and not plan.is_full_size)
+    parts = {**stories, "train": cnndm_data.first(stories["train"], count, min_words)}
+    folder = trees / f"{corpus}-{count or 'all'}{'-long' * bool(min_words)}"
+    if source == cnndm_data.TFDS:
+        for part in parts if syntax else ["train"] * settings["cut"]:
+            parts[part] = cnndm_data.parsed(parts[part], part, settings, folder)
+        return parts
+    if settings["parser"]:
+        raise TablesumError(f"The stories in {source} come with trees. Leave out --parser.")
+    if not settings["cut"]:
+        plan.given["parser"] = cnn_dailymail.GIVEN_TREES_PARSER
+    if plan.is_table_iv:
+        return {
+            k: cnndm_data.extended(v, k, settings["max_source"], folder) for k, v in parts.items()
+        }
+    return parts
+
+
+def _references(stories: Iterable[Document]) -> list[dict[str, Any]]:
+    return [{"id": story.id, "summary": story.summaries[0]} for story in stories]
+
+
+def _score(texts: Iterable[str], stories: Sequence[Document]) -> Result:
+    return tablesum_tf.score(
+        list(texts), [story.summaries[0] for story in stories], metrics=METRICS
+    )
+
+
+def _run_baselines(parts: Parts, corpus: str, folder: Path, runs_dir: Path) -> Result:
+    """Lead-3, plain truncation, and the corpus's sizes. They are measured once."""
+    if (folder / runs.SCORES).exists():
+        earlier: Result = json.loads((folder / runs.SCORES).read_text("utf-8"))
+        if "sizes" in earlier:
+            return earlier
+    test, validation = list(parts["test"]), list(parts["validation"])
+    lead = tablesum_tf.train(validation, folder / runs.MODEL, validation=validation, model="lead3")
+    truncation = TruncationSummarizer(validation)
+    opening = _score((each.text for each in truncation.generate(test)), test)
+    corpora = ["cnn", "dailymail", "both"] if corpus == "both" else [corpus]
+    return {
+        **runs.evaluate(lead.summarize_rows(test), _references(test), METRICS, folder, {}),
+        **runs.training_facts(folder),
+        "opening": {**opening, "words": truncation.words},
+        "sizes": {c: cnndm_data.sizes(cnndm_data.load(c, runs_dir)[0]["train"]) for c in corpora},
+    }
 
 
 def _run(
     model: str, preset: str, settings: dict[str, Any], parts: Parts, folders: dict[str, Path]
 ) -> Result:
-    folder, learns = folders[model], model != FAMILY.baseline
+    folder, validation, test = folders[model], list(parts["validation"]), list(parts["test"])
+    model_dir = folder / runs.MODEL
     trained = tablesum_tf.train(
-        parts["train"],
-        folder / runs.MODEL,
-        validation=parts["validation"],
-        model=model,
-        **({"preset": preset, **settings} if learns else {}),
+        parts["train"], model_dir, validation=validation, model=model, preset=preset, **settings
     )
-    test = list(parts["test"])
     log.info("Decoding and scoring %d test stories with %s.", len(test), model)
-    rows = trained.summarize_rows(test)
-    references = [{"id": story.id, "summary": story.summaries[0]} for story in test]
+    preprocessor = trained._preprocessor
+    rows, references = trained.summarize_rows(test), _references(test)
     baselines = {name: folders[name] for name in BASELINES.get(model, [])}
-    result = runs.evaluate(rows, references, [*cnndm_tables.METRICS], folder, baselines)
-    leads = tablesum_tf.load(folders[FAMILY.baseline] / runs.MODEL).summarize(test)
-    result["originality"] = _originality([row["summary"] for row in rows], test, leads)
-    if not learns:
-        truths = [story.summaries[0] for story in test]
-        openings = [_opening(story.article) for story in test]
-        result |= {
-            "references": _originality(truths, test, leads),
-            "opening": tablesum_tf.score(openings, truths, metrics=[*cnndm_tables.METRICS])
-            | {"words": _OPENING_WORDS},
-        }
-    result["training_stories"] = sum(1 for _ in parts["train"])
-    identity = RunFolder(folder / runs.MODEL).earlier_run()
-    hashes = {"test": digest(references), **(identity.hashes if identity else {})}
-    return {**result, **runs.training_facts(folder), "data_sha256": hashes}
-
-
-def _originality(texts: list[str], stories: list[Document], leads: list[str]) -> Result:
-    articles = [story.article for story in stories]
+    result = runs.evaluate(rows, references, METRICS, folder, baselines) | runs.training_facts(
+        folder
+    )
+    texts, articles = [row["summary"] for row in rows], [story.article for story in test]
+    result["novel"] = [novel_share(texts, articles, order) for order in (1, 2, 3)]
+    if cnn := list(parts.get("cnn", ())):
+        result["cnn"] = _score(trained.summarize(cnn), cnn)
+    if isinstance(preprocessor, Seq2SeqPreprocessor):
+        read = list(preprocessor.read(test))
+        result["source_length"] = statistics.fmean(len(preprocessor.items(each)) for each in read)
+        if preprocessor.options.select:
+            result["selected"] = _score((each.article for each in read), test)
+        if preprocessor.options.gate != "none" or preprocessor.options.syntax:
+            result["knock_outs"] = inspection.knock_outs(model_dir, validation)
+        if (preprocessor.options.gate, preprocessor.options.gate_form) == ("dynamic", "vector"):
+            inspection.draw_saliency(model_dir, validation[0], folder / "saliency.png")
+    identity = RunFolder(model_dir).earlier_run()
     return {
-        "words": sum(len(words_in(text)) for text in texts) / len(texts),
-        **{f"novel_{order}": novel_share(texts, articles, order) for order in (1, 2, 3)},
-        **{f"lead_{order}": 100 - novel_share(texts, leads, order) for order in (1, 3)},
+        **result,
+        "data_sha256": {"test": digest(references), **(identity.hashes if identity else {})},
     }
-
-
-def _opening(article: str) -> str:
-    """A baseline that, unlike lead-3, has about the best length. It keeps the line ends."""
-    ends = [word.end() for word in itertools.islice(re.finditer(r"\S+", article), _OPENING_WORDS)]
-    return article[: max(ends, default=0)]
 
 
 if __name__ == "__main__":

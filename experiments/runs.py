@@ -26,7 +26,7 @@ _FLAG_FILES = Path(__file__).parent / "presets"
 
 
 def add_shared_flags(flags: Flags, family: config.Family) -> None:
-    flags.add_choice("preset", list(family.presets), "cpu or paper.")
+    flags.add_choice("preset", list(family.presets), "The sizes and optimiser.")
     flags.add("models", f"Any of {', '.join(family.models)}; or all.", list)
     add_output_flags(flags)
     flags.add_options(family.groups)

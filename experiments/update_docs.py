@@ -13,13 +13,19 @@ from experiments import (
     weathergov_tables,
 )
 from experiments.benchmark import report
-from experiments.markdown_tables import Result, table, with_interval
+from experiments.markdown_tables import Result, table
 from tablesum_tf.datasets.weathergov import SPLITS
 from tablesum_tf.io import files
 
 PAGES = [
     provenance.ROOT / name
-    for name in ("README.md", "docs/performance.md", "docs/results.md", "docs/training.md")
+    for name in (
+        "README.md",
+        "docs/performance.md",
+        "docs/results.md",
+        "docs/training.md",
+        "docs/cnndm.md",
+    )
 ]
 _BLOCK = re.compile(r"(<!-- results: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
@@ -52,17 +58,29 @@ def _table_blocks() -> dict[str, str]:
     }
 
 
-def _document_blocks() -> dict[str, str]:
-    metrics = cnndm_tables.METRICS
-    lead, full = runs = [_read("cnndm-lead3"), _read("cnndm-syntax_dynamic")]
-    rows = [
-        [f"`{run['model']}`", *(with_interval(run[m], run["intervals"][m]) for m in metrics)]
-        for run in runs
+def _read_all(pattern: str) -> list[Result]:
+    return [
+        _read(name) for name in sorted(p.stem for p in provenance.RESULTS.glob(f"{pattern}.json"))
     ]
-    ours, opening = " / ".join(f"{full[name]:.1f}" for name in metrics), cnndm_tables.opening(lead)
+
+
+def _document_blocks() -> dict[str, str]:
+    cnn, both = _read("cnndm-lead3"), _read("cnndm-lead3-both")
+    selectors = _read_all("cnndm-compressive-both")
+    (news,), ablation = selectors, _read_all("cnndm-*-equations*")
+    headline = [
+        [name, cnndm_tables.slashed(each)]
+        for name, each in {**cnndm_tables.baselines(both), "The bundled `news`": news}.items()
+    ]
+    on_cnn = [{"model": "compressive", **news["cnn"]}, _read("cnndm-syntax_dynamic")]
     return {
-        "cnn-headline": f"On CNN, `{full['model']}` scores {ours} in ROUGE-1 / 2 / L. {opening}",
-        "cnn": f"{table(['Model', *metrics.values()], rows)}\n\n{opening}",
+        "news-headline": table(["CNN/Daily Mail", "ROUGE-1 / 2 / L"], headline),
+        "table-1": cnndm_tables.sizes(both),
+        "table-2": cnndm_tables.scores(cnn, on_cnn),
+        "table-3": cnndm_tables.scores(both, selectors),
+        "table-4": cnndm_tables.lengths(cnn, _read_all("cnndm-syntax_dynamic-max_source=*")),
+        "ablation": cnndm_tables.ablation(cnn, ablation),
+        "effects": cnndm_tables.effects(ablation),
     }
 
 

@@ -11,7 +11,12 @@ DEFAULT_PRESET = "cpu"
 _TRAINING = (options.Budget, options.Placement, options.TrainingOptions)
 _RUNNING = (options.SearchOptions, options.FileOptions, options.BackendOptions)
 _READING_TABLES = (options.GroundingOptions, options.LayoutOptions)
-ADJUSTABLE = (*_RUNNING, *_READING_TABLES, options.SourceOptions)  # What `load` may change.
+ADJUSTABLE = (
+    *_RUNNING,
+    *_READING_TABLES,
+    options.SourceOptions,
+    options.ExtractOptions,
+)  # What `load` may change.
 _LIMITS = ("max_minutes", "max_steps", "max_epochs")
 
 
@@ -79,15 +84,25 @@ TABLES = Family(
     },
 )
 
+SELECTORS = ("extractive", "compressive")
+# Under any preset. Weight decay would wear the tagger down on documents without trees.
+_SELECTOR = {
+    **{"embedding_size": 64, "hidden_size": 96, "vocabulary_size": 16_000, "max_words": 4000},
+    **{"optimizer": "muon", "learning_rate": 4e-3, "decay": True, "weight_decay": 0.0},
+    **{"dropout": 0.2, "averaging": 0.0, "select": False},
+}
 _POINTER_COVERAGE = {"copy_words": True, "coverage_weight": 1.0}
 DOCUMENTS = Family(
     "documents",
-    (*_TRAINING, options.DocumentOptions, options.SourceOptions, *_RUNNING),
+    (*_TRAINING, options.DocumentOptions, options.SourceOptions, options.ExtractOptions, *_RUNNING),
     baseline="lead3",
-    default_model="syntax_dynamic",
+    default_model="compressive",
     models={
         "lead3": {},
+        "extractive": _SELECTOR,
+        "compressive": {**_SELECTOR, "cut": True},
         "seq2seq": {},
+        "selective_gate": {"gate": "static"},
         "pointer": {"copy_words": True},
         "pointer_coverage": _POINTER_COVERAGE,
         "static_gate": {**_POINTER_COVERAGE, "gate": "static"},
@@ -107,6 +122,7 @@ DOCUMENTS = Family(
             "max_source": 800,
             "dropout": 0.1,
             "gate_bias": 2.0,
+            "select": True,
             "continuation": True,
             "coverage_input": True,
             "optimizer": "muon",
@@ -132,6 +148,9 @@ DOCUMENTS = Family(
         },
     },
 )
+# The paper's equations alone, at the sizes and with the optimiser of `cpu`.
+_ADDITIONS = ("select", "continuation", "coverage_input")
+DOCUMENTS.presets["equations"] = DOCUMENTS.presets["cpu"] | dict.fromkeys(_ADDITIONS, False)
 FAMILIES = (TABLES, DOCUMENTS)
 GROUPS = tuple(dict.fromkeys(group for family in FAMILIES for group in family.groups))
 

@@ -106,7 +106,10 @@ class Table:
 
 @dataclasses.dataclass(frozen=True)
 class Document:
-    """`trees` are bracketed trees of the article's first sentences, or None if it is not parsed."""
+    """`trees` are bracketed trees of the article's first sentences, or None if it is not parsed.
+
+    `raw` is the article as it was given, before its ends were trimmed and its lines joined.
+    """
 
     id: RowId
     article: str
@@ -115,6 +118,7 @@ class Document:
     place: str = dataclasses.field(default="", compare=False)
     parser: str = ""  # What made the trees, if the file says.
     original: Original = dataclasses.field(default=Original(), compare=False)
+    raw: str = dataclasses.field(default="", compare=False)
 
 
 T = TypeVar("T")

@@ -10,6 +10,8 @@ from tablesum_tf.backends.onnx import OnnxBackend, read_graphs, write_graphs
 from tablesum_tf.data import PathLike
 from tablesum_tf.documents.lead import LeadSummarizer
 from tablesum_tf.documents.preprocessor import Seq2SeqPreprocessor
+from tablesum_tf.documents.selector.preprocessor import SelectorPreprocessor
+from tablesum_tf.documents.selector.summarizer import SelectorSummarizer
 from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.modeling import folder as model_folder
 from tablesum_tf.modeling.folder import (
@@ -20,12 +22,13 @@ from tablesum_tf.modeling.folder import (
 )
 from tablesum_tf.modeling.preprocessor import Preprocessor
 from tablesum_tf.modeling.summarizer import Backend, NeuralSummarizer, Summarizer
-from tablesum_tf.options import BackendOptions
+from tablesum_tf.options import BackendOptions, ExtractOptions
 from tablesum_tf.runtime import start_tensorflow
 from tablesum_tf.tables.nearest import NearestSummarizer
 from tablesum_tf.tables.preprocessor import TablePreprocessor
 
 BUNDLED = Path(__file__).parent / "bundled"
+SELECTOR = "selector"  # Within a model folder: its own copy of the model for `--select`.
 
 
 def find_model(name: PathLike) -> Path:
@@ -48,6 +51,10 @@ def restore(folder: Path, overrides: Mapping[str, Any]) -> Summarizer[Any]:
         settings = config.overlay(stored.config["settings"], overrides)
         for group in config.ADJUSTABLE:
             group.pick(settings)
+        if stored.config["model"] not in config.SELECTORS and any(
+            map(overrides.get, ExtractOptions.names())
+        ):
+            raise TablesumError("--summary_words and --cut are for extractive and compressive.")
         return _summarizer(folder, stored, settings)
     except TablesumError:
         raise
@@ -79,11 +86,25 @@ def _summarizer(folder: Path, stored: StoredModel, settings: dict[str, Any]) -> 
             return NearestSummarizer(tables, stored.parts, stored.weights["vectors"])
     elif name == LeadSummarizer.name:
         return LeadSummarizer(settings)
+    elif name in config.SELECTORS:
+        preprocessor = SelectorPreprocessor.from_parts(stored.parts, settings)
     else:
-        preprocessor = Seq2SeqPreprocessor.from_parts(stored.parts, settings)
-    return NeuralSummarizer(
+        preprocessor = documents = Seq2SeqPreprocessor.from_parts(stored.parts, settings)
+        if documents.options.select:
+            documents.shorten = restore_selector(folder / SELECTOR).shorten
+    return summarizer_class(name)(
         name, preprocessor, _backend(folder, stored, preprocessor, settings), settings
     )
+
+
+def summarizer_class(name: str) -> type[NeuralSummarizer[Any]]:
+    return SelectorSummarizer if name in config.SELECTORS else NeuralSummarizer
+
+
+def restore_selector(folder: Path) -> SelectorSummarizer:
+    if not isinstance(model := restore(folder, {}), SelectorSummarizer):
+        raise TablesumError(f"--selector: {folder} is no extractive or compressive model.")
+    return model
 
 
 def _backend(

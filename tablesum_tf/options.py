@@ -226,6 +226,8 @@ class DocumentOptions(NetworkOptions):
     max_target: int = option(100, "Most words of a summary to train on.", minimum=1)
     syntax: bool = option(False, "Encode each sentence's tree, and attend with its symbols.")
     copy_words: bool = option(False, "Let the decoder copy words from the article.")
+    select: bool = option(False, "Read the sentences that a selector ranks highest, not the first.")
+    selector: str = option("news", "The model for --select: a folder, or the bundled news.")
     continuation: bool = option(False, "Favour the source word after the one just written.")
 
 
@@ -286,3 +288,9 @@ class BackendOptions(Options):
         "onnx, which starts without TensorFlow, or keras. With keras, `train` stores no graph.",
         choices=("onnx", "keras"),
     )
+
+
+@dataclasses.dataclass(frozen=True)
+class ExtractOptions(Options):
+    summary_words: int = option(0, "For a selector: most words in a summary; 0 lets it choose.")
+    cut: bool = option(False, "For compressive: cut parts of sentences. --nocut keeps them whole.")

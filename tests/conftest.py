@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 import tablesum_tf
 from tablesum_tf import config
 from tablesum_tf.cli.main import main
+from tablesum_tf.documents.parsers import interface
 from tablesum_tf.runtime import start_tensorflow
 from tests import toy, toy_news
 
@@ -27,6 +28,7 @@ settings.load_profile("quick")
 # Converting to ONNX takes longer than most tests' training, so only those that ask for it do.
 for family in config.FAMILIES:
     family.presets["cpu"]["backend"] = "keras"
+config.DOCUMENTS.presets["cpu"]["select"] = False  # The toy stories are shorter than any selection.
 
 
 def pytest_collection_modifyitems(items):
@@ -79,7 +81,14 @@ def toy_model(toy_dir):
 def news_dir(tmp_path_factory):
     """A folder in which `syntax_dynamic` has learned the made-up news. Tests must not change it."""
     budget = {"max_steps": 200, "validate_every": 100}
-    return trained_once(tmp_path_factory, "news", toy_news.stories(300), **budget, **toy_news.SMALL)
+    return trained_once(
+        tmp_path_factory,
+        "news",
+        toy_news.stories(300),
+        **budget,
+        **toy_news.SMALL,
+        model="syntax_dynamic",
+    )
 
 
 @pytest.fixture(scope="session")
@@ -101,3 +110,25 @@ def cli(capsys):
         return status, *capsys.readouterr()
 
     return run
+
+
+class Scripted:
+    """Stands in for a library: fails on `fail`, drops a leaf at `drop`, and stops at `stop`."""
+
+    SETTINGS = {}  # noqa: RUF012
+    seen = stops = None
+
+    def parse(self, words):
+        self.seen.append(words[0])
+        if words[0] in self.stops:
+            raise KeyboardInterrupt
+        leaves = " ".join(f"(W {word})" for word in words[words[0] == "drop" :])
+        return None if words[0] == "fail" else f"(S {leaves})"
+
+
+@pytest.fixture
+def scripted(monkeypatch):
+    monkeypatch.setitem(interface._PARSERS, "scripted", Scripted)
+    monkeypatch.setattr(Scripted, "seen", [])
+    monkeypatch.setattr(Scripted, "stops", set())
+    return Scripted

@@ -15,11 +15,12 @@ from tests import toy, toy_news
 SHARED = {"batch_size": 5, "max_steps": 4, "validate_every": 2, "clip_norm": 0.05, "dropout": 0.0}
 SIZES = {"hidden_size": 8, "encoder_size": 8, "max_length": 4}
 NO_DROPOUT = {"word_dropout": 0.0, "cell_dropout": 0.0}
+SYNTAX = {"model": "syntax_dynamic", "select": False}
 RUNS = {
     # Unlike Adam and Muon, Adagrad shows a gradient of the wrong scale.
     "small": (toy.rows(7), {**SIZES, "model": "nhm", "optimizer": "adagrad", "learning_rate": 9.0}),
     "tables": (toy.rows(7), {**toy.SMALL, **NO_DROPOUT, "learning_rate": 0.2}),
-    "documents": (toy_news.stories(7), {**toy_news.SMALL, "coverage_from": 0.25}),
+    "documents": (toy_news.stories(7), {**toy_news.SMALL, "coverage_from": 0.25, **SYNTAX}),
     "timed": (toy.rows(7), {**SIZES, "model": "nhm", "optimizer": "adam", "dropout": 0.1}),
 }
 RUNS["timed"][1].update(max_steps=0, validate_every=0, max_minutes=1)

@@ -1,30 +1,36 @@
 """The corpus loader, through TFDS itself on made-up stories; and the real stories and scores."""
 
+import functools
 import gzip
 import hashlib
+import http.server
 import io
 import json
+import os
+import shutil
 import tarfile
+import threading
 
 import pytest
 import tensorflow_datasets as tfds
 from tensorflow_datasets.summarization import cnn_dailymail as tfds_builder
 
 import tablesum_tf
-from experiments import reproduce_cnndm
-from tablesum_tf import TablesumError
+from experiments import cnndm_data, reproduce_cnndm
+from tablesum_tf import TablesumError, config
 from tablesum_tf.datasets import cnn_dailymail
-from tablesum_tf.documents.trees import read_source
+from tablesum_tf.documents.dataset import DocumentDataset
+from tablesum_tf.documents.trees import read_source, serialise
 from tablesum_tf.io.documents import read_documents
 from tablesum_tf.options import SourceOptions
-from tests import toy_news
+from tests import toy, toy_news
 
 PARTS = {"train": 4, "val": 1, "test": 2}  # For each publisher.
 
 
 @pytest.fixture
 def archives(tmp_path, monkeypatch):
-    """Made-up files in the published layout. TFDS gets their checksums, and no real address."""
+    """Made-up files in the published layout. TFDS gets their checksums and a local server."""
     folder = tmp_path / "data" / "cnn_dailymail"
     folder.mkdir(parents=True)
     names = {"cnn_stories": "cnn_stories.tgz", "dm_stories": "dailymail_stories.tgz"}
@@ -35,14 +41,17 @@ def archives(tmp_path, monkeypatch):
                 key = f"{publisher}/{part}/{number}"
                 with open(folder / f"all_{part}.txt", "a") as urls:
                     print(key, file=urls)
-                text = (
-                    f"Made up by {publisher}\n\nFox {number} ran.\n\n@highlight\n\nA fox".encode()
-                )
+                story = f"Made up by {publisher}\n\n{part.title()}{number} ran."
+                text = f"{story}\n\n@highlight\n\nA fox".encode()
                 name = hashlib.sha1(key.encode()).hexdigest()
                 member = tarfile.TarInfo(f"{publisher}/stories/{name}.story")
                 member.size = len(text)
                 archive.addfile(member, io.BytesIO(text))
-    urls = {key: (tmp_path / "absent" / name).as_uri() for key, name in names.items()}
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=folder)
+    server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    urls = {key: f"http://127.0.0.1:{server.server_port}/{name}" for key, name in names.items()}
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
     checksums = tfds.core.download.checksums
     infos = {urls[key]: checksums.compute_url_info(folder / name) for key, name in names.items()}
     monkeypatch.setattr(tfds_builder, "_DL_URLS", urls)
@@ -50,7 +59,9 @@ def archives(tmp_path, monkeypatch):
     monkeypatch.setattr(cnn_dailymail, "SIZES", {"train": 8, "validation": 2, "test": 4})
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TABLESUM_DATA", "data")
-    return folder
+    with server:
+        yield folder
+        server.shutdown()
 
 
 def test_tfds_prepares_from_local_files_and_gives_the_papers_three_corpora(archives):
@@ -80,24 +91,40 @@ def test_a_missing_file_a_bad_checksum_and_a_missing_story_are_named(archives, m
         cnn_dailymail.from_tfds("cnn", "tfds")
 
 
-def test_the_reproduction_runs_through_tfds(archives, tmp_path, capsys):
-    reproduce_cnndm.main(["--corpus=dailymail", "--models=lead3"])
-    assert "from TFDS cnn_dailymail 3.4.0" in capsys.readouterr().out
-    result = json.loads((tmp_path / "runs/cnndm/lead3-dailymail/scores.json").read_text())
-    assert (result["training_stories"], result["count"]) == (4, 2)
-    assert (result["originality"]["novel_3"], result["originality"]["lead_3"]) == (0, 100)
+def test_a_newcomers_run_downloads_parses_and_resumes(archives, scripted, monkeypatch, capsys):
+    monkeypatch.delenv("TABLESUM_DATA")
+    monkeypatch.setattr(os, "cpu_count", lambda: 1)  # Other processes lack the scripted parser.
+    monkeypatch.setattr(reproduce_cnndm, "MAX_DOWNLOADED_STORIES", 3)
+    flags = ["--parser=scripted", "--max_steps=1", "--select", "--max_length=4"]
+    scripted.stops.add("Test1")
+    with pytest.raises(KeyboardInterrupt):
+        reproduce_cnndm.main(flags)
+    scripted.stops.clear()
+    shutil.rmtree(archives)
+    reproduce_cnndm.main(flags)
+    assert len([word for word in scripted.seen if word.startswith("Train")]) == 3
+    assert (scripted.seen.count("Test0"), scripted.seen.count("Test1")) == (1, 2)
+    printed = capsys.readouterr().out
+    assert all(t in printed for t in ("from TFDS", "2 test stories", "`syntax_dynamic` reads"))
 
 
-def test_lead3_is_shared_by_runs_that_parse_differently(archives, tmp_path, monkeypatch):
-    seen = []
-    monkeypatch.setattr(reproduce_cnndm, "open_parser", lambda spec: None)
-    monkeypatch.setattr(reproduce_cnndm, "_with_trees", lambda *_: "parsed")
-    monkeypatch.setattr(
-        reproduce_cnndm, "_run", lambda *given: seen.append(given[3]) or {"steps": 0}
-    )
-    monkeypatch.setattr(reproduce_cnndm.cnndm_tables, "report", str)
-    reproduce_cnndm.main(["--models=pointer,syntax"])
-    assert seen[1:] == ["parsed"] * 2 and not any(story.trees for story in seen[0]["train"])
+def test_the_readme_says_how_many_stories_are_parsed():
+    readme = (toy.ROOT / "README.md").read_text("utf-8")
+    assert f"{reproduce_cnndm.MAX_DOWNLOADED_STORIES:,} training stories" in readme
+
+
+def test_trees_are_carried_on_to_the_limit_and_short_ones_get_a_warning(
+    scripted, tmp_path, monkeypatch, caplog
+):
+    story = toy_news.stories(1)[0]
+    story["article"] = story["article"].replace(". ", ".\n") + "\nIt rained on and on." * 200
+    stories, settings = list(read_documents([story])), config.resolve("syntax", "cpu", {})
+    DocumentDataset(stories, stories, True, settings).fit_preprocessor("syntax", settings)
+    assert "the trees end before --max_source" in caplog.text
+    monkeypatch.setattr(cnn_dailymail, "GIVEN_TREES_PARSER", "scripted")
+    (longer,) = cnndm_data.extended(stories, "train", 1400, tmp_path)
+    assert longer.trees[:3] == stories[0].trees and set(scripted.seen) == {"It"}
+    assert 1400 <= sum(len(serialise(tree)) for tree in longer.trees) < 1420
 
 
 def test_the_reproduction_on_parsed_stories_records_their_parser(tmp_path, monkeypatch, capsys):
@@ -109,11 +136,12 @@ def test_the_reproduction_on_parsed_stories_records_their_parser(tmp_path, monke
     monkeypatch.setenv("TABLESUM_DATA", ".")
     reproduce_cnndm.main(["--max_steps=1", "--vocabulary_size=30", "--max_stories=4"])
     printed = capsys.readouterr().out
-    assert all(text in printed for text in ("4 training stories", "minus `lead3`", "31.2"))
+    assert all(text in printed for text in ("First ", "minus `lead3`", "31.2", "Mean syntax"))
     (run,) = (tmp_path / "runs" / "cnndm").glob("syntax_dynamic-*")
-    config = json.loads((run / "model" / "config.json").read_text())
-    assert config["settings"]["parser"] == "bllip:overparsing=2,case_insensitive=1"
+    stored = json.loads((run / "model" / "config.json").read_text())
+    assert stored["settings"]["parser"] == "bllip:overparsing=2,case_insensitive=1"
     assert len((run / "predictions.jsonl").read_text().splitlines()) == 5
+    assert (run / "saliency.png").stat().st_size
 
 
 def test_lead3_on_the_real_test_stories(corpora, tmp_path):

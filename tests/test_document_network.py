@@ -13,7 +13,7 @@ from tablesum_tf.modeling.preprocessor import pad_batch
 from tablesum_tf.text.vocabulary import END, UNKNOWN
 from tests import numpy_document_model, toy, toy_news
 
-TRAINED = [name for name in config.DOCUMENTS.models if name != "lead3"]
+TRAINED = [name for name in config.DOCUMENTS.models if name not in ("lead3", *config.SELECTORS)]
 AS_PRINTED = {"coverage_input": False, "continuation": False}
 SHORT = {"article": "np", "highlights": "np np", "trees": ["(S1 (NP (NN np)))"]}
 DOCUMENTS = list(read_documents([*toy_news.stories(2), SHORT]))

@@ -8,8 +8,10 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import tablesum_tf
+from experiments import inspection
 from tablesum_tf import TablesumError, config
 from tablesum_tf.documents.dataset import DocumentDataset
+from tablesum_tf.io.documents import read_documents
 from tablesum_tf.modeling.folder import read_model
 from tablesum_tf.training.run_folder import RunFolder
 from tablesum_tf.training.supervisor import Supervisor
@@ -143,3 +145,10 @@ def test_fine_tuning_adds_words_and_starts_from_what_the_model_knows(
     assert "zebra" in (tmp_path / "vocabulary.json").read_text()
     fresh = toy_news.stories(5, seed=3)
     assert tuned.summarize(fresh) == news_model.summarize(fresh)
+
+
+def test_a_knock_out_changes_the_loss_only_of_a_part_that_is_used(news_dir):
+    stories = list(read_documents(toy_news.stories(4, seed=2)))
+    assert all(abs(rise) > 1e-6 for rise in inspection.knock_outs(news_dir, stories).values())
+    # One story's syntactic vector is its own mean.
+    assert inspection.knock_outs(news_dir, stories[:1])["syntax"] == pytest.approx(0, abs=1e-5)

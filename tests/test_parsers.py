@@ -23,28 +23,6 @@ from tests import toy, toy_news
 HARD = "Brackets (like these) and “quotes” stay.\n\u200b \n" + "word " * 600 + "\nЭто не English."
 
 
-class Scripted:
-    """Stands in for a library: fails on `fail`, drops a leaf at `drop`, and stops at `stop`."""
-
-    SETTINGS = {}  # noqa: RUF012
-    seen = stops = None
-
-    def parse(self, words):
-        self.seen.append(words[0])
-        if words[0] in self.stops:
-            raise KeyboardInterrupt
-        leaves = " ".join(f"(W {word})" for word in words[words[0] == "drop" :])
-        return None if words[0] == "fail" else f"(S {leaves})"
-
-
-@pytest.fixture
-def scripted(monkeypatch):
-    monkeypatch.setitem(interface._PARSERS, "scripted", Scripted)
-    monkeypatch.setattr(Scripted, "seen", [])
-    monkeypatch.setattr(Scripted, "stops", set())
-    return Scripted
-
-
 @pytest.fixture(scope="session")
 def tiny_benepar(tmp_path_factory):
     if not importlib.util.find_spec("benepar"):
@@ -104,12 +82,12 @@ def test_training_takes_its_parser_from_a_parsed_file_and_will_not_guess(scripte
     stories, path = toy_news.stories(4), tmp_path / "parsed.jsonl"
     raw, settings = [{**s, "trees": None} for s in stories], config.resolve("syntax", "cpu", {})
     tablesum_tf.parse(raw, path, parser="scripted", workers=1)
-    assert DocumentDataset(path, None, True, {}).suggest(settings) == {
+    assert DocumentDataset(path, None, True, {}).suggest("syntax", settings) == {
         "parser": "scripted",
         "min_length": 6,
     }
     with pytest.raises(TablesumError, match="Only some documents have `trees`"):
-        DocumentDataset([*stories, *raw], None, True, {}).suggest(settings)
+        DocumentDataset([*stories, *raw], None, True, {}).suggest("syntax", settings)
 
 
 @pytest.mark.parametrize(
@@ -196,9 +174,9 @@ def test_beam_writes_what_the_plain_path_does_and_resumes(scripted, cli, tmp_pat
             raise RuntimeError("The parser broke.")
         return parse(self, words)
 
-    parse = Scripted.parse
+    parse = scripted.parse
     with monkeypatch.context() as patch:
-        patch.setattr(Scripted, "parse", fail_last)
+        patch.setattr(scripted, "parse", fail_last)
         status, _, errors = cli(*command)
     assert status == 2 and "The parser broke" in errors and not output.exists()
     status, _, errors = cli(*command)

@@ -28,11 +28,10 @@ NEW = business.rows("sales", 12, test=True, seed=3)
 HOSTILE = '<script>document.title="hacked"</script>'
 
 
-@pytest.fixture(scope="module")
-def tutorial(tmp_path_factory):
-    root = tmp_path_factory.mktemp("tutorial")
+def follow(name, root):
+    """Runs a page's commands in `root`, and returns what each printed."""
     shutil.copytree(toy.ROOT / "examples", root / "examples")
-    page = (toy.ROOT / "docs" / "tutorial.md").read_text("utf-8")
+    page = (toy.ROOT / "docs" / name).read_text("utf-8")
     printed = []
     with contextlib.chdir(root), pytest.MonkeyPatch.context() as patch:
         patch.delitem(config.TABLES.presets["cpu"], "backend")
@@ -41,6 +40,12 @@ def tutorial(tmp_path_factory):
             with contextlib.redirect_stdout(output), contextlib.redirect_stderr(errors):
                 assert main(shlex.split(command)) == 0, errors.getvalue()
             printed.append(output.buffer.getvalue().decode() + errors.getvalue())
+    return printed
+
+
+@pytest.fixture(scope="module")
+def tutorial(tmp_path_factory):
+    printed = follow("tutorial.md", root := tmp_path_factory.mktemp("tutorial"))
     folder = root / "runs" / "tutorial"
     return types.SimpleNamespace(
         folder=folder, printed=printed, model=tablesum_tf.load(folder / "model")
@@ -214,3 +219,12 @@ def test_the_page_of_a_document_lights_its_words(browser, tmp_path):
     ActionChains(browser).move_to_element(word).perform()
     assert [text.lower() for text in texts_of(browser, ".origin")] == [word.text.lower()]
     assert {"Gate openness", "Copy switch"} <= set(texts_of(browser, "dt"))
+
+
+def test_the_tutorial_on_documents_finds_the_cause_and_the_cure(tmp_path):
+    printed = follow("tutorial-documents.md", tmp_path)
+    assert printed[0].startswith("A storm closed") and len(printed[0].split()) <= 45
+    assert "lead3" in printed[2]
+    lines = (tmp_path / "runs" / "notes" / "written.jsonl").read_text().splitlines()
+    starts = [sorted(each[:9] for each in json.loads(row)["summary"].split("\n")) for row in lines]
+    assert starts == [["The cause", "We fitted"]] * 8

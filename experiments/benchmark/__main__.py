@@ -32,11 +32,12 @@ _STAGES: dict[str, Callable[[Workspace], Result]] = {
     "documents": comparison.documents,
     "tables": _tables,
     "startup": costs.startup,
+    "news": costs.news,
     "arithmetic": costs.arithmetic,
     "gates": costs.gates,
     "growth": costs.growth,
 }
-_DEFAULT_STAGES = ["documents", "tables", "startup", "arithmetic"]
+_DEFAULT_STAGES = ["documents", "tables", "startup", "news", "arithmetic"]
 
 
 def main(arguments: Sequence[str]) -> None:

@@ -63,7 +63,7 @@ def parsed(folder: Path, most: int) -> Result:
 
 
 def _stories() -> cnn_dailymail.Parts:
-    if not (parts := cnn_dailymail.parsed_cnn()):
+    if not (parts := cnn_dailymail.from_folders("cnn")):
         raise TablesumError("Set TABLESUM_DATA to a folder that has cnn/.")
     return parts
 

@@ -4,7 +4,7 @@ import statistics
 import sys
 from typing import Any
 
-from experiments import provenance, runs
+from experiments import runs
 from experiments.benchmark import ours
 from experiments.benchmark.workspace import Workspace, run
 from experiments.markdown_tables import Result
@@ -59,10 +59,11 @@ def gates(space: Workspace) -> Result:
 
 def startup(space: Workspace) -> Result:
     """Whole processes, in turns. The first turn only fills the system's file cache."""
-    example = provenance.ROOT / "examples" / "forecast.csv"
+    summarize = ["-m", "tablesum_tf", "summarize", "--input"]
     commands = {
         "import": ["-c", "import tensorflow"],
-        "summary": ["-m", "tablesum_tf", "summarize", f"--input={example}"],
+        "summary": [*summarize, "examples/forecast.csv"],
+        "story": [*summarize, "examples/story.txt"],
     }
     space.folder.mkdir(parents=True, exist_ok=True)
     turns = [
@@ -105,3 +106,12 @@ def _training_facts(trained: Result) -> Result:
         "source": _mean(trained, "source"),
         "examples_a_second": ours.rate(trained["steps"]),
     }
+
+
+def news(space: Workspace) -> Result:
+    """From an article's text to its summary's, with the bundled model."""
+    count = space.size(1000, 4)
+    corpus = space.ours("news/stories", "documents", most=count, words=1)
+    request = {"model": "news", "corpus": corpus, "part": "train", "count": count, "repeats": 3}
+    done = space.ours("news/decode", "decode", **request)
+    return {"stories_a_second": count / statistics.median(done["seconds"])}

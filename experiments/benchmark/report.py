@@ -81,8 +81,24 @@ def _tuning(result: Result) -> str:
 
 
 def _startup(result: Result) -> str:
-    base, whole = (result[name]["process_seconds"] for name in ("import", "summary"))
-    return f"Summarising one table takes {whole:.1f} s; importing TensorFlow alone, {base:.1f} s."
+    names = {
+        "summary": "Summarise a table",
+        "story": "Summarise a story",
+        "import": "Import TensorFlow",
+    }
+    rows = [
+        [
+            name,
+            f"{result[key]['process_seconds']:.2f}",
+            f"{result[key]['peak_memory_gb'] * 1e3:.0f}",
+        ]
+        for key, name in names.items()
+    ]
+    return table(["A new process", "Seconds", "Peak MB"], rows)
+
+
+def _news(result: Result) -> str:
+    return f"Once loaded, `news` summarises {result['stories_a_second']:.0f} CNN stories a second."
 
 
 def _steps(title: str, runs: dict[str, Result]) -> str:
@@ -133,6 +149,7 @@ _LAYOUTS: dict[str, Callable[[Result], str]] = {
     "documents": _ratios,
     "tables": _tables,
     "startup": _startup,
+    "news": _news,
     "arithmetic": _arithmetic,
     "gates": lambda result: _steps("Gate", result["forms"]),
     "growth": _growth,
@@ -169,6 +186,7 @@ def blocks() -> dict[str, str]:
     return {
         "benchmark": f"{_ratios(tables | documents)}\n\n{preparation}",
         "benchmark-startup": _startup(startup),
+        "benchmark-news": _news(read_json(result_file("news"))),
         "benchmark-gates": table(["Gate", "Stories a second", "Memory"], gate_rows),
         "benchmark-estimate": _estimate(arithmetic),
     }

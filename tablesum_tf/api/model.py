@@ -52,7 +52,7 @@ class Model:
     def summarize_rows(
         self, source: Source, *, heatmap: PathLike | None = None
     ) -> list[dict[str, Any]]:
-        """Returns `id`, `summary`, `tokens` and, for a table, `unsupported` and `copies`.
+        """Returns the fields of `--format=jsonl`: `id`, `summary`, `tokens` and others.
 
         Args:
             source: As for `summarize`.
@@ -114,5 +114,7 @@ class Model:
             traced = details and self._preprocessor.details_need_traces
             traces = self._summarizer.traces(summaries) if traced else [None] * len(some)
             for summary, trace in zip(summaries, traces, strict=True):
+                for message in summary.warnings.values():
+                    log.warning("%s: %s", summary.source.place, message)
                 more = self._preprocessor.details(summary, trace) if details else {}
                 yield {"id": summary.source.id, "summary": summary.text, **more}

@@ -19,11 +19,11 @@ _OPSET = 18
 
 
 def convert(network: Network, samples: Mapping[str, Arrays]) -> dict[str, bytes]:
-    """`samples` has an input for each graph. Raises whatever tf2onnx does."""
+    """`samples` has an input for each graph to convert. Raises whatever tf2onnx does."""
     logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)
     return {
-        name: _convert(graph, network.named_weights(), samples[name])
-        for name, graph in network.graphs().items()
+        name: _convert(network.graphs()[name], network.named_weights(), sample)
+        for name, sample in samples.items()
     }
 
 
@@ -48,7 +48,7 @@ def _convert(
     converted = tf2onnx.tfonnx.process_tf_graph(
         traced.graph,
         opset=_OPSET,
-        custom_op_handlers={"DenseBincount": (_scatter_add, []), "BlockLSTM": (_lstm, [])},
+        custom_op_handlers={kind: (handler, []) for kind, handler in _HANDLERS.items()},
         input_names=list(input_names),
         output_names=list(output_names),
         tensors_to_rename=input_names | output_names,
@@ -114,3 +114,15 @@ def _lstm(graph: Any, node: Any, *_: Any) -> None:
     bias = op("Concat", op("Gather", bias, order), forget, axis=0)  # ONNX adds its two halves.
     states = op("LSTM", x, w, r, op("Unsqueeze", bias, [0]), hidden_size=units)
     op.replace(node, op("Squeeze", states, [1]))
+
+
+def _segment_sum(graph: Any, node: Any, *_: Any) -> None:
+    """UnsortedSegmentSum of a matrix's rows."""
+    op, (rows, ids, count) = _Builder(graph), node.input
+    ids, count = (op("Cast", each, to=onnx.TensorProto.INT64) for each in (ids, count))
+    shape = op("Concat", op("Reshape", count, [1]), op("Shape", rows, start=1), axis=0)
+    zeros, ids = op("ConstantOfShape", shape), op("Unsqueeze", ids, [1])
+    op.replace(node, op("ScatterND", zeros, ids, rows, reduction="add"))
+
+
+_HANDLERS = {"DenseBincount": _scatter_add, "BlockLSTM": _lstm, "UnsortedSegmentSum": _segment_sum}

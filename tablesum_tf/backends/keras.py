@@ -9,11 +9,17 @@ import tensorflow as tf
 from tablesum_tf.data import Arrays
 from tablesum_tf.documents.network import DocumentNetwork
 from tablesum_tf.documents.preprocessor import Seq2SeqPreprocessor
+from tablesum_tf.documents.selector.network import SelectorNetwork
+from tablesum_tf.documents.selector.preprocessor import SelectorPreprocessor
 from tablesum_tf.modeling.preprocessor import Preprocessor, pad_batch
 from tablesum_tf.tables.network import TableNetwork
 from tablesum_tf.tables.preprocessor import TablePreprocessor
 
-_NETWORKS: dict[type, Any] = {TablePreprocessor: TableNetwork, Seq2SeqPreprocessor: DocumentNetwork}
+_NETWORKS: dict[type, Any] = {
+    TablePreprocessor: TableNetwork,
+    Seq2SeqPreprocessor: DocumentNetwork,
+    SelectorPreprocessor: SelectorNetwork,
+}
 
 
 class KerasBackend:
@@ -22,7 +28,7 @@ class KerasBackend:
         keras.config.set_dtype_policy("float32")  # `--precision` is our networks' own way.
         try:
             self.network: Any = _NETWORKS[type(preprocessor)](preprocessor)
-            self.network(pad_batch([preprocessor.with_targets(preprocessor.sample(), [])]))
+            self.network(pad_batch([preprocessor.sample_arrays()]))
         finally:
             keras.config.set_dtype_policy(policy)
         self.assign(weights or {})

@@ -1,5 +1,6 @@
 """Each command: its flags, and its call of the Python API. The docstrings are its help."""
 
+import contextlib
 import itertools
 import json
 from collections.abc import Sequence
@@ -9,19 +10,30 @@ import tablesum_tf
 from tablesum_tf import config
 from tablesum_tf.cli.flags import Flags
 from tablesum_tf.errors import TablesumError, log
-from tablesum_tf.io.streams import suffix
+from tablesum_tf.io.documents import looks_like_documents
+from tablesum_tf.io.streams import rewinding_standard_input, suffix
 from tablesum_tf.io.writer import SHEETS, emit, refuse_overwriting, write_output
+from tablesum_tf.loading import BUNDLED
 from tablesum_tf.metrics.comparison import METRICS
 from tablesum_tf.options import FileOptions, LayoutOptions, SearchOptions, SourceOptions
 
 _LABELS = dict(zip(METRICS, ("sBLEU", "cBLEU", "ROUGE-1", "ROUGE-2", "ROUGE-L"), strict=True))
-_MODEL_DIR = "A model folder; by default the bundled WeatherGov model."
 
 
 def _add_model_flags(flags: Flags) -> None:
     flags.add("input", "Tables or documents, or - for standard input.", required=True)
-    flags.add("model_dir", _MODEL_DIR)
+    flags.add("model_dir", "A model folder; by default the bundled news or weathergov, as suits.")
     flags.add_options(config.ADJUSTABLE)
+
+
+def _load(source: str, values: dict[str, Any]) -> tablesum_tf.Model:
+    if not values["model_dir"]:
+        options = FileOptions.pick({k: v for k, v in values.items() if v is not None})
+        with rewinding_standard_input() if source == "-" else contextlib.nullcontext():
+            values["model_dir"] = (
+                BUNDLED / "news" if looks_like_documents(source, options) else None
+            )
+    return tablesum_tf.load(**values)
 
 
 def summarize(flags: Flags, arguments: Sequence[str]) -> None:
@@ -39,7 +51,7 @@ def summarize(flags: Flags, arguments: Sequence[str]) -> None:
     refuse_overwriting(source, output := values.pop("output") or "-")
     if kind != "auto" and suffix(output) == ".xlsx":
         raise TablesumError(f"{output} is a workbook, which has no --format. Leave that out.")
-    model = tablesum_tf.load(**values)
+    model = _load(source, values)
     if kind == "auto" and suffix(output) in SHEETS:
         model.write_sheet(source, output, heatmap=heatmap)
     else:
@@ -58,9 +70,9 @@ def train(flags: Flags, arguments: Sequence[str]) -> None:
     flags.add("model_dir", "A new folder, or the folder of a run to resume.", required=True)
     flags.add("validation", "Data to choose the best weights on; by default a part of --data.")
     flags.add("model", " ".join(models))
-    flags.add("preset", "cpu, the default, or paper. With --model, it sets the other defaults.")
+    flags.add("preset", "cpu, the default; paper; or for documents equations. It sets defaults.")
     flags.add("schema", "`weathergov`, or a schema file; by default it is inferred from the data.")
-    flags.add("init_from", "A model folder to fine-tune, or `weathergov` for the bundled model.")
+    flags.add("init_from", "A model folder to fine-tune, or the bundled news or weathergov.")
     flags.add_options(config.GROUPS)
     values = flags.parse(arguments)
     tablesum_tf.train(**values)
@@ -92,7 +104,7 @@ def explain(flags: Flags, arguments: Sequence[str]) -> None:
     values = flags.parse(arguments)
     source, output, max_rows = map(values.pop, ("input", "output", "max_rows"))
     limit = {} if max_rows is None else {"max_rows": max_rows}
-    tablesum_tf.load(**values).explain(source, output, **limit)
+    _load(source, values).explain(source, output, **limit)
 
 
 def parse(flags: Flags, arguments: Sequence[str]) -> None:
@@ -110,7 +122,7 @@ def parse(flags: Flags, arguments: Sequence[str]) -> None:
 
 def export(flags: Flags, arguments: Sequence[str]) -> None:
     """Writes a SavedModel that summarises without this package."""
-    flags.add("model_dir", _MODEL_DIR)
+    flags.add("model_dir", "A model folder; by default the bundled WeatherGov model.")
     flags.add("output", "A new or empty folder for the SavedModel.", required=True)
     flags.add_options([SearchOptions])
     flags.add("strict", "Only --nostrict: a SavedModel has no strict search.", bool)

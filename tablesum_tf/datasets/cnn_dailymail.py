@@ -1,5 +1,6 @@
 """CNN/Daily Mail (Hermann et al., 2015; See et al., 2017), through TFDS or already parsed."""
 
+import itertools
 import os
 import tarfile
 from collections.abc import Iterable, Iterator
@@ -18,14 +19,19 @@ _FILES = "cnn_stories.tgz dailymail_stories.tgz all_train.txt all_val.txt all_te
 Parts = dict[str, Iterable[Document]]
 
 
-def parsed_cnn() -> Parts | None:
-    """The stories in `TABLESUM_DATA/cnn`, if it exists. `GIVEN_TREES_PARSER` made their trees."""
-    root = os.environ.get("TABLESUM_DATA")
-    if not root or not Path(root, "cnn").is_dir():
+def from_folders(corpus: str) -> Parts | None:
+    """The stories in `TABLESUM_DATA/cnn` and `dailymail`, if those that `corpus` needs exist.
+    `GIVEN_TREES_PARSER` made CNN's trees."""
+    root = os.environ.get("TABLESUM_DATA", "")
+    folders = [Path(root, name) for name in ("cnn", "dailymail") if corpus in (name, "both")]
+    if not root or not all(map(Path.is_dir, folders)):
         return None
-    paths = {part: Path(root, "cnn", f"{part}.jsonl.gz") for part in SIZES}
-    _demand(list(paths.values()))
-    return {part: read_documents(path) for part, path in paths.items()}
+
+    def stories(part: str) -> Documents:
+        _demand(paths := [folder / f"{part}.jsonl.gz" for folder in folders])
+        return Documents(lambda: itertools.chain(*map(read_documents, paths)))
+
+    return {part: stories(part) for part in SIZES}
 
 
 def from_tfds(corpus: str, data_dir: PathLike) -> Parts:
@@ -55,6 +61,7 @@ def _prepare(builder: Any) -> None:
         builder.download_and_prepare(download_config=tfds.download.DownloadConfig(manual_dir=local))
     except (
         OSError,
+        ValueError,  # Google Drive has sent its page about a quota.
         tarfile.TarError,
         tfds.download.DownloadError,
         tfds.core.download.download_manager.NonMatchingChecksumError,

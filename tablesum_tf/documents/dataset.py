@@ -3,30 +3,38 @@
 import collections
 import hashlib
 import heapq
+import itertools
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from tablesum_tf import config
 from tablesum_tf.data import Arrays, Document, digest
-from tablesum_tf.documents.lead import LeadSummarizer
-from tablesum_tf.documents.parsers.interface import DEFAULT_PARSER, check_name
+from tablesum_tf.documents.lead import LeadSummarizer, TruncationSummarizer
+from tablesum_tf.documents.parsers.interface import DEFAULT_PARSER, as_row, check_name
 from tablesum_tf.documents.parsers.job import parse_corpus
 from tablesum_tf.documents.preprocessor import Seq2SeqPreprocessor
-from tablesum_tf.documents.trees import read_source, words_of
+from tablesum_tf.documents.selector.article import Article
+from tablesum_tf.documents.selector.preprocessor import SelectorPreprocessor
+from tablesum_tf.documents.trees import Item, article_of, read_source, words_of
 from tablesum_tf.errors import TablesumError, log
+from tablesum_tf.io import files
 from tablesum_tf.io.documents import Documents, read_documents
 from tablesum_tf.io.streams import origin
 from tablesum_tf.modeling.dataset import Dataset
 from tablesum_tf.modeling.folder import StoredModel
 from tablesum_tf.modeling.preprocessor import Preprocessor
+from tablesum_tf.modeling.summarizer import Summarizer
 from tablesum_tf.options import DocumentOptions, FileOptions, SourceOptions
 from tablesum_tf.text.sentences import sentences_of, summary_words
 from tablesum_tf.text.tokens import Token
 from tablesum_tf.text.vocabulary import Vocabulary
 
 _HELD_OUT_SHARE, _MAX_HELD_OUT = 0.1, 300
+_MIN_STEPS, _PASSES = 150, 2
+_DOCUMENTS_TO_COUNT, _UNKNOWN_MARGIN = 12_000, 0.03
 
 
 class DocumentDataset(Dataset):
@@ -49,7 +57,7 @@ class DocumentDataset(Dataset):
             self.training, self.held_out = _hold_out(survey.usable, self.count, origin(data))
             self.count -= len(self.held_out)
 
-    def suggest(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+    def suggest(self, name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
         """Summaries are not forced to be longer than most of those in training."""
         if settings["parser"]:
             check_name(settings["parser"])
@@ -75,33 +83,55 @@ class DocumentDataset(Dataset):
     def _lacks_trees(self) -> bool:
         return bool(self._survey.unparsed) or not all(each.trees for each in self.held_out)
 
-    def complete(self, settings: Mapping[str, Any], scratch: Path) -> None:
-        def parsed(documents: Iterable[Document], path: Path) -> Iterable[Document]:
-            if not path.exists():
+    def complete(self, settings: Mapping[str, Any], scratch: Path, shorten: Any) -> None:
+        """Selects sentences, and then parses only those."""
+        options = SourceOptions.pick(settings)
+        # Named for its inputs: until the first checkpoint, another run may take the folder.
+        inputs = [self.hashes, options.to_json(), *([settings["selector"]] if shorten else [])]
+
+        def completed(documents: Iterable[Document], part: str) -> Iterable[Document]:
+            name = f"{part}-{digest(inputs)[:12]}.jsonl"
+            if shorten:
+                if not (path := scratch / f"selected-{name}").exists():
+                    log.info("Selecting the sentences to read in the %s documents.", part)
+                    with files.atomic_file(path) as stream:
+                        for each in (
+                            shorten(document, options.max_words) for document in documents
+                        ):
+                            stream.write(as_row(each, each.trees or (), options).encode())
+                documents = read_documents(path)
+            if not needs_trees:
+                return documents
+            if not (path := scratch / name).exists():
                 parse_corpus(documents, path, options)
             return read_documents(path)
 
-        options = SourceOptions.pick(settings)
-        if settings["syntax"] and self._lacks_trees():
-            # Named for its inputs: until the first checkpoint, another run may take the folder.
-            tag = digest([self.hashes, options.to_json()])[:12]
-            self.training = parsed(self.training, scratch / f"train-{tag}.jsonl")
-            self.held_out = list(parsed(self.held_out, scratch / f"validation-{tag}.jsonl"))
+        needs_trees = settings["syntax"] and self._lacks_trees()
+        self.training = completed(self.training, "train")
+        self.held_out = list(completed(self.held_out, "validation"))
 
-    def fit_preprocessor(self, settings: Mapping[str, Any]) -> Preprocessor[Document]:
+    def fit_preprocessor(self, name: str, settings: Mapping[str, Any]) -> Preprocessor[Document]:
         """With the commonest words that the model reads and writes, after those of `base`."""
+        if name in config.SELECTORS:
+            return self._fit_selector(settings)
         options, limits = DocumentOptions.pick(settings), SourceOptions.pick(settings)
         words: collections.Counter[str] = collections.Counter()
         symbols: set[str] = set()
-        read = 0
+        read = short = 0
         for document in self.training:
-            source = words_of(items := read_source(document, limits, options.syntax))
-            symbols.update(item.text for item in items if not item.is_word)
+            source = words_of(items := read_source(document, limits, syntax=True))
+            symbols.update(item.text for item in items if options.syntax and not item.is_word)
             words.update(map(str.lower, source))
             for summary in document.summaries:
                 words.update(summary_words(summary))
-            read += len(source)
+            read, short = read + len(source), short + _trees_end_early(document, items, limits)
         log.info("The model reads %.0f words of an article on average.", read / self.count)
+        if 2 * short > self.count:
+            log.warning(
+                "In %.0f%% of the documents the trees end before --max_source and --max_words, so "
+                "raising those changes nothing. Parse further, with `trees` left out.",
+                100 * short / self.count,
+            )
         commonest = sorted(words, key=lambda word: (-words[word], word))[: options.vocabulary_size]
         vocabulary, labels = Vocabulary(map(Token, commonest)), sorted(symbols)
         if self.base:
@@ -109,19 +139,49 @@ class DocumentDataset(Dataset):
             labels = list(dict.fromkeys([*self.base.parts["symbols"], *labels]))
         return Seq2SeqPreprocessor(settings, vocabulary, labels)
 
+    def _fit_selector(self, settings: Mapping[str, Any]) -> SelectorPreprocessor:
+        """A word must be in two documents, and new ones join those of `base` only if common."""
+        counts: collections.Counter[str] = collections.Counter()
+        for document in itertools.islice(
+            self.training, 0, None, 1 + self.count // _DOCUMENTS_TO_COUNT
+        ):
+            counts.update(set(Article(document.raw or article_of(document)).words))
+        common = sorted((w for w in counts if counts[w] > 1), key=lambda w: (-counts[w], w))
+        vocabulary = Vocabulary(map(Token, common[: settings["vocabulary_size"]]))
+        facts = {"tagger": settings["cut"], "english": {"the", "of"} <= set(common[:100])}
+        if self.base:
+            vocabulary = Vocabulary.from_json(self.base.parts["vocabulary"]).grown(vocabulary)
+            facts["english"] &= self.base.parts["selector"]["english"]
+        elif settings["cut"] and self._survey.unparsed == self._survey.count:
+            log.info("With no `trees` to learn from, only brackets are cut. See --init_from=news.")
+        preprocessor = SelectorPreprocessor(settings, vocabulary, facts)
+        unknown = [preprocessor.shares(preprocessor.encode(each))[1] for each in self.held_out]
+        facts["max_unknown"] = round(float(np.quantile(unknown, 0.99)) + _UNKNOWN_MARGIN, 3)
+        return preprocessor
+
+    def suggest_budget(
+        self, name: str, settings: Mapping[str, Any], minutes: float | None
+    ) -> dict[str, Any]:
+        """More than a few passes would teach a selector its documents by heart."""
+        steps = max(_MIN_STEPS, _PASSES * self.count // settings["batch_size"])
+        return {"max_steps": steps} if name in config.SELECTORS else {}
+
     def initial_weights(self, preprocessor: Any, weights: Arrays) -> Arrays:
         """The symbols' embeddings follow the words', so those of new words go in between."""
         key = "words/embeddings"
         fresh, weights = weights[key].copy(), super().initial_weights(preprocessor, weights)
-        if self.base:
+        if self.base and "symbols" in self.base.parts:
             known = len(Vocabulary.from_json(self.base.parts["vocabulary"]))
             new_words = fresh[known : len(preprocessor.vocabulary)]
             rows = np.insert(self.base.weights[key], known, new_words, axis=0)
             weights[key][: len(rows)] = rows
         return weights
 
-    def baseline(self, settings: Mapping[str, Any] | None = None) -> LeadSummarizer:
+    def baseline(self, settings: Mapping[str, Any]) -> LeadSummarizer:
         return LeadSummarizer({})
+
+    def rivals(self) -> list[Summarizer[Any]]:
+        return [LeadSummarizer({}), TruncationSummarizer(self.held_out)]
 
 
 class Survey:
@@ -173,3 +233,10 @@ def _hold_out(documents: Documents, count: int, origin: str) -> tuple[Documents,
 
 def _key(document: Document) -> str:
     return digest(document.article or document.trees)
+
+
+def _trees_end_early(document: Document, items: list[Item], limits: SourceOptions) -> bool:
+    """True if the article goes on, but the trees do not fill the source."""
+    words = len(words_of(items))
+    is_short = len(items) < 0.9 * limits.max_source and words < 0.9 * limits.max_words
+    return bool(document.trees) and is_short and len(document.article.split()) > 1.2 * words

@@ -1,11 +1,13 @@
-"""The lead-3 baseline."""
+"""The baselines that take an article's start."""
 
 import itertools
+import re
+import statistics
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tablesum_tf.data import Document
-from tablesum_tf.documents.preprocessor import DocumentPreprocessor
+from tablesum_tf.documents.preprocessor import EMPTY, DocumentPreprocessor
 from tablesum_tf.documents.trees import article_of
 from tablesum_tf.modeling.preprocessor import Summary
 from tablesum_tf.modeling.summarizer import Summarizer
@@ -19,7 +21,7 @@ class LeadSummarizer(Summarizer[Document]):
     name = "lead3"
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
-        self.preprocessor = DocumentPreprocessor(settings)
+        self.preprocessor: DocumentPreprocessor = DocumentPreprocessor(settings)
 
     def generate(self, sources: Sequence[Document]) -> list[Summary[Document]]:
         return list(map(_lead, sources))
@@ -29,4 +31,26 @@ def _lead(document: Document) -> Summary[Document]:
     every = itertools.chain.from_iterable(map(split_sentences, article_of(document).split("\n")))
     sentences = [sentence.split() for sentence in itertools.islice(every, 3)]
     steps = [tuple(map(Token, words)) for words in sentences]
-    return Summary(document, "\n".join(map(" ".join, sentences)), steps)
+    return Summary(
+        document, "\n".join(map(" ".join, sentences)), steps, None, {} if steps else EMPTY
+    )
+
+
+class TruncationSummarizer(LeadSummarizer):
+    """The article's first words. Their number is the one with the best ROUGE-1 on `documents`."""
+
+    def __init__(self, documents: Sequence[Document]) -> None:
+        super().__init__({})
+        usual = statistics.fmean(len(each.summaries[0].split()) for each in documents)
+        step = max(1, round(usual / 10))
+
+        def rouge1(words: int) -> float:
+            self.words = words
+            return self.preprocessor.evaluate(self.generate(documents), ["rouge1"])["rouge1"]
+
+        self.words = max(range(8 * step, 21 * step, step), key=rouge1)
+        self.name = f"first {self.words} words"
+
+    def generate(self, sources: Sequence[Document]) -> list[Summary[Document]]:
+        start = re.compile(rf"(?:\s*\S+){{0,{self.words}}}")
+        return [Summary(each, next(start.finditer(article_of(each)))[0], []) for each in sources]

@@ -1,7 +1,7 @@
 """Turns documents into the arrays that the paper's network takes, and its ids into text."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -19,7 +19,8 @@ from tablesum_tf.text.sentences import summary_words
 from tablesum_tf.text.tokens import Token
 from tablesum_tf.text.vocabulary import UNKNOWN, Vocabulary
 
-_MOSTLY_UNKNOWN = 0.7
+_MOSTLY_UNKNOWN, _ROUGE = 0.7, ("rouge1", "rouge2", "rougeL")
+EMPTY = {"empty": "The article is empty, and so is its summary."}
 
 
 class DocumentPreprocessor(Preprocessor[Document]):
@@ -40,21 +41,22 @@ class DocumentPreprocessor(Preprocessor[Document]):
         return documents
 
     def prepare(self, document: Document) -> Document:
-        if not document.article and not document.trees:
-            log.warning("%s: the article is empty, and so is its summary.", document.place)
         return document
 
-    def evaluate(self, summaries: Sequence[Summary[Document]]) -> dict[str, float]:
+    def evaluate(
+        self, summaries: Sequence[Summary[Document]], metrics: Sequence[str] = _ROUGE
+    ) -> dict[str, float]:
         from tablesum_tf.metrics import rouge
 
         texts, references = [s.text for s in summaries], [s.source.summaries for s in summaries]
         return {
             name: rouge.rouge_score(rouge.rouge_rows(texts, references, name, True).sum(axis=0))
-            for name in ("rouge1", "rouge2", "rougeL")
+            for name in metrics
         }
 
     def details(self, summary: Summary[Document], trace: Trace | None) -> dict[str, Any]:
-        return {"tokens": [token.text for token in summary.tokens]}
+        warnings = [{"kind": kind, "message": text} for kind, text in summary.warnings.items()]
+        return {"tokens": [token.text for token in summary.tokens], "warnings": warnings}
 
 
 class Seq2SeqPreprocessor(DocumentPreprocessor):
@@ -71,6 +73,7 @@ class Seq2SeqPreprocessor(DocumentPreprocessor):
         super().__init__(settings)
         self.options, self.limits = DocumentOptions.pick(settings), SourceOptions.pick(settings)
         self.vocabulary, self.symbols = vocabulary, list(symbols)
+        self.shorten: Callable[[Document, int], Document] | None = None  # That of `--select`.
         self._min_length = SearchOptions.pick(settings).min_length
         self._symbol_ids = {name: index for index, name in enumerate(symbols, len(vocabulary) + 1)}
         self.embedding_rows = len(vocabulary) + 1 + len(symbols)  # One is for unknown symbols.
@@ -84,15 +87,8 @@ class Seq2SeqPreprocessor(DocumentPreprocessor):
         return [self.options, self.limits], parts
 
     def prepare(self, document: Document) -> Document:
-        document = self._with_trees(super().prepare(document))
-        words = words_of(items := self.items(document))
-        unknown = sum(Token(word.lower()) not in self.vocabulary for word in words)
-        if words and self._is_too_short(items):
-            message = "%s is no longer than --min_length, so it is repeated, not summarised."
-            log.warning(message, document.place)
-        elif unknown > _MOSTLY_UNKNOWN * len(words):
-            message = "%s: the model knows few of its words. Is it in another language?"
-            log.warning(message, document.place)
+        document = self.shorten(document, self.limits.max_words) if self.shorten else document
+        self.items(document := self._with_trees(document))  # Refuses a malformed tree.
         return document
 
     def _with_trees(self, document: Document) -> Document:
@@ -141,11 +137,16 @@ class Seq2SeqPreprocessor(DocumentPreprocessor):
         """An article too short to summarise, or an empty one, is its own summary."""
         steps = self.vocabulary.decode(ids, example.extension)
         is_short = len(example.arrays["source_ids"]) <= max(self._min_length, 1)
+        warnings = {}
         if is_short and self._is_too_short(items := self.items(source)):
             steps = [(Token(word.lower()),) for word in words_of(items)]
+            message = "It is no longer than --min_length, so it is repeated, not summarised."
+            warnings = {"too_short": message} if steps else EMPTY
+        elif np.mean(example.arrays["source_ids"] >= len(self.vocabulary)) > _MOSTLY_UNKNOWN:
+            warnings["out_of_domain"] = "The model knows few of its words. Is it another language?"
         # From the article itself, since its trees may be in lower case.
         prose = Prose(article_of(source), self.limits.max_words)
-        return Summary(source, prose([token.text for (token,) in steps]), steps, example)
+        return Summary(source, prose([token.text for (token,) in steps]), steps, example, warnings)
 
     def rank(self, row: Mapping[str, float]) -> tuple[float, ...]:
         """By loss, as ROUGE on a few hundred stories is noisy. Coverage raises the loss, so weights

@@ -16,7 +16,7 @@ from tablesum_tf.options import SourceOptions
 from tablesum_tf.text.prose import join_words
 from tablesum_tf.text.sentences import sentences_of
 
-_PIECE = re.compile(r"\)|\(\s*[^\s()]*|[^\s()]+")
+tree_pieces = re.compile(r"\)|\(\s*[^\s()]*|[^\s()]+").findall  # Labels, words and ends.
 _DEPTH_CHANGE = {"(": 1, ")": -1}
 WRAPPERS = {"", "S1", "ROOT", "TOP"}  # Each parser's name for the node above the sentence.
 BRACKETS = {"(": "-LRB-", ")": "-RRB-", "[": "-LSB-", "]": "-RSB-", "{": "-LCB-", "}": "-RCB-"}
@@ -31,7 +31,7 @@ class Item(NamedTuple):
 
 def serialise(tree: str) -> list[Item]:
     """Each label, then its children in order. Raises ValueError if `tree` is malformed."""
-    pieces = _PIECE.findall(tree)
+    pieces = tree_pieces(tree)
     depths = list(itertools.accumulate([_DEPTH_CHANGE.get(piece[0], 0) for piece in pieces]))
     if pieces and depths[0] < 1:
         raise ValueError(f"{pieces[0]!r} stands outside its brackets")
@@ -48,7 +48,7 @@ def serialise(tree: str) -> list[Item]:
 
 @functools.lru_cache(maxsize=1 << 16)  # Reading a corpus spends most of its time here.
 def _item(piece: str) -> Item:
-    return Item(piece[1:].strip(), False) if piece[0] == "(" else Item(_unescape(piece), True)
+    return Item(piece[1:].strip(), False) if piece[0] == "(" else Item(unescape(piece), True)
 
 
 def words_of(items: Iterable[Item]) -> list[str]:
@@ -59,7 +59,7 @@ def escape(word: str) -> str:
     return "".join(BRACKETS.get(character, character) for character in word)
 
 
-def _unescape(word: str) -> str:
+def unescape(word: str) -> str:
     return _ESCAPED.sub(lambda match: _ESCAPES[match[0].upper()], word)
 
 

@@ -13,6 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tablesum_tf.documents.selector.choosing import Selection
+from tablesum_tf.documents.selector.preprocessor import Extract
 from tablesum_tf.errors import TablesumError
 from tablesum_tf.modeling.preprocessor import Position, Preprocessor, Summary, Trace
 from tablesum_tf.modeling.summarizer import Summarizer
@@ -23,6 +25,11 @@ _HELP = (
     "and an outline the source of a copy. A bar shows how far a gate is open. "
     '<span class="copied">Copied words</span> are underlined, and '
     '<span class="unsupported">numbers that no cell backs</span> are red.'
+)
+_EXTRACT_HELP = (
+    "The bluer a word, the likelier the model finds it in a summary; point at one for the figure. "
+    '<span class="copied">Kept words</span> are underlined, <del>cut words</del> are struck out, '
+    "and a note says why a sentence could not be chosen."
 )
 
 
@@ -48,7 +55,7 @@ def render(model: Summarizer[Any], sources: Sequence[Any]) -> str:
 </head>
 <body>
 <h1>Where each word came from <small>{escape(model.name)}</small></h1>
-<p>{_HELP}</p>
+<p>{_EXTRACT_HELP if isinstance(summaries[0], Extract) else _HELP}</p>
 {"".join(sections)}
 <script>{script}</script>
 </body>
@@ -58,8 +65,16 @@ def render(model: Summarizer[Any], sources: Sequence[Any]) -> str:
 
 def _section(preprocessor: Preprocessor[Any], summary: Summary[Any], trace: Trace | None) -> str:
     heading = f"<h2>{escape(str(summary.source.id))}</h2>"
+    heading += "".join(f'<p class="warning">{escape(m)}</p>' for m in summary.warnings.values())
     if trace is None:
         return f"<section>{heading}<p>The summary is empty.</p></section>\n"
+    if isinstance(summary, Extract) and summary.selection:
+        article = " ".join(_article(summary.selection, trace))
+        return f"""<section>{heading}
+<div class="output"><p class="summary" dir="auto">{escape(summary.text)}</p></div>
+<p class="source" dir="auto">{article}</p>
+</section>
+"""
     unsupported = preprocessor.details(summary, trace).get("unsupported", ())
     data = {
         "attention": _percentages(trace.attention),
@@ -73,6 +88,24 @@ def _section(preprocessor: Preprocessor[Any], summary: Summary[Any], trace: Trac
 {_source(preprocessor.positions(summary))}
 </section>
 """
+
+
+def _article(selection: Selection, trace: Trace) -> Iterator[str]:
+    """Each sentence, with every token's chance and fate."""
+    text, spans = selection.article.text, selection.article.spans
+    chances, kept = _percentages(trace.attention[0]), trace.gates["Kept"][0]
+    for number, (start, end, _) in enumerate(selection.article.sentences):
+        tokens, is_chosen = [], kept[start:end].any()
+        for at in range(start, end):
+            tag = "del" if is_chosen and not kept[at] else "span"
+            space = " " * (at > start and spans[at][0] > spans[at - 1][1])
+            kind, word = "position" + " copied" * bool(kept[at]), escape(text[slice(*spans[at])])
+            tokens.append(
+                f'{space}<{tag} class="{kind}" title="{chances[at]}%" '
+                f'style="--attention:{chances[at] / 100}">{word}</{tag}>'
+            )
+        note = selection.reason_against(number)
+        yield "".join(tokens) + f' <small class="note">[{note}]</small>' * bool(note)
 
 
 def _percentages(values: NDArray[np.float32]) -> Any:

@@ -27,6 +27,8 @@ class ExportedDocumentModel(ExportedModel):
             "`articles` has a text for each document: its sentences' bracketed trees, one after "
             f"another{'' if self._syntax else ', or else its Treebank tokens between spaces'}. "
             "A summary is lower-cased tokens between spaces."
+            + " It reads from the start, so give it the selected sentences."
+            * preprocessor.options.select
         )
 
     def arrays(self, source: tf.Tensor) -> tuple[Tensors, tf.Tensor]:

@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from tablesum_tf import config
 from tablesum_tf.errors import TablesumError
 from tablesum_tf.io.files import verbatim
 from tablesum_tf.modeling.summarizer import NeuralSummarizer, Summarizer
@@ -31,6 +32,10 @@ def save(model: Summarizer[Any], output: Path) -> None:
     from tablesum_tf.export.documents import ExportedDocumentModel
     from tablesum_tf.export.tables import ExportedTableModel
 
+    if model.name in config.SELECTORS:
+        raise TablesumError(
+            f"{model.name} has no SavedModel. Serve it with `load`, on ONNX Runtime."
+        )
     if not isinstance(model, NeuralSummarizer):
         raise TablesumError(f"{model.name} is no network, so there is nothing to export.")
     preprocessor: Any = model.preprocessor

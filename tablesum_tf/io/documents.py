@@ -74,6 +74,19 @@ def holds_documents(path: PathLike, options: FileOptions = _USUAL) -> bool:
     return False  # The table reader names any fault.
 
 
+def looks_like_documents(path: PathLike, options: FileOptions) -> bool:
+    """As `holds_documents`, but any plain text that is no sheet counts, also on standard input."""
+    if path != "-" and not os.path.isfile(path):
+        return holds_documents(path, options)
+    with contextlib.suppress(TablesumError), open_input(path, options) as opened:
+        if _has_rows(opened, path):
+            return are_documents(opened.rows(["article"]))
+        with contextlib.suppress(TablesumError):
+            return len(next(opened.rows(["type"])).fields) < 2
+        return bool(opened.first_line) or path != "-"
+    return False
+
+
 def is_story(opened: Input, path: PathLike) -> bool:
     """True for one article as plain text, by its name or its `@highlight` marks."""
     if opened.format != "text" or suffix(path) != ".txt":
@@ -129,12 +142,12 @@ def _stem(path: Path) -> str:
 
 def _story(stream: IO[str], document_id: RowId, place: str) -> Document:
     """The article, then any number of highlights, each after a line `@highlight`."""
-    article, *highlights = (part.strip() for part in _HIGHLIGHT.split(stream.read()))
-    summary = "\n".join(" ".join(text.split()) for text in highlights if text)
-    article = "\n\n".join(map(_unwrapped, _BLANK_LINE.split(article)))
+    raw, *highlights = _HIGHLIGHT.split(stream.read())
+    summary = "\n".join(" ".join(text.split()) for text in highlights if text.strip())
+    article = "\n\n".join(map(_unwrapped, _BLANK_LINE.split(raw.strip())))
     original = Original(({"id": document_id, "article": article},))
     return Document(
-        document_id, article, (summary,) if summary else (), place=place, original=original
+        document_id, article, (summary,) if summary else (), place=place, original=original, raw=raw
     )
 
 
@@ -158,4 +171,5 @@ def _document(number: int, row: Row) -> Document:
         row.place,
         as_text(row.get("parser"), row.place, "parser"),
         Original((row.fields,), row.dialect),
+        raw if isinstance(raw := row.get("article"), str) else "",
     )

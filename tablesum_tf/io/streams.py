@@ -103,6 +103,17 @@ def open_bytes(path: PathLike) -> Iterator[IO[bytes]]:
         raise TablesumError(f"{name} cannot be read: {error.strerror or error}.") from None
 
 
+@contextlib.contextmanager
+def rewinding_standard_input() -> Iterator[None]:
+    """What the block reads of standard input can be read again after it."""
+    copy = tempfile.TemporaryFile()  # noqa: SIM115
+    shutil.copyfileobj(sys.stdin.buffer, copy)
+    copy.seek(0)
+    sys.stdin = io.TextIOWrapper(copy)
+    yield
+    copy.seek(0)
+
+
 def decode(raw: IO[bytes], name: str, encoding: str) -> IO[str]:
     """A stream that can be rewound, with every line end turned into `\\n`."""
     chunks, head = _checked_chunks(raw, name), peek(raw, _CHUNK)

@@ -69,7 +69,7 @@ class GeneratedOrCopied(Generated):
         size = tf.maximum(known, tf.reduce_max(self.source_ids) + 1) if size is None else size
         ids = tf.broadcast_to(tf.expand_dims(self.source_ids, 1), tf.shape(log_copies))
         flat = (batch * steps, -1)
-        copied = _sum_by_id(tf.reshape(tf.exp(log_copies), flat), tf.reshape(ids, flat), size)
+        copied = sum_by_id(tf.reshape(tf.exp(log_copies), flat), tf.reshape(ids, flat), size)
         generated = tf.expand_dims(tf.exp(log_generate), -1) * tf.nn.softmax(self.logits)
         total = tf.concat([generated, tf.zeros((batch, steps, size - known))], axis=-1)
         total += tf.reshape(copied, (batch, steps, size))
@@ -83,7 +83,7 @@ class GeneratedOrCopied(Generated):
         return tf.math.log_sigmoid(switch), tf.math.log_sigmoid(-switch)[..., None] + log_weights
 
 
-def _sum_by_id(weights: tf.Tensor, ids: tf.Tensor, size: Any) -> tf.Tensor:
+def sum_by_id(weights: tf.Tensor, ids: tf.Tensor, size: Any) -> tf.Tensor:
     """`out[r, w]` is the sum of `weights[r, i]` where `ids[r, i] = w`."""
 
     @tf.custom_gradient

@@ -27,29 +27,37 @@ class Dataset(abc.ABC):
     base: StoredModel | None
 
     @abc.abstractmethod
-    def suggest(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+    def suggest(self, name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
         """Settings that follow from the data, unless the user has named them."""
 
-    def suggest_budget(self, settings: Mapping[str, Any], minutes: float | None) -> dict[str, Any]:
+    def suggest_budget(
+        self, name: str, settings: Mapping[str, Any], minutes: float | None
+    ) -> dict[str, Any]:
         """For a user who has set no limit, or only `minutes`."""
         return {}
 
-    def complete(self, settings: Mapping[str, Any], scratch: Path) -> None:  # noqa: B027
-        """Does any slow preparation, keeping its results in `scratch` for a resume."""
+    def complete(self, settings: Mapping[str, Any], scratch: Path, shorten: Any) -> None:  # noqa: B027
+        """Does any slow preparation, keeping its results in `scratch` for a resume. `shorten` is
+        the selector's for `--select`, or None."""
 
     @abc.abstractmethod
-    def fit_preprocessor(self, settings: Mapping[str, Any]) -> Preprocessor[Any]:
+    def fit_preprocessor(self, name: str, settings: Mapping[str, Any]) -> Preprocessor[Any]:
         """That of a new network."""
 
     def initial_weights(self, preprocessor: Any, weights: Arrays) -> Arrays:
         """A new network's `weights`, whose first rows and columns are now those of `base`."""
         for name, inherited in self.base.weights.items() if self.base else ():
-            weights[name][tuple(map(slice, inherited.shape))] = inherited
+            if name in weights:  # An extractive model takes no tagger from a compressive one.
+                weights[name][tuple(map(slice, inherited.shape))] = inherited
         return weights
 
     @abc.abstractmethod
-    def baseline(self, settings: Mapping[str, Any] | None = None) -> Summarizer[Any]:
-        """The family's model that learns nothing. Without `settings`, it is only for a report."""
+    def baseline(self, settings: Mapping[str, Any]) -> Summarizer[Any]:
+        """The family's model that learns nothing."""
+
+    @abc.abstractmethod
+    def rivals(self) -> list[Summarizer[Any]]:
+        """The baselines of the closing report."""
 
     def notes(self) -> dict[str, str]:
         """Files for the user to find in the model folder, by name."""

@@ -37,6 +37,7 @@ class Summary(Generic[Source]):
     text: str
     steps: Steps
     example: Example | None = None  # None if no network read the source.
+    warnings: Mapping[str, str] = dataclasses.field(default_factory=dict)  # Messages, by kind.
 
     @functools.cached_property
     def tokens(self) -> list[Token]:
@@ -125,6 +126,10 @@ class Preprocessor(abc.ABC, Generic[Source]):
 
     def panels(self, summary: Summary[Source], trace: Trace) -> list[Panel]:
         raise NotImplementedError
+
+    def sample_arrays(self) -> Arrays:
+        """Any example for training."""
+        return self.with_targets(self.sample(), [])
 
     def search_arrays(self, source: Source | None, example: Example) -> Arrays:
         return example.arrays

@@ -26,7 +26,7 @@ from tablesum_tf.options import SearchOptions
 
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 # A decoder's ops are too small to share among cores, so whole batches run side by side.
-_THREADS = min(_CORES, 4)
+THREADS = min(_CORES, 4)
 _MAX_PADDED_SIZE = 50_000  # Of a batch, so that one large source does not swell all the others.
 
 
@@ -111,7 +111,7 @@ class NeuralSummarizer(Summarizer[Source]):
         self, graph: str, rows: Sequence[Arrays], size: int = 0, settings: Arrays | None = None
     ) -> list[Arrays]:
         """Each row's outputs, still padded. Rows of like length share a batch of up to `size`."""
-        size = min(size or self.preprocessor.batch_rows, math.ceil(len(rows) / _THREADS))
+        size = min(size or self.preprocessor.batch_rows, math.ceil(len(rows) / THREADS))
         lengths = [sum(map(len, row.values())) for row in rows]
         batches: list[list[int]] = []
         for number in sorted(range(len(rows)), key=lengths.__getitem__):
@@ -124,7 +124,7 @@ class NeuralSummarizer(Summarizer[Source]):
             outputs = self.backend.run(graph, batch).items()
             return [(n, {name: x[at] for name, x in outputs}) for at, n in enumerate(numbers)]
 
-        with ThreadPoolExecutor(_THREADS) as pool:
+        with ThreadPoolExecutor(THREADS) as pool:
             found = dict(itertools.chain.from_iterable(pool.map(run_batch, batches)))
         return [found[number] for number in range(len(rows))]
 
@@ -132,7 +132,7 @@ class NeuralSummarizer(Summarizer[Source]):
         """An input for each graph."""
         example = self.preprocessor.sample()
         search = pad_batch([self.preprocessor.search_arrays(None, example)]) | self._search_inputs()
-        return {"search": search, "trace": pad_batch([self.preprocessor.with_targets(example, [])])}
+        return {"search": search, "trace": pad_batch([self.preprocessor.sample_arrays()])}
 
     def _search_inputs(self) -> Arrays:
         return {

@@ -12,6 +12,7 @@ from tablesum_tf.io.streams import origin
 from tablesum_tf.io.tables import TableReader
 from tablesum_tf.modeling.dataset import Dataset
 from tablesum_tf.modeling.folder import StoredModel
+from tablesum_tf.modeling.summarizer import Summarizer
 from tablesum_tf.options import FileOptions, LayoutOptions
 from tablesum_tf.tables.fitting import fit_preprocessor, thermometer_knots
 from tablesum_tf.tables.nearest import NearestSummarizer
@@ -96,7 +97,7 @@ class TableDataset(Dataset):
             log.info(message, len(tables), found, layout.summary_column, editing.describe(schema))
         return raw, dataclasses.replace(schema, mixed=tuple(mixed))
 
-    def suggest(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+    def suggest(self, name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
         """No summary like the training ones is cut short. Few examples get a small network, small
         batches and more dropout, so that it cannot just remember them. Rare words are left out of
         a large corpus, since each slows every step."""
@@ -116,7 +117,9 @@ class TableDataset(Dataset):
             "least_count": 1 + count // 4000,
         }
 
-    def suggest_budget(self, settings: Mapping[str, Any], minutes: float | None) -> dict[str, Any]:
+    def suggest_budget(
+        self, name: str, settings: Mapping[str, Any], minutes: float | None
+    ) -> dict[str, Any]:
         """About 35 passes over a small corpus, which more would overfit, and fewer over a large
         one. They grow with the user's `minutes`, so that more time always extends a run."""
         count = sum(len(table.summaries) for table in self.training)
@@ -124,7 +127,7 @@ class TableDataset(Dataset):
         steps *= math.sqrt((minutes or _USUAL_MINUTES) / _USUAL_MINUTES)
         return {"max_steps": math.ceil(steps)} if settings["sized"] else {}
 
-    def fit_preprocessor(self, settings: Mapping[str, Any]) -> TablePreprocessor:
+    def fit_preprocessor(self, name: str, settings: Mapping[str, Any]) -> TablePreprocessor:
         base = TablePreprocessor.from_parts(self.base.parts, settings) if self.base else None
         return fit_preprocessor(self.schema, self.training, settings, base)
 
@@ -133,9 +136,11 @@ class TableDataset(Dataset):
             weights["thermometer/knots"] = thermometer_knots(preprocessor, self.training)
         return super().initial_weights(preprocessor, weights)
 
-    def baseline(self, settings: Mapping[str, Any] | None = None) -> NearestSummarizer:
-        tables = self.training if settings else sample(self.training, _MAX_FOR_THE_REPORT)
-        return NearestSummarizer.fit(self.schema, tables, settings or {})
+    def baseline(self, settings: Mapping[str, Any]) -> NearestSummarizer:
+        return NearestSummarizer.fit(self.schema, self.training, settings)
+
+    def rivals(self) -> list[Summarizer[Any]]:
+        return [NearestSummarizer.fit(self.schema, sample(self.training, _MAX_FOR_THE_REPORT), {})]
 
     def notes(self) -> dict[str, str]:
         return {EDITABLE_SCHEMA: editing.editable(self.schema)}

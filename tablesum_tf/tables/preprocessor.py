@@ -115,8 +115,8 @@ class TablePreprocessor(Preprocessor[Table]):
         except TablesumError:
             if isinstance(source, str | os.PathLike) and holds_documents(source):
                 raise TablesumError(
-                    f"{source} holds documents, and this model is for tables. Name one that was "
-                    "trained on documents with --model_dir."
+                    f"{source} holds documents, and this model is for tables. Name one for "
+                    "documents, such as --model_dir=news."
                 ) from None
             raise
 

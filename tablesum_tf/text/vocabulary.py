@@ -39,9 +39,6 @@ class Vocabulary:
     def __len__(self) -> int:
         return _RESERVED + len(self._entries)
 
-    def __contains__(self, token: Token) -> bool:
-        return (token,) in self._ids
-
     def entries(self) -> list[Phrase]:
         """What each id writes; nothing for the reserved ones."""
         return [()] * _RESERVED + self._entries

@@ -36,6 +36,7 @@ _FREE_ON_RESUME |= {"recompute"}
 # Options of a network that no weight's shape or meaning depends on.
 _FREE_IN_FINE_TUNING = {"dropout", "word_dropout", "cell_dropout", "sized", "max_target"}
 _FREE_IN_FINE_TUNING |= {"vocabulary_size", "least_count", "recompute", "precision"}
+_FREE_IN_FINE_TUNING |= {"select", "selector"}
 
 
 class Plan(NamedTuple):
@@ -44,6 +45,7 @@ class Plan(NamedTuple):
     folder: RunFolder
     identity: RunIdentity
     card: Card
+    selector: Path | None  # The model for `--select`.
 
 
 def make_plan(
@@ -70,6 +72,12 @@ def make_plan(
         loading.warn_if_untrained(start)
         base = StartingModel(start, model, schema)
     name = base.name if base else model or _family_of(data, given).default_model
+    if earlier and not model and name == config.DOCUMENTS.default_model:
+        name = (
+            earlier.request["model"]
+            if earlier.request["model"] in config.DOCUMENTS.models
+            else name
+        )
     preset, family = preset or config.DEFAULT_PRESET, config.family_of(name)
     request = {"model": name, "preset": preset, **started_from, **_fixed_on_resume(given, given)}
     settings = config.resolve(name, preset, {**(base.settings(given) if base else {}), **given})
@@ -92,9 +100,9 @@ def make_plan(
         if earlier and earlier.request.get("model") == name:
             settings |= _newer_settings(earlier, family, given, folder)
         fixed = {*given, *(base.architecture if base else ())}
-        settings |= {k: v for k, v in dataset.suggest(settings).items() if k not in fixed}
+        settings |= {k: v for k, v in dataset.suggest(name, settings).items() if k not in fixed}
     if not given.keys() & {"max_steps", "max_epochs"}:
-        settings |= dataset.suggest_budget(settings, given.get("max_minutes"))
+        settings |= dataset.suggest_budget(name, settings, given.get("max_minutes"))
     facts = {
         "source": Path(origin(data)).name,
         f"training {family.name}": dataset.count,
@@ -104,7 +112,13 @@ def make_plan(
     }
     hashes = {**dataset.hashes, STARTING_MODEL: base.digest if base else "none"}
     identity = RunIdentity(request, _fixed_on_resume(settings, settings), hashes)
-    return Plan(dataset, settings, folder, identity, Card(name, facts, settings if learns else {}))
+    selector = (
+        loading.find_model(settings["selector"]) if learns and settings.get("select") else None
+    )
+    if selector and base and "selector" not in given and (base.folder / loading.SELECTOR).is_dir():
+        selector = base.folder / loading.SELECTOR
+    card = Card(name, facts, settings if learns else {})
+    return Plan(dataset, settings, folder, identity, card, selector)
 
 
 class StartingModel:
@@ -117,6 +131,8 @@ class StartingModel:
         self.name, self._settings = header["model"], header["settings"]
         if self.name == config.family_of(self.name).baseline:
             raise TablesumError(f"--init_from: {self.name} has no weights to start from.")
+        if model and {model, self.name} == set(config.SELECTORS):
+            self.name, self._settings = model, {**self._settings, "cut": model == "compressive"}
         if model not in (None, self.name) or schema is not None:
             raise TablesumError(
                 f"--init_from goes on with that {self.name} model and its schema. Leave out "
@@ -134,7 +150,10 @@ class StartingModel:
                 raise TablesumError(
                     f"--{name} is {value} in {self.folder}, and fine-tuning cannot change it."
                 )
-        return {**self._settings, **self.architecture}
+        own = {**self._settings, **self.architecture}
+        if self.name in config.SELECTORS:  # Its own run may have read less than a user's needs.
+            own |= {"max_words": config.DOCUMENTS.models[self.name]["max_words"]}
+        return own
 
 
 def _newer_settings(

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import logging
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from tablesum_tf import config, loading
@@ -71,7 +72,7 @@ def _train_network(plan: Plan) -> None:
     from tablesum_tf.training.fit import fit
     from tablesum_tf.training.workers import assemble
 
-    data, settings, folder, identity, card = plan
+    data, settings, folder, identity, card, _ = plan
     workers = assemble(settings["strategy"])
     with workers.explaining_loss_of_contact():
         workers.wait()
@@ -83,10 +84,10 @@ def _train_network(plan: Plan) -> None:
             }
         )
         if workers.is_chief:  # The other workers then find its results in the folder.
-            data.complete(settings, folder.scratch)
+            _complete(plan)
         workers.wait()
         if not workers.is_chief:
-            data.complete(settings, folder.scratch)
+            _complete(plan)
         amount = f"{data.count} {config.family_of(card.model).name}"
         log.info("Training %s on %s, validating on %d.", card.model, amount, len(data.held_out))
         keras.utils.set_random_seed(settings["seed"])
@@ -99,23 +100,34 @@ def _train_network(plan: Plan) -> None:
         fit(model, data.training, data.held_out, settings, folder, card, workers)
 
 
+def _complete(plan: Plan) -> None:
+    """A model keeps a copy of its selector, so that it outlives that folder and that release."""
+    own, shorten = plan.folder.model_dir / loading.SELECTOR, None
+    if plan.selector:
+        if not plan.folder.has_checkpoint():
+            loading.restore_selector(plan.selector)
+            for path in filter(Path.is_file, plan.selector.iterdir()):
+                files.copy(path, own / path.name)
+        shorten = loading.restore_selector(own).shorten
+    plan.data.complete(plan.settings, plan.folder.scratch, shorten)
+
+
 def new_model(name: str, data: Dataset, settings: Mapping[str, Any]) -> NeuralSummarizer[Any]:
     """A network that is still to be trained."""
     from tablesum_tf.backends.keras import KerasBackend
 
-    backend = KerasBackend(preprocessor := data.fit_preprocessor(settings))
+    backend = KerasBackend(preprocessor := data.fit_preprocessor(name, settings))
     backend.assign(data.initial_weights(preprocessor, backend.weights()))
-    return NeuralSummarizer(name, preprocessor, backend, settings)
+    return loading.summarizer_class(name)(name, preprocessor, backend, settings)
 
 
 def _report(model: Summarizer[Any], scores: dict[str, float], data: Dataset) -> str:
     """`scores` are those of the model's best validation."""
-    baseline = data.baseline()
-    others = model.preprocessor.evaluate(baseline.generate(data.held_out))
+    rows = {b.name: model.preprocessor.evaluate(b.generate(data.held_out)) for b in data.rivals()}
     names = [name for name in _HEADINGS if name in scores]
     title, width = f"{len(data.held_out)} held out", 18
     lines = [title.ljust(width) + "".join(f"  {_HEADINGS[name]:>7}" for name in names)]
-    for label, row in ((model.name, scores), (baseline.name, others)):
+    for label, row in {model.name: scores, **rows}.items():
         cells = (f"  {row[name]:>{max(len(_HEADINGS[name]), 7)}.1f}" for name in names)
         lines.append(label.ljust(width) + "".join(cells))
     lines += model.preprocessor.findings()

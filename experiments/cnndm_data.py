@@ -1,0 +1,92 @@
+"""CNN/Daily Mail's stories for a run: from where, how many, and with trees as far as needed."""
+
+import dataclasses
+import itertools
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import tablesum_tf
+from experiments import runs
+from tablesum_tf.data import Document, chunked, digest
+from tablesum_tf.datasets import cnn_dailymail
+from tablesum_tf.datasets.cnn_dailymail import Parts
+from tablesum_tf.documents.parsers.interface import as_row, parse_article
+from tablesum_tf.documents.trees import serialise
+from tablesum_tf.errors import log
+from tablesum_tf.io import files
+from tablesum_tf.io.documents import Documents, read_documents
+from tablesum_tf.options import SourceOptions
+from tablesum_tf.text.sentences import split_sentences
+
+FOLDERS, TFDS = "TABLESUM_DATA", "TFDS cnn_dailymail 3.4.0"
+_MAX_VALIDATION_STORIES, _CHUNK = 500, 200
+_TREE_WORDS = {"train": 200, "validation": 400, "test": 400}  # As far as the given trees go.
+_TABLE_IV_ITEMS = 1400
+
+
+def load(corpus: str, runs_dir: Path) -> tuple[Parts, str]:
+    """Returns the stories, and where they came from."""
+    parts, source = cnn_dailymail.from_folders(corpus), FOLDERS
+    if parts is None:
+        with runs.using_tfds():
+            parts, source = cnn_dailymail.from_tfds(corpus, runs_dir / "tensorflow_datasets"), TFDS
+    validation = list(itertools.islice(parts["validation"], _MAX_VALIDATION_STORIES))
+    return {**parts, "validation": validation}, source
+
+
+def first(stories: Iterable[Document], count: int | None, min_words: int = 0) -> Documents:
+    def is_long(story: Document) -> bool:
+        return not min_words or len(story.article.split()) >= min_words
+
+    return Documents(lambda: itertools.islice(filter(is_long, stories), count))
+
+
+def parsed(stories: Iterable[Document], part: str, settings: dict[str, Any], folder: Path) -> Any:
+    """With trees for their first sentences, of which `--select` then has a choice."""
+    options = SourceOptions.pick(settings).to_json()
+    if options["max_words"] <= (words := _TREE_WORDS[part]):
+        options |= {"max_words": words, "max_source": max(options["max_source"], 4 * words)}
+    if not (path := folder / f"{part}-{digest(options)[:12]}.jsonl.gz").exists():
+        tablesum_tf.parse(stories, path, **options)
+    return read_documents(path)
+
+
+def extended(stories: Iterable[Document], part: str, max_source: int, folder: Path) -> Documents:
+    """With the given trees carried on to `max_source` items, or to the longest of Table IV."""
+    items, paths = max(max_source, _TABLE_IV_ITEMS), []
+    options = SourceOptions(items, items, cnn_dailymail.GIVEN_TREES_PARSER)
+    for number, some in enumerate(chunked(stories, _CHUNK)):  # A stop loses at most one chunk.
+        paths.append(path := folder / f"{part}-{items}-{number}.jsonl.gz")
+        if not path.exists():
+            log.info("Parsing further into %s story %d and on.", part, 1 + number * _CHUNK)
+            files.write_text(
+                path, "".join(as_row(s, _all_trees(s, options), options) for s in some)
+            )
+    return Documents(lambda: itertools.chain(*map(read_documents, paths)))
+
+
+def _all_trees(story: Document, options: SourceOptions) -> list[str]:
+    """Tree i is that of line i."""
+    trees = list(story.trees or ())
+    if (room := options.max_source - sum(len(serialise(tree)) for tree in trees)) > 0:
+        rest = "\n".join(story.article.split("\n")[len(trees) :])
+        trees += parse_article(rest, dataclasses.replace(options, max_source=room))[0]
+    return trees
+
+
+def sizes(stories: Iterable[Document]) -> dict[str, float]:
+    """The means of the paper's Table I. Words are what stands between spaces."""
+    rows = [
+        [
+            count
+            for text in (s.article, s.summaries[0])
+            for count in (len(split_sentences(text)), len(text.split()))
+        ]
+        for s in stories
+        if s.article and s.summaries
+    ]
+    names = ("sentences", "words", "summary_sentences", "summary_words")
+    return {"stories": len(rows), **dict(zip(names, np.mean(rows, axis=0).tolist(), strict=True))}

@@ -1,0 +1,179 @@
+"""Splits an article into sentences and tokens, and says which sentences cannot stand alone.
+
+Raw text and a lower-cased, tokenised corpus give the same tokens, so a model learns on either.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import sentencex
+
+QUOTE, APOSTROPHE, DASH = '"', "'", "--"
+ENDS = frozenset(".!?\u2026\u3002\uff01\uff1f\u0964\u061f") | {"..."}
+_TOKEN = re.compile(
+    r"""(?:[^\W\d_]\.){2,}                     # u.s.
+      | \d+(?:[.,:]\d+)+
+      | \w+(?!['\u2019]t\b) | n['\u2019]t\b    # do n't
+      | ['\u2019](?:s|m|d|re|ve|ll)\b
+      | ``|''|--+|\.\.\.|\S""",
+    re.VERBOSE,
+)
+_SPELLINGS = {
+    **dict.fromkeys(["``", "''", "\u201c", "\u201d", "\u201e", "\u00ab", "\u00bb"], QUOTE),
+    **dict.fromkeys("`\u2018\u2019", APOSTROPHE),
+    **dict.fromkeys(["\u2013", "\u2014", "---"], DASH),
+    **{end.replace("'", "\u2019"): end for end in "n't 's 'm 'd 're 've 'll".split()},
+}
+_PARAGRAPH = re.compile(r"\S.*(?:\n[^\S\n]*\S.*)*")
+_LINE = re.compile(r"\S.*")
+_WRAPPED = re.compile(r"^.{30,}[\w,] *\n *[a-z]", re.MULTILINE)
+_OPEN_LINE_END = re.compile(r"(?<![.!?'\"\s])( *)\n")
+# sentencex would end a sentence within "3 p.m. Tuesday".
+_TIME_OF_DAY = re.compile(r"(?<=[ap]\.m)\.(?= (?:[A-Z][a-z]+day|[A-Z]{1,2}T|Eastern|Pacific)\b)")
+_DATELINE = re.compile(
+    r"(?:[^().\n]|\.(?! \w+ \w+ )){0,70}"
+    r"\(\s*(?:(?:cnn[\w .]{0,15}|ap|reuters|afp|upi)\s*\)\s*(?:--?|[\u2013\u2014])?"
+    r"|[\w .]{2,25}\)\s*--)"
+    r"|(?-i:[A-Z][A-Z .'-]{2,30}(?:, [A-Z][\w. ]{1,20})?) (?:--|[\u2013\u2014])(?= )",
+    re.IGNORECASE,
+)
+_CAPTION = re.compile(
+    r"[(,] (?:far |top |second |back |front )?(?:left|right|centre|center|above|below|inset)"
+    r"(?: [),.]| with| and)|\( (?:[lrc]|\w+ (?:left|right)) \)"
+    r"|\bpictured\b|\b(?:file|stock) (?:photo|pic|image)"
+    r"|\b(?:seen|shown) (?:here|above|below)|\b(?:photo|image|picture)(?:graph)?(?: credit)? :"
+    r"|\bposes? (?:with|for)|^(?:this|the above) (?:photo|picture|image|map|graph)"
+    r"|\b(?:looks|watches) on\b(?! to)|\bin action (?:for|during|against)|\bvies (?:for|with)"
+    r"|\b(?:celebrates|applauds|gestures|waves|smiles|reacts|speaks|arrives|attends|trains|poses)"
+    r"\b.* (?:during|after|ahead of|on \w+day)\b"
+)
+_BYLINE = re.compile(
+    r"^by(?! \d| the| then| now| contrast)(?: [^ ,]+){0,7}$"
+    r"|^(?:published|updated|last updated|posted|related|read more|video|watch)"
+    r"(?: [:|]| at \d)|^watch |scroll down|click here|contributed to this|editor 's note"
+    r"|all rights reserved|\u00a9|^(?:follow|like) us|^subscribe|^sign up| \| |opinions expressed"
+)
+_LABELLED = re.compile(r"^(?:(?!said|says|added|wrote|told|read)[^:]){1,32} : ")
+# Every match of those three has one of these words, which is much quicker to look for.
+_CUES = frozenset(
+    """( : | \u00a9 left right centre center above below inset pictured file stock here pose poses
+    photo picture image map graph updated published posted watch scroll contributed editor reserved
+    follow like subscribe sign opinions looks watches action vies celebrates applauds gestures
+    waves smiles reacts speaks arrives attends trains""".split()
+)
+_PAIRS = {"(": ")", "[": "]", "{": "}"}
+_MARKS = frozenset("()[]{}\"'")
+_MAX_TOKENS, _PIECE = 120, 40  # A longer sentence has lost its stops, and is read in pieces.
+
+
+class Sentence(NamedTuple):
+    """Tokens `start` to `end`. `flaw` says why it should not be in a summary, or is empty."""
+
+    start: int
+    end: int
+    flaw: str
+
+
+class Article:
+    """Attributes:
+    words: Each token in lower case, with one spelling for quotation marks and for dashes.
+    spans: Where each stands in `text`.
+    depths: For each token, how many quotations are open after it.
+    """
+
+    def __init__(self, text: str) -> None:
+        self.text, self._lower = text, text.replace("\u0130", "I").lower()  # Of the same length.
+        self.words: list[str] = []
+        self.spans: list[tuple[int, int]] = []
+        self.depths: list[int] = []
+        self.sentences: list[Sentence] = []
+        for start, end in _sentence_spans(text):
+            dateline = len(self.sentences) < 4 and _DATELINE.match(text, start, end)
+            if dateline and dateline.end() < end:
+                self._add(start, start := dateline.end(), "a dateline")
+            self._add(start, end)
+        self._mark_long_quotations()
+
+    def _add(self, start: int, end: int, flaw: str = "") -> None:
+        first, matches = len(self.words), list(_TOKEN.finditer(self._lower, start, end))
+        words = [_SPELLINGS.get(word := match[0], word) for match in matches]
+        self.spans += [match.span() for match in matches]
+        self.words += words
+        has_marks = not _MARKS.isdisjoint(words)
+        depths, paired = self._pair_marks(first) if has_marks else ([0] * len(words), True)
+        self.depths += depths
+        if len(words) > _MAX_TOKENS:
+            for at in range(first, len(self.words), _PIECE):
+                self.sentences.append(Sentence(at, min(at + _PIECE, len(self.words)), "no end"))
+        elif words:
+            self.sentences.append(Sentence(first, len(self.words), flaw or _flaw(words, paired)))
+
+    def _pair_marks(self, first: int) -> tuple[list[int], bool]:
+        """For the last sentence: the depth of quotation, and whether all its marks are paired."""
+        opened: list[str] = []
+        depths, depth, paired = [], 0, True
+        for at, word in enumerate(self.words[first:], first):
+            if word in _PAIRS:
+                opened.append(_PAIRS[word])
+            elif word in ")]}":
+                paired &= bool(opened) and opened.pop() == word
+            elif word == QUOTE or (word == APOSTROPHE and not self._is_in_a_word(at, opened)):
+                closes = opened[-1:] == [word]
+                opened[-1:] = opened[-1:-1] if closes else [*opened[-1:], word]
+                depth += -1 if closes else 1
+            depths.append(depth)
+        return depths, paired and not opened
+
+
+def _is_in_a_word(self, at: int, opened: list[str]) -> bool:
+    """As in O'Brien, the players' union, and the '90s."""
+    start, end = self.spans[at]
+    before, after = self.text[start - 1 : start], self.text[end : end + 3]
+    if (before.isalnum() and after[:1].isalpha()) or re.match(r"\d0s", after):
+        return True
+    # In tokenised text both sides have a space, so it opens if another follows.
+    opens = before.isspace() and (after[:1].isalnum() or APOSTROPHE in self.words[at + 1 :])
+    follows_s = at > 0 and self.words[at - 1].endswith("s")
+    return follows_s and APOSTROPHE not in opened and not opens
+
+    def _mark_long_quotations(self) -> None:
+        """What stands between an opening and a closing mark is somebody's words, and no fact."""
+        opening = -1
+        for number, (start, end, _) in enumerate(self.sentences):
+            if self.depths[end - 1]:
+                closes = opening >= 0 and self.words[start] not in (QUOTE, APOSTROPHE)
+                for at in range(opening + 1 if closes else number, number):
+                    self.sentences[at] = self.sentences[at]._replace(flaw="part of a quotation")
+                opening = -1 if closes else number
+            elif number - opening > 3:
+                opening = -1
+
+    def quote(self, start: int, end: int) -> str:
+        """Tokens `start` to `end` as the article has them, on one line."""
+        return " ".join(self.text[self.spans[start][0] : self.spans[end - 1][1]].split())
+
+
+def _sentence_spans(text: str) -> Iterator[tuple[int, int]]:
+    """A line end also ends a sentence, unless the paragraph was wrapped to a width."""
+    is_cased = text != text.lower()
+    for paragraph in _PARAGRAPH.finditer(text.replace("\r\n", " \n").replace("\r", "\n")):
+        lines = _TIME_OF_DAY.sub(",", paragraph[0]) if is_cased else paragraph[0]
+        if "\n" in lines and _WRAPPED.search(lines):
+            lines = lines.replace("\n", " ") if is_cased else _OPEN_LINE_END.sub(r"\1 ", lines)
+        for line in _LINE.finditer(lines):
+            at = paragraph.start() + line.start()
+            for each in sentencex.get_sentence_boundaries("en", line[0]):
+                yield at + each["start_index"], at + each["end_index"]
+
+
+def _flaw(words: list[str], paired: bool) -> str:
+    text = "" if _CUES.isdisjoint(words) and words[0] != "by" else " ".join(words)
+    if _BYLINE.search(text):
+        return "a byline or a notice"
+    if _CAPTION.search(text) or _LABELLED.match(text):
+        return "a caption"
+    last = next((word for word in reversed(words) if word not in "\"')]"), "")
+    if last not in ENDS and not last.endswith("."):
+        return "no end"
+    return "" if paired else "an unpaired mark"

@@ -1,0 +1,173 @@
+"""What may be cut from a sentence: read from a tree in training, and checked before every cut."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from tablesum_tf.documents.selector.article import DASH, ENDS, Article, Sentence
+from tablesum_tf.documents.trees import WRAPPERS, tree_pieces, unescape
+
+Span = tuple[int, int]
+MAX_CUT = 28  # Tokens.
+_OPENERS, _SEPARATORS = {"but", "and", "however", "meanwhile", "now", "yet"}, {",", DASH}
+# These start a phrase that says when or why, and that no verb needs.
+_ADJUNCTS = set("after before during following despite amid while when because whilst".split())
+_PLACES = {"in", "at", "on", "near", "outside"}
+_TIMES = re.compile(r"(?:\w+day|night|week|weekend|month|year|morning|afternoon|evening|season)$")
+# A cut never takes a negation, condition, hedge, limit or attribution.
+_PROTECTED = set(
+    """no not n't never none nor neither nothing nobody without cannot hardly barely scarcely rarely
+    seldom except excluding instead rather but though although only unless if whether until till
+    once provided providing assuming supposing pending depending subject otherwise case event long
+    may might could would should can perhaps maybe possibly possible probably likely unlikely
+    potentially apparently seemingly supposedly allegedly alleged reportedly purportedly presumably
+    arguably suspected suspicion unconfirmed unproven rumoured rumored almost nearly partly
+    theory principle average least most some sometimes often usually typically generally initially
+    according say says said saying tell tells told telling claim claims claimed claiming allege
+    alleges alleging report reports reported reporting believe believes believed thought think
+    thinks suggest suggests suggested deny denies denied denying accused argue argues argued insist
+    insists insisted warn warns warned added adding wrote writes heard understood understands
+    estimate estimates estimated fear fears feared expected appears appeared seems seemed revealed
+    announced show shows showed found finds confirmed citing cited quoted view opinion sources
+    survey study poll statement falsely wrongly mistakenly""".split()
+)
+# After one of these, a phrase without commas narrows the claim: "the worst flood in Leeds".
+_NEEDS_THE_REST = re.compile(
+    r"no|not|n't|never|none|nor|neither|nothing|nobody|without|only|first|second|third|last|most"
+    r"|least|best|worst|\w{3,}est|all|any\w*|every\w*|few|than|if|unless|between|both|either|so"
+    r"|ban\w*|illegal|allow\w*|must|should|den(?:y|ie[sd])|refus\w+|fail\w*|stop\w*|prevent\w*"
+)
+
+
+class Node(NamedTuple):
+    """A constituent over the words `start` to `end` of its tree."""
+
+    label: str
+    start: int
+    end: int
+    children: list["Node"]
+
+
+def read_tree(tree: str) -> tuple[Node, list[str]]:
+    """The sentence's node, and its words. `tree` must be well formed."""
+    stack, words = [Node("", 0, 0, [])], list[str]()
+    for piece in tree_pieces(tree):
+        if piece == ")":
+            node = stack.pop()
+            stack[-1].children.append(node._replace(end=len(words)))
+        elif piece[0] == "(":
+            stack.append(Node(piece[1:].strip(), len(words), 0, []))
+        else:
+            words.append(unescape(piece).lower())
+    (root,) = stack[0].children
+    return root.children[0] if root.label in WRAPPERS and root.children else root, words
+
+
+def is_clause(node: Node) -> bool:
+    """Whether it has a subject and a finite verb, unlike a heading or most captions."""
+    labels = [child.label for child in node.children]
+    if node.label not in ("S", "SINV"):
+        return False
+    if "VP" not in labels:
+        return any(map(is_clause, node.children))
+    verb = node.children[labels.index("VP")]
+    while verb.children and verb.children[0].label == "VP":
+        verb = verb.children[0]
+    finite = any(each.label in ("VBD", "VBZ", "VBP", "MD", "AUX") for each in verb.children)
+    return finite and bool({"NP", "S", "SBAR"}.intersection(labels))
+
+
+def optional_spans(node: Node, words: Sequence[str]) -> Iterator[Span]:
+    """The constituents that a sentence can do without, each with the commas that set it off."""
+    children = node.children
+    labels = [child.label for child in children]
+    for at, (label, start, end, _) in enumerate(children):
+        yield from optional_spans(children[at], words)
+        before, after = words[start - 1] if start else "", words[end] if end < len(words) else "."
+        closed = after in _SEPARATORS or after in ENDS
+        if not start:
+            is_modifier = label in ("PP", "ADVP", "SBAR") or _is_participial(children[at])
+            if node.label == "S" and "VP" in labels[at + 1 :] and "NP" in labels[at + 1 :]:
+                if after == "," and is_modifier:
+                    yield start, end + 1
+                elif end == 1 and words[0] in _OPENERS:
+                    yield start, end
+        elif label == "PRN" and words[start] == DASH:
+            yield start, end
+        elif at and before in _SEPARATORS and closed and _is_aside(node, at, words):
+            # The closing comma goes too, unless it also closes something larger.
+            yield start - 1, end + (after == before and at + 1 < len(children))
+        elif closed and node.label == "VP" and at > 1 and _is_adjunct(node, at, words):
+            yield start, end
+        elif closed and before == "and" and node.label in ("VP", "S") and _is_second(node, at):
+            yield start - 1 - (words[start - 2] == ","), end
+
+
+def _is_participial(node: Node) -> bool:
+    return node.label == "S" and [child.label for child in node.children] == ["VP"]
+
+
+def _is_second(parent: Node, at: int) -> bool:
+    """Of two clauses or verb phrases that are joined."""
+    return [n for n, child in enumerate(parent.children) if child.label == parent.label] == [0, at]
+
+
+def _is_aside(parent: Node, at: int, words: Sequence[str]) -> bool:
+    node, labels = parent.children[at], [child.label for child in parent.children]
+    if "CC" in labels or "CONJP" in labels:  # Its commas are those of a list.
+        return False
+    if parent.label == "NP":
+        return labels[0] == "NP" and node.label in ("NP", "SBAR", "VP", "PP", "ADJP", "RRC", "ADVP")
+    is_relative = words[node.start] in ("which", "who", "where", "as", *_ADJUNCTS)
+    is_modifier = node.label in ("PP", "ADVP") or (node.label == "SBAR" and is_relative)
+    return parent.label in ("VP", "S") and (is_modifier or _is_participial(node))
+
+
+def _is_adjunct(parent: Node, at: int, words: Sequence[str]) -> bool:
+    """Of a verb that has something else to complete it."""
+    label, start, end, _ = parent.children[at]
+    if label in ("PP", "SBAR") and words[start] in _ADJUNCTS:
+        return True
+    is_time = end - start <= 4 and bool(_TIMES.match(words[end - 1]))
+    if label == "NP":
+        return is_time and (end - start == 1 or words[start] in ("last", "this", "next"))
+    completed = parent.children[at - 1].label in ("NP", "PP")
+    moves = words[parent.start] in ("put", "puts", "placed", "left", "kept", "spent", "had", "has")
+    return label == "PP" and words[start] in _PLACES and (is_time or (completed and not moves))
+
+
+def is_safe(article: Article, sentence: Sentence, start: int, end: int) -> bool:
+    """Whether cutting these tokens keeps the sentence's claim, its marks and its full stop."""
+    words, cut = article.words, article.words[start:end]
+    if end >= sentence.end or not _PROTECTED.isdisjoint(cut) or not ENDS.isdisjoint(cut):
+        return False
+    if any(article.depths[start : end + 1]) or (
+        start > sentence.start and article.depths[start - 1]
+    ):
+        return False  # A quotation stays as it is.
+    if any(
+        words[a:b].count("(") != words[a:b].count(")")
+        for a, b in ((sentence.start, start), (start, end))
+    ):
+        return False
+    before, after = words[start - 1] if start > sentence.start else "", words[end]
+    if "-" in (before, cut[0], after) or cut.count(DASH) % 2 != (cut[0] == DASH and after in ENDS):
+        return False
+    if cut[0] == "(":
+        return cut[-1] == ")"
+    if not before:
+        return after[0].isalnum() and (cut[-1] == "," or (len(cut) == 1 and cut[0] in _OPENERS))
+    if before in _SEPARATORS or not (
+        after in _SEPARATORS | ENDS or cut[0] == cut[-1] in _SEPARATORS
+    ):
+        return False
+    if cut[0] in _SEPARATORS and cut[1:2] != ["and"]:
+        return True
+    return not any(map(_NEEDS_THE_REST.fullmatch, words[sentence.start : start]))
+
+
+def bracketed(words: Sequence[str], start: int, end: int) -> Iterator[Span]:
+    """Each aside in round brackets, which needs no tree to be found."""
+    for at in range(start, end):
+        if words[at] == "(" and ")" in words[at:end]:
+            yield at, words.index(")", at) + 1
