@@ -72,12 +72,8 @@ def make_plan(
         loading.warn_if_untrained(start)
         base = StartingModel(start, model, schema)
     name = base.name if base else model or _family_of(data, given).default_model
-    if earlier and not model and name == config.DOCUMENTS.default_model:
-        name = (
-            earlier.request["model"]
-            if earlier.request["model"] in config.DOCUMENTS.models
-            else name
-        )
+    if earlier and not model and {name, earlier.request["model"]} <= set(config.DOCUMENTS.models):
+        name = earlier.request["model"]  # Release 0.1 had another default.
     preset, family = preset or config.DEFAULT_PRESET, config.family_of(name)
     request = {"model": name, "preset": preset, **started_from, **_fixed_on_resume(given, given)}
     settings = config.resolve(name, preset, {**(base.settings(given) if base else {}), **given})

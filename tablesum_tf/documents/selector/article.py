@@ -125,17 +125,16 @@ class Article:
             depths.append(depth)
         return depths, paired and not opened
 
-
-def _is_in_a_word(self, at: int, opened: list[str]) -> bool:
-    """As in O'Brien, the players' union, and the '90s."""
-    start, end = self.spans[at]
-    before, after = self.text[start - 1 : start], self.text[end : end + 3]
-    if (before.isalnum() and after[:1].isalpha()) or re.match(r"\d0s", after):
-        return True
-    # In tokenised text both sides have a space, so it opens if another follows.
-    opens = before.isspace() and (after[:1].isalnum() or APOSTROPHE in self.words[at + 1 :])
-    follows_s = at > 0 and self.words[at - 1].endswith("s")
-    return follows_s and APOSTROPHE not in opened and not opens
+    def _is_in_a_word(self, at: int, opened: list[str]) -> bool:
+        """As in O'Brien, the players' union, and the '90s."""
+        start, end = self.spans[at]
+        before, after = self.text[start - 1 : start], self.text[end : end + 3]
+        if (before.isalnum() and after[:1].isalpha()) or re.match(r"\d0s", after):
+            return True
+        # In tokenised text both sides have a space, so it opens if another follows.
+        opens = before.isspace() and (after[:1].isalnum() or APOSTROPHE in self.words[at + 1 :])
+        follows_s = at > 0 and self.words[at - 1].endswith("s")
+        return follows_s and APOSTROPHE not in opened and not opens
 
     def _mark_long_quotations(self) -> None:
         """What stands between an opening and a closing mark is somebody's words, and no fact."""
