@@ -22,18 +22,18 @@ from tablesum_tf.options import SourceOptions
 from tablesum_tf.text.sentences import split_sentences
 
 FOLDERS, TFDS = "TABLESUM_DATA", "TFDS cnn_dailymail 3.4.0"
-_MAX_VALIDATION_STORIES, _CHUNK = 500, 200
+_CHUNK = 200
 _TREE_WORDS = {"train": 200, "validation": 400, "test": 400}  # As far as the given trees go.
 _TABLE_IV_ITEMS = 1400
 
 
-def load(corpus: str, runs_dir: Path) -> tuple[Parts, str]:
+def load(corpus: str, runs_dir: Path, max_validation: int = 500) -> tuple[Parts, str]:
     """Returns the stories, and where they came from."""
     parts, source = cnn_dailymail.from_folders(corpus), FOLDERS
     if parts is None:
         with runs.using_tfds():
             parts, source = cnn_dailymail.from_tfds(corpus, runs_dir / "tensorflow_datasets"), TFDS
-    validation = list(itertools.islice(parts["validation"], _MAX_VALIDATION_STORIES))
+    validation = list(itertools.islice(parts["validation"], max_validation))
     return {**parts, "validation": validation}, source
 
 

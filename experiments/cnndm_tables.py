@@ -100,16 +100,19 @@ def ablation(lead: Result, results: Sequence[Result]) -> str:
 
 def effects(results: Sequence[Result]) -> str:
     """Each part's gain over the model without it, at the same seed; and its knock-outs."""
+
+    def gain(result: Result) -> str:
+        others = (by["rouge1"] for name, by in result["against"].items() if name != "lead3")
+        return "".join(with_interval(by["difference"], by["interval"], "+") for by in others)
+
     rows = [
         [
             f"`{each['model']}`, seed {each['settings']['seed']}",
-            with_interval(by["rouge1"]["difference"], by["rouge1"]["interval"], "+"),
+            gain(each),
             *(f"{v:+.3f}" if (v := each["knock_outs"].get(k)) is not None else "" for k in _PARTS),
         ]
         for each in results
         if "knock_outs" in each
-        for baseline, by in each["against"].items()
-        if baseline != "lead3"
     ]
     return table(["Model", "ROUGE-1 gained", *_PARTS.values()], rows) if rows else ""
 

@@ -148,7 +148,9 @@ def _run_baselines(parts: Parts, corpus: str, folder: Path, runs_dir: Path) -> R
             return earlier
     test, validation = list(parts["test"]), list(parts["validation"])
     lead = tablesum_tf.train(validation, folder / runs.MODEL, validation=validation, model="lead3")
-    truncation = TruncationSummarizer(validation)
+    truncation = TruncationSummarizer(
+        list(cnndm_data.load(corpus, runs_dir, 2500)[0]["validation"])
+    )
     opening = _score((each.text for each in truncation.generate(test)), test)
     corpora = ["cnn", "dailymail", "both"] if corpus == "both" else [corpus]
     return {

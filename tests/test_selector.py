@@ -237,7 +237,7 @@ def test_select_gives_a_network_the_best_sentences_and_keeps_its_selector(news, 
 
 
 def test_a_selector_without_trees_learns_logs_and_cannot_cut(tmp_path):
-    budget = {"max_steps": 40, "validate_every": 40, "hidden_size": 16, "embedding_size": 8}
+    budget = {"max_steps": 50, "validate_every": 50, "decay": False}
     model = tablesum_tf.train(toy_news.repairs(60), tmp_path, model="extractive", **budget)
     fresh = toy_news.repairs(10, seed=1)
     assert all("The cause was" in text for text in model.summarize(fresh))
