@@ -123,6 +123,20 @@ def cut(marked):
         ("It is the worst flood |in Varnholt|.", None),
         ("Nobody may park here |on Sunday|.", None),
         ('Ada said: "We sold|, in May,| the boat."', None),
+        ("|In the worst storm, |the mill floods.", None),
+        ("|For people over 80, |the risks are high.", None),
+        ("Homes will get a grant |after a flood|.", None),
+        ("The drug harms the liver |during pregnancy|.", None),
+        ("He was jailed in 2012 |before being cleared|.", None),
+        ("The ferry sank three hours |after it sailed|.", None),
+        ("Income was $|(12)| million.", None),
+        ("The 401|(k)| plans closed.", None),
+        ("Sales rose |(down 3% after inflation) |in June.", None),
+        ("The Ferry Board |(FB) |met, and FB staff left.", None),
+        ("Ada Varn |(41) |sold the boat.", "Ada Varn sold the boat."),
+        ("A second man, Leo Varn|, 30,| fled the town.", None),
+        ("Born in Austin|, Texas,| Varn died in June.", None),
+        ("It sank at 9 p.m.|, leaving a slick|.", "It sank at 9 p.m."),
         ("The boat (a ketch|, built in May)| sank.", None),
     ],
 )
@@ -140,6 +154,19 @@ def test_a_cut_keeps_the_claim_and_good_english(marked, expected):
         ("O'Brien left the players' union in the '90s.", [""]),
         ('"We lost. It was a fix. We go on," he said.', [""]),
         ("The mill closed", ["no end"]),
+        ("Trains were cancelled on Monday after huge waves.", [""]),
+        ("A man wades ashore. (Made-up Photo/A Varn)", ["a caption", "a caption"]),
+        ("It rejected these claims:\n* The alarm was off.", ["no end", "an item of a list"]),
+        ("Police found no sign that\nVarn Foods paid bribes.", [""]),
+        (
+            "MILL CLOSES AFTER A CENTURY OF WORK\nThe mill closed on Monday after a long\nrun.",
+            ["no end", ""],
+        ),
+        ("Approx. 30 farms met Det. Sgt. Varn at 9 a.m. July 1 in town.", [""]),
+        (
+            "\u201cJobs went. Boats are unsafe.\n\n\u201cWe will strike,\u201d Ada said.",
+            ["an unpaired mark", "part of a quotation", ""],
+        ),
         ("The mill (a ruin closed.", ["an unpaired mark"]),
     ],
 )
@@ -191,6 +218,11 @@ def test_both_backends_choose_alike_and_nocut_keeps_whole_sentences(news):
     [
         (" ", "empty", False),
         ("The old mill closed on Monday.", None, True),
+        (
+            "A clerk stole a ferry from the island of Varnholt in June. So the court heard.",
+            "unsure",
+            True,
+        ),
         ("the old mill by the river closed and the men went home " * 40, "unsure", True),
         ("東京の橋が嵐で閉鎖された。島の住民は船を待っている。", "not_english", True),
         (
@@ -254,3 +286,10 @@ def test_the_bundled_model_on_the_real_test_stories(corpora, news):
     )
     scores = tablesum_tf.score(news.summarize_rows(test), test, metrics=["rouge1"])
     assert scores["rouge1"] == pytest.approx(published["cnn"]["rouge1"], abs=0.05)
+
+
+def test_no_cut_takes_the_name_that_a_pronoun_needs():
+    text = "Police praised Ada Varn (who chased Amy Holt) on Monday. She was charged with theft."
+    assert tablesum_tf.load("news", summary_words=99).summarize([text]) == [
+        text.replace(". ", ".\n")
+    ]

@@ -4,10 +4,10 @@ Raw text and a lower-cased, tokenised corpus give the same tokens, so a model le
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
-import sentencex
+from tablesum_tf.documents.selector.boundaries import sentence_spans
 
 QUOTE, APOSTROPHE, DASH = '"', "'", "--"
 ENDS = frozenset(".!?\u2026\u3002\uff01\uff1f\u0964\u061f") | {"..."}
@@ -25,12 +25,6 @@ _SPELLINGS = {
     **dict.fromkeys(["\u2013", "\u2014", "---"], DASH),
     **{end.replace("'", "\u2019"): end for end in "n't 's 'm 'd 're 've 'll".split()},
 }
-_PARAGRAPH = re.compile(r"\S.*(?:\n[^\S\n]*\S.*)*")
-_LINE = re.compile(r"\S.*")
-_WRAPPED = re.compile(r"^.{30,}[\w,] *\n *[a-z]", re.MULTILINE)
-_OPEN_LINE_END = re.compile(r"(?<![.!?'\"\s])( *)\n")
-# sentencex would end a sentence within "3 p.m. Tuesday".
-_TIME_OF_DAY = re.compile(r"(?<=[ap]\.m)\.(?= (?:[A-Z][a-z]+day|[A-Z]{1,2}T|Eastern|Pacific)\b)")
 _DATELINE = re.compile(
     r"(?:[^().\n]|\.(?! \w+ \w+ )){0,70}"
     r"\(\s*(?:(?:cnn[\w .]{0,15}|ap|reuters|afp|upi)\s*\)\s*(?:--?|[\u2013\u2014])?"
@@ -45,7 +39,7 @@ _CAPTION = re.compile(
     r"|\b(?:seen|shown) (?:here|above|below)|\b(?:photo|image|picture)(?:graph)?(?: credit)? :"
     r"|\bposes? (?:with|for)|^(?:this|the above) (?:photo|picture|image|map|graph)"
     r"|\b(?:looks|watches) on\b(?! to)|\bin action (?:for|during|against)|\bvies (?:for|with)"
-    r"|\b(?:celebrates|applauds|gestures|waves|smiles|reacts|speaks|arrives|attends|trains|poses)"
+    r"|\b(?:celebrates|applauds|gestures|smiles|reacts|speaks|arrives|attends|poses)"
     r"\b.* (?:during|after|ahead of|on \w+day)\b"
 )
 _BYLINE = re.compile(
@@ -54,13 +48,16 @@ _BYLINE = re.compile(
     r"(?: [:|]| at \d)|^watch |scroll down|click here|contributed to this|editor 's note"
     r"|all rights reserved|\u00a9|^(?:follow|like) us|^subscribe|^sign up| \| |opinions expressed"
 )
-_LABELLED = re.compile(r"^(?:(?!said|says|added|wrote|told|read)[^:]){1,32} : ")
+_CREDIT = re.compile(r"\( [^()]*(?:photo|getty|reuters|images)[^()]* \)")
+_LABELLED = re.compile(
+    r"^(?:(?!said|says|added|wrote|told|read| was | is | were | are )[^:]){1,32} : "
+)
 # Every match of those three has one of these words, which is much quicker to look for.
 _CUES = frozenset(
     """( : | \u00a9 left right centre center above below inset pictured file stock here pose poses
     photo picture image map graph updated published posted watch scroll contributed editor reserved
     follow like subscribe sign opinions looks watches action vies celebrates applauds gestures
-    waves smiles reacts speaks arrives attends trains""".split()
+    smiles reacts speaks arrives attends""".split()
 )
 _PAIRS = {"(": ")", "[": "]", "{": "}"}
 _MARKS = frozenset("()[]{}\"'")
@@ -83,20 +80,22 @@ class Article:
     """
 
     def __init__(self, text: str) -> None:
-        self.text, self._lower = text, text.replace("\u0130", "I").lower()  # Of the same length.
+        self.text, self.lower = text, text.replace("\u0130", "I").lower()  # Of the same length.
         self.words: list[str] = []
         self.spans: list[tuple[int, int]] = []
         self.depths: list[int] = []
         self.sentences: list[Sentence] = []
-        for start, end in _sentence_spans(text):
+        paragraphs: list[int] = []
+        for start, end, paragraph in sentence_spans(text):
             dateline = len(self.sentences) < 4 and _DATELINE.match(text, start, end)
             if dateline and dateline.end() < end:
                 self._add(start, start := dateline.end(), "a dateline")
             self._add(start, end)
-        self._mark_long_quotations()
+            paragraphs += [paragraph] * (len(self.sentences) - len(paragraphs))
+        self._mark_by_neighbours(paragraphs)
 
     def _add(self, start: int, end: int, flaw: str = "") -> None:
-        first, matches = len(self.words), list(_TOKEN.finditer(self._lower, start, end))
+        first, matches = len(self.words), list(_TOKEN.finditer(self.lower, start, end))
         words = [_SPELLINGS.get(word := match[0], word) for match in matches]
         self.spans += [match.span() for match in matches]
         self.words += words
@@ -136,42 +135,40 @@ class Article:
         follows_s = at > 0 and self.words[at - 1].endswith("s")
         return follows_s and APOSTROPHE not in opened and not opens
 
-    def _mark_long_quotations(self) -> None:
-        """What stands between an opening and a closing mark is somebody's words, and no fact."""
+    def _mark_by_neighbours(self, paragraphs: list[int]) -> None:
+        """What follows an opening mark is somebody's words, and no fact, up to the closing mark or
+        the paragraph's end. What a photo's credit follows is its caption."""
+
+        def mark(numbers: Iterable[int], flaw: str) -> None:
+            for at in numbers:
+                self.sentences[at] = self.sentences[at]._replace(flaw=flaw)
+
         opening = -1
-        for number, (start, end, _) in enumerate(self.sentences):
+        for number, (start, end, flaw) in enumerate(self.sentences):
             if self.depths[end - 1]:
                 closes = opening >= 0 and self.words[start] not in (QUOTE, APOSTROPHE)
-                for at in range(opening + 1 if closes else number, number):
-                    self.sentences[at] = self.sentences[at]._replace(flaw="part of a quotation")
+                mark(range(opening + 1 if closes else number, number), "part of a quotation")
                 opening = -1 if closes else number
+            elif opening >= 0 and paragraphs[opening] == paragraphs[number]:
+                mark([number], "part of a quotation")
             elif number - opening > 3:
                 opening = -1
+            if number and flaw and _CREDIT.match(" ".join(self.words[start:end])):
+                mark([number - 1], "a caption")
 
     def quote(self, start: int, end: int) -> str:
         """Tokens `start` to `end` as the article has them, on one line."""
         return " ".join(self.text[self.spans[start][0] : self.spans[end - 1][1]].split())
 
 
-def _sentence_spans(text: str) -> Iterator[tuple[int, int]]:
-    """A line end also ends a sentence, unless the paragraph was wrapped to a width."""
-    is_cased = text != text.lower()
-    for paragraph in _PARAGRAPH.finditer(text.replace("\r\n", " \n").replace("\r", "\n")):
-        lines = _TIME_OF_DAY.sub(",", paragraph[0]) if is_cased else paragraph[0]
-        if "\n" in lines and _WRAPPED.search(lines):
-            lines = lines.replace("\n", " ") if is_cased else _OPEN_LINE_END.sub(r"\1 ", lines)
-        for line in _LINE.finditer(lines):
-            at = paragraph.start() + line.start()
-            for each in sentencex.get_sentence_boundaries("en", line[0]):
-                yield at + each["start_index"], at + each["end_index"]
-
-
 def _flaw(words: list[str], paired: bool) -> str:
     text = "" if _CUES.isdisjoint(words) and words[0] != "by" else " ".join(words)
     if _BYLINE.search(text):
         return "a byline or a notice"
-    if _CAPTION.search(text) or _LABELLED.match(text):
+    if _CAPTION.search(text) or _LABELLED.match(text) or _CREDIT.search(text):
         return "a caption"
+    if words[0] in ("-", "*", "\u2022"):  # What it claims depends on the line above the list.
+        return "an item of a list"
     last = next((word for word in reversed(words) if word not in "\"')]"), "")
     if last not in ENDS and not last.endswith("."):
         return "no end"

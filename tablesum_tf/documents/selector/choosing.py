@@ -84,7 +84,9 @@ class Selection:
             own, done = tags[done : done + end - start], done + end - start
             if own[0, 0] < _MIN_CLAUSE_CHANCE:
                 self.flaws[number] = self.flaws[number] or "no whole sentence"
-            if cut and not self.flaws[number]:
+            # A cut could take the name that the next sentence's pronoun stands for.
+            is_needed = number + 1 in self.cuts and self._refers_back(number + 1)
+            if cut and not self.flaws[number] and not is_needed:
                 likely = np.argwhere(own[:, 1:] >= _MIN_CUT_CHANCE).tolist()
                 found = [(start + at, start + at + size + 1) for at, size in likely]
                 found += bracketed(self.article.words, start, end)
@@ -195,7 +197,7 @@ class Selection:
             if text and article.text[article.spans[start][0] - 1].isspace():
                 ending = "n" * bool(_VOWEL_SOUND.match(piece.lower()))
                 text = re.sub(r"((?<!\S)a|^A)n?$", rf"\1{ending}", text) + " "
-            text += piece
+            text += piece.removeprefix(".") if text.endswith(".") else piece
         first = article.text[article.spans[article.sentences[choice.sentence].start][0]]
         is_plain = text.partition(" ")[0].islower()  # Unlike "iPhone".
         return text[0].upper() + text[1:] if first.isupper() and is_plain else text

@@ -21,21 +21,38 @@ _PROTECTED = set(
     once provided providing assuming supposing pending depending subject otherwise case event long
     may might could would should can perhaps maybe possibly possible probably likely unlikely
     potentially apparently seemingly supposedly allegedly alleged reportedly purportedly presumably
-    arguably suspected suspicion unconfirmed unproven rumoured rumored almost nearly partly
-    theory principle average least most some sometimes often usually typically generally initially
+    arguably suspected suspicion unconfirmed unproven rumoured rumored almost nearly partly theory
+    principle average least most some sometimes often usually typically generally initially
     according say says said saying tell tells told telling claim claims claimed claiming allege
     alleges alleging report reports reported reporting believe believes believed thought think
     thinks suggest suggests suggested deny denies denied denying accused argue argues argued insist
     insists insisted warn warns warned added adding wrote writes heard understood understands
     estimate estimates estimated fear fears feared expected appears appeared seems seemed revealed
     announced show shows showed found finds confirmed citing cited quoted view opinion sources
-    survey study poll statement falsely wrongly mistakenly""".split()
+    survey study poll statement falsely wrongly mistakenly false fake hoax cleared acquitted
+    overturned quashed freed released dropped withdrawn retracted disputed""".split()
 )
-# After one of these, a phrase without commas narrows the claim: "the worst flood in Leeds".
+# After one of these, an adjunct narrows the claim: "the worst flood in Leeds", "will pay in June".
 _NEEDS_THE_REST = re.compile(
     r"no|not|n't|never|none|nor|neither|nothing|nobody|without|only|first|second|third|last|most"
     r"|least|best|worst|\w{3,}est|all|any\w*|every\w*|few|than|if|unless|between|both|either|so"
     r"|ban\w*|illegal|allow\w*|must|should|den(?:y|ie[sd])|refus\w+|fail\w*|stop\w*|prevent\w*"
+    r"|will|'ll|would|can|could|may|might|likely|risks?|advis\w+|urg\w+|avoid\w*"
+)
+_CONDITIONS = {"when", "while", "whilst", "during"}  # Unless they tell of the past.
+_PAST = re.compile(r"was|were|had|did|\w{2,}[^e]ed")
+_NARROWING = _ADJUNCTS | _PLACES | {"and", "for", "under", "with", "among", "where", "as"}
+# These lean on what follows: "two days after".
+_LEANS = re.compile(
+    r"(?:second|moment|minute|hour|day|week|month|year|decade)s?|\w+ly|soon|just|long"
+    r"|even|well|right|it|them"
+)
+# A sentence's opening may go only if it says when, or links it to the one before.
+_WHEN_OR_LINK = re.compile(
+    r"(?:(?:on|in|at|last|this|earlier|later|late|early|back|the|\d[\d:.]*|\w+day|today|yesterday"
+    r"|night|morning|afternoon|evening|week|month|year|season|(?:days|weeks|months|years) ago|two"
+    r"|three|\w+uary|march|april|june|july|august|\w+ber|[ap]\.m\.|but|and|however|meanwhile|now"
+    r"|yet|still|also|then|indeed|fact|addition|separately|elsewhere|recently|,) )+"
 )
 
 
@@ -139,7 +156,12 @@ def _is_adjunct(parent: Node, at: int, words: Sequence[str]) -> bool:
 def is_safe(article: Article, sentence: Sentence, start: int, end: int) -> bool:
     """Whether cutting these tokens keeps the sentence's claim, its marks and its full stop."""
     words, cut = article.words, article.words[start:end]
-    if end >= sentence.end or not _PROTECTED.isdisjoint(cut) or not ENDS.isdisjoint(cut):
+    if (
+        cut in ([","], [DASH])
+        or end >= sentence.end
+        or not _PROTECTED.isdisjoint(cut)
+        or not ENDS.isdisjoint(cut)
+    ):
         return False
     if any(article.depths[start : end + 1]) or (
         start > sentence.start and article.depths[start - 1]
@@ -154,16 +176,46 @@ def is_safe(article: Article, sentence: Sentence, start: int, end: int) -> bool:
     if "-" in (before, cut[0], after) or cut.count(DASH) % 2 != (cut[0] == DASH and after in ENDS):
         return False
     if cut[0] == "(":
-        return cut[-1] == ")"
+        return cut[-1] == ")" and _is_an_aside(article, start, end)
     if not before:
-        return after[0].isalnum() and (cut[-1] == "," or (len(cut) == 1 and cut[0] in _OPENERS))
-    if before in _SEPARATORS or not (
-        after in _SEPARATORS | ENDS or cut[0] == cut[-1] in _SEPARATORS
-    ):
+        is_set_off = cut[-1] == "," or (len(cut) == 1 and cut[0] in _OPENERS)
+        return (
+            after[0].isalnum()
+            and is_set_off
+            and bool(_WHEN_OR_LINK.fullmatch(" ".join([*cut, ""])))
+        )
+    if before in _SEPARATORS:
         return False
-    if cut[0] in _SEPARATORS and cut[1:2] != ["and"]:
-        return True
-    return not any(map(_NEEDS_THE_REST.fullmatch, words[sentence.start : start]))
+    if after not in _SEPARATORS | ENDS:
+        # In "In Austin, Texas, Smith died" or "A man, Leo, 30, fled", a comma has two jobs.
+        is_shared = article.quote(end, end + 1)[0].isupper() or "," in words[start - 4 : start]
+        if is_shared or not cut[0] == cut[-1] in _SEPARATORS:
+            return False
+        return cut[1] not in _NARROWING or _stands_alone(
+            words[sentence.start : sentence.end], cut[1]
+        )
+    if cut[0] in _SEPARATORS:
+        return cut[1] not in _NARROWING or _stands_alone(words[sentence.start : start], cut[1])
+    return not _LEANS.fullmatch(before) and _stands_alone(words[sentence.start : start], cut[0])
+
+
+def _stands_alone(clause: Sequence[str], first_cut: str) -> bool:
+    if first_cut in _CONDITIONS and not any(map(_PAST.fullmatch, clause)):
+        return False
+    return not any(map(_NEEDS_THE_REST.fullmatch, clause))
+
+
+def _is_an_aside(article: Article, start: int, end: int) -> bool:
+    """Unlike the brackets of "401(k)", "$(12)", a figure, or a short name that is used again."""
+    inside = article.words[start + 1 : end - 1]
+    is_age = len(inside) == 1 and inside[0].isdigit() and len(inside[0]) <= 2
+    is_name = len(inside) == 1 and inside[0] in article.words[end:]
+    has_figure = any(letter.isdigit() for word in inside for letter in word)
+    before = article.text[max(article.spans[start][0] - 2, 0) : article.spans[start][0]]
+    follows_a_word = before[:1].isalpha() and before[1:].isspace()
+    if is_age:
+        return follows_a_word and article.quote(start - 1, start)[0].isupper()
+    return follows_a_word and not is_name and not has_figure
 
 
 def bracketed(words: Sequence[str], start: int, end: int) -> Iterator[Span]:

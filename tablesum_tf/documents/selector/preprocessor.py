@@ -1,6 +1,7 @@
 """Turns documents into the selector's arrays, and its chances into summaries."""
 
 import dataclasses
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
@@ -22,6 +23,15 @@ from tablesum_tf.text.vocabulary import PAD, UNKNOWN, Vocabulary
 _COMMON_WORDS, _MIN_COMMON = 150, 0.2  # About half of English is its 150 commonest words.
 _FEW, _MIN_PROSE = 3, 0.4
 _UNLIKE = "It is unlike the documents that the model learned from, so the choice may be poor."
+_DISPUTED = re.compile(
+    r"\b(?:court|jury|jurors|tribunal) (?:has |have )?(?:heard|was told|were told)|\bnot guilty"
+    r"|\bden(?:y|ies|ied) (?:the |all |any )*(?:charge|allegation|claim|wrongdoing)"
+)
+_REFUTED = re.compile(r"false claim|\bdebunk|fact-check|none of (?:this|that|it) is true")
+_ATTRIBUTED = re.compile(
+    r"\b(?:sa(?:id|ys?)|told|heard|alleg|accus|claim|charg|den[iy]|suspect|according|guilty"
+    r"|jailed|sentenced|convicted|admit)"
+)
 MAX_ARTICLE = Limit(3_000_000, "characters in one article", "Summarise it in parts.")
 
 
@@ -139,6 +149,11 @@ class SelectorPreprocessor(DocumentPreprocessor):
         kept = (at for each in chosen for piece in selection.pieces(each) for at in range(*piece))
         steps = [(Token(article.text[slice(*article.spans[at])]),) for at in kept]
         text = "\n".join(map(selection.sentence_text, chosen))
+        is_bare = not _ATTRIBUTED.search(text.lower()) and _DISPUTED.search(article.lower)
+        if text and (is_bare or _REFUTED.search(article.lower)):
+            warnings.setdefault(
+                "unsure", "It tells of disputed claims, which the summary may state as facts."
+            )
         return Extract(source, text, steps, example, warnings, selection)
 
     def details(self, summary: Any, trace: Trace | None) -> dict[str, Any]:
