@@ -39,8 +39,10 @@ _CAPTION = re.compile(
     r"|\b(?:seen|shown) (?:here|above|below)|\b(?:photo|image|picture)(?:graph)?(?: credit)? :"
     r"|\bposes? (?:with|for)|^(?:this|the above) (?:photo|picture|image|map|graph)"
     r"|\b(?:looks|watches) on\b(?! to)|\bin action (?:for|during|against)|\bvies (?:for|with)"
-    r"|\b(?:celebrates|applauds|gestures|smiles|reacts|speaks|arrives|attends|poses)"
-    r"\b.* (?:during|after|ahead of|on \w+day)\b"
+    # A caption tells what is seen, in the present tense.
+    r"|\b(?:celebrates|applauds|gestures|reacts|barks|salutes|slots|takes on|talks to)\b"
+    r"|\b(?:(?:heads|fires|taps|curls) (?:home|in|past)|addresses the (?:media|press|crowd))\b"
+    r"|\b(?:smiles|speaks|arrives|attends|poses|scores)\b.* (?:during|after|ahead of|on \w+day)\b"
 )
 _BYLINE = re.compile(
     r"^by(?! \d| the| then| now| contrast)(?: [^ ,]+){0,7}$"
@@ -57,7 +59,8 @@ _CUES = frozenset(
     """( : | \u00a9 left right centre center above below inset pictured file stock here pose poses
     photo picture image map graph updated published posted watch scroll contributed editor reserved
     follow like subscribe sign opinions looks watches action vies celebrates applauds gestures
-    smiles reacts speaks arrives attends""".split()
+    smiles reacts speaks arrives attends barks salutes slots takes talks heads fires taps
+    curls addresses scores""".split()
 )
 _PAIRS = {"(": ")", "[": "]", "{": "}"}
 _MARKS = frozenset("()[]{}\"'")
@@ -106,7 +109,9 @@ class Article:
             for at in range(first, len(self.words), _PIECE):
                 self.sentences.append(Sentence(at, min(at + _PIECE, len(self.words)), "no end"))
         elif words:
-            self.sentences.append(Sentence(first, len(self.words), flaw or _flaw(words, paired)))
+            self.sentences.append(
+                Sentence(first, len(self.words), flaw or _flaw(words, depths, paired))
+            )
 
     def _pair_marks(self, first: int) -> tuple[list[int], bool]:
         """For the last sentence: the depth of quotation, and whether all its marks are paired."""
@@ -161,7 +166,7 @@ class Article:
         return " ".join(self.text[self.spans[start][0] : self.spans[end - 1][1]].split())
 
 
-def _flaw(words: list[str], paired: bool) -> str:
+def _flaw(words: list[str], depths: list[int], paired: bool) -> str:
     text = "" if _CUES.isdisjoint(words) and words[0] != "by" else " ".join(words)
     if _BYLINE.search(text):
         return "a byline or a notice"
@@ -172,4 +177,9 @@ def _flaw(words: list[str], paired: bool) -> str:
     last = next((word for word in reversed(words) if word not in "\"')]"), "")
     if last not in ENDS and not last.endswith("."):
         return "no end"
-    return "" if paired else "an unpaired mark"
+    if not paired:
+        return "an unpaired mark"
+    is_bare = depths[0] and not any(
+        w[0].isalnum() for w, d in zip(words, depths, strict=True) if not d
+    )
+    return "a quotation without its speaker" * bool(is_bare)

@@ -16,8 +16,9 @@ from tablesum_tf.documents.selector.article import Article
 from tablesum_tf.documents.selector.cuts import Span, bracketed, is_safe
 from tablesum_tf.documents.selector.features import Ngrams
 
-_CANDIDATES, _MAX_CANDIDATES, _MIN_WORDS = 9, 100, 5
-_MIN_CUT_CHANCE, _MIN_CLAUSE_CHANCE = 0.55, 0.4  # These and the next were set on validation data.
+_CANDIDATES, _MAX_CANDIDATES, _MIN_WORDS, _RARE = 9, 100, 5, 1
+# These were set on validation data. Most fragments are short, so a short sentence must be surer.
+_MIN_CUT_CHANCE, _MIN_CLAUSE_CHANCE, _MIN_SHORT_CHANCE, _SHORT = 0.55, 0.2, 0.85, 16
 _BIGRAM_WEIGHT, _PRICE_FACTOR = 1.0, 1.25
 _REFERS_BACK = set(
     "he she they it his her their its this that these those both others another such".split()
@@ -49,6 +50,7 @@ class Selection:
     flaws: list[str] = dataclasses.field(default_factory=list)
     cuts: dict[int, list[Span]] = dataclasses.field(default_factory=dict)
     chosen: list[Choice] = dataclasses.field(default_factory=list)
+    _refers: dict[int, bool] = dataclasses.field(default_factory=dict)
 
     def ranked(self) -> list[int]:
         """The sentences by their mean chance, a short one's lowered; those with flaws come last."""
@@ -72,9 +74,20 @@ class Selection:
         return list(self.cuts)
 
     def _refers_back(self, number: int) -> bool:
-        start, end, _ = self.article.sentences[number]
-        words = (word for word in self.article.words[start:end] if word not in _CONNECTIVES)
-        return number > 0 and next(words, "") in _REFERS_BACK
+        """Whether it opens with a pronoun, or with a passing description such as "the bowler"."""
+        if (known := self._refers.get(number)) is None:
+            start, end, _ = self.article.sentences[number]
+            words = self.article.words
+            at = next((at for at in range(start, end) if words[at] not in _CONNECTIVES), start)
+            known = words[at] in _REFERS_BACK
+            if (
+                words[at] == "the"
+                and at + 1 < end
+                and not self.article.quote(at + 1, at + 2).istitle()
+            ):
+                known = np.count_nonzero(self.ngrams.stems == self.ngrams.stems[at + 1]) <= _RARE
+            self._refers[number] = known = number > 0 and bool(known)
+        return known
 
     def use_tags(self, tags: NDArray[np.float32], cut: bool) -> None:
         """`tags` are the tagger's chances, for the tokens of the shortlist in turn."""
@@ -82,7 +95,7 @@ class Selection:
         for number, spans in self.cuts.items():
             start, end, _ = sentence = self.article.sentences[number]
             own, done = tags[done : done + end - start], done + end - start
-            if own[0, 0] < _MIN_CLAUSE_CHANCE:
+            if own[0, 0] < (_MIN_SHORT_CHANCE if end - start <= _SHORT else _MIN_CLAUSE_CHANCE):
                 self.flaws[number] = self.flaws[number] or "no whole sentence"
             # A cut could take the name that the next sentence's pronoun stands for.
             is_needed = number + 1 in self.cuts and self._refers_back(number + 1)

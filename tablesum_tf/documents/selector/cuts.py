@@ -32,6 +32,10 @@ _PROTECTED = set(
     survey study poll statement falsely wrongly mistakenly false fake hoax cleared acquitted
     overturned quashed freed released dropped withdrawn retracted disputed""".split()
 )
+# Without its date, an old event would seem to be part of the news.
+_DATE = re.compile(
+    r"\w+uary|march|april|june|july|august|\w+[mo]ber|(?:19|20)\d\d|last|ago|earlier"
+)
 # After one of these, an adjunct narrows the claim: "the worst flood in Leeds", "will pay in June".
 _NEEDS_THE_REST = re.compile(
     r"no|not|n't|never|none|nor|neither|nothing|nobody|without|only|first|second|third|last|most"
@@ -41,7 +45,7 @@ _NEEDS_THE_REST = re.compile(
 )
 _CONDITIONS = {"when", "while", "whilst", "during"}  # Unless they tell of the past.
 _PAST = re.compile(r"was|were|had|did|\w{2,}[^e]ed")
-_NARROWING = _ADJUNCTS | _PLACES | {"and", "for", "under", "with", "among", "where", "as"}
+_NARROWING = _ADJUNCTS | _PLACES | {"and", "for", "under", "among", "where", "as"}
 # These lean on what follows: "two days after".
 _LEANS = re.compile(
     r"(?:second|moment|minute|hour|day|week|month|year|decade)s?|\w+ly|soon|just|long"
@@ -49,10 +53,8 @@ _LEANS = re.compile(
 )
 # A sentence's opening may go only if it says when, or links it to the one before.
 _WHEN_OR_LINK = re.compile(
-    r"(?:(?:on|in|at|last|this|earlier|later|late|early|back|the|\d[\d:.]*|\w+day|today|yesterday"
-    r"|night|morning|afternoon|evening|week|month|year|season|(?:days|weeks|months|years) ago|two"
-    r"|three|\w+uary|march|april|june|july|august|\w+ber|[ap]\.m\.|but|and|however|meanwhile|now"
-    r"|yet|still|also|then|indeed|fact|addition|separately|elsewhere|recently|,) )+"
+    r"(?:(?:on|in|at|this|later|late|early|the|\d[\d:.]*|\w+day|night|morning|afternoon|evening|week"
+    r"|[ap]\.m\.|but|and|however|meanwhile|now|yet|still|also|then|indeed|fact|addition|,) )+"
 )
 
 
@@ -162,6 +164,8 @@ def is_safe(article: Article, sentence: Sentence, start: int, end: int) -> bool:
         or not _PROTECTED.isdisjoint(cut)
         or not ENDS.isdisjoint(cut)
     ):
+        return False
+    if any(map(_DATE.fullmatch, cut)) or "with" in cut[:2]:
         return False
     if any(article.depths[start : end + 1]) or (
         start > sentence.start and article.depths[start - 1]
