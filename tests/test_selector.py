@@ -295,3 +295,20 @@ def test_no_cut_takes_the_name_that_a_pronoun_needs():
     assert tablesum_tf.load("news", summary_words=99).summarize([text]) == [
         text.replace(". ", ".\n")
     ]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "refers_back"),
+    [
+        ("But she left.", True),
+        ("Under his plea deal, work must stop.", True),
+        ("Ten minutes later Varn scored.", True),
+        ("The bowler left.", True),
+        ("The mill shut.", False),
+        ("Varn said he would go.", False),
+    ],
+)
+def test_a_sentence_that_leans_on_the_one_before_is_known(sentence, refers_back):
+    article = Article(f"Ada Varn ran the mill. {sentence}")
+    selection = Selection(article, Ngrams(article.words), np.zeros((0, 3), np.float32), 9)
+    assert selection._refers_back(1) == refers_back

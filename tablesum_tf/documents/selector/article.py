@@ -48,7 +48,8 @@ _BYLINE = re.compile(
     r"^by(?! \d| the| then| now| contrast)(?: [^ ,]+){0,7}$"
     r"|^(?:published|updated|last updated|posted|related|read more|video|watch)"
     r"(?: [:|]| at \d)|^watch |scroll down|click here|contributed to this|editor 's note"
-    r"|all rights reserved|\u00a9|^(?:follow|like) us|^subscribe|^sign up| \| |opinions expressed"
+    r"|all rights reserved|\u00a9"
+    r"|^(?:follow|like) us|you can follow|^subscribe|^sign up| \| |opinions expressed"
 )
 _CREDIT = re.compile(r"\( [^()]*(?:photo|getty|reuters|images)[^()]* \)")
 _LABELLED = re.compile(
@@ -177,6 +178,8 @@ def _flaw(words: list[str], depths: list[int], paired: bool) -> str:
     last = next((word for word in reversed(words) if word not in "\"')]"), "")
     if last not in ENDS and not last.endswith("."):
         return "no end"
+    if words[0] in ",;:":
+        return "no start"
     if not paired:
         return "an unpaired mark"
     is_bare = depths[0] and not any(

@@ -23,6 +23,10 @@ _BIGRAM_WEIGHT, _PRICE_FACTOR = 1.0, 1.25
 _REFERS_BACK = set(
     "he she they it his her their its this that these those both others another such".split()
 )
+# Not the pronoun of "Smith said he", whose name is at hand.
+_EARLY_REFERENCE = re.compile(
+    r"(?<!said )(?<!says )(?<!that )\b(?:he|him|she)\b|^(?:\S+ ){0,3}(?:later|his|her)\b"
+)
 _CONNECTIVES = set("but and however meanwhile now yet then so , also instead".split())
 _VOWEL_SOUND = re.compile(r"(?!uni|use|usu|eu|one\b|u\.)[aeiou]|hour|hon[eo]|heir|8|1[18]\b")
 
@@ -74,18 +78,19 @@ class Selection:
         return list(self.cuts)
 
     def _refers_back(self, number: int) -> bool:
-        """Whether it opens with a pronoun, or with a passing description such as "the bowler"."""
+        """Whether it has an early pronoun, or opens with a passing name like "the bowler"."""
         if (known := self._refers.get(number)) is None:
             start, end, _ = self.article.sentences[number]
             words = self.article.words
             at = next((at for at in range(start, end) if words[at] not in _CONNECTIVES), start)
-            known = words[at] in _REFERS_BACK
+            opening = " ".join(words[at : min(at + 7, end)])
+            known = words[at] in _REFERS_BACK or bool(_EARLY_REFERENCE.search(opening))
             if (
                 words[at] == "the"
                 and at + 1 < end
                 and not self.article.quote(at + 1, at + 2).istitle()
             ):
-                known = np.count_nonzero(self.ngrams.stems == self.ngrams.stems[at + 1]) <= _RARE
+                known |= np.count_nonzero(self.ngrams.stems == self.ngrams.stems[at + 1]) <= _RARE
             self._refers[number] = known = number > 0 and bool(known)
         return known
 

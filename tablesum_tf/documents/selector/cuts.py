@@ -193,7 +193,7 @@ def is_safe(article: Article, sentence: Sentence, start: int, end: int) -> bool:
     if after not in _SEPARATORS | ENDS:
         # In "In Austin, Texas, Smith died" or "A man, Leo, 30, fled", a comma has two jobs.
         is_shared = article.quote(end, end + 1)[0].isupper() or "," in words[start - 4 : start]
-        if is_shared or not cut[0] == cut[-1] in _SEPARATORS:
+        if is_shared or after in ("who", "whose", "which") or not cut[0] == cut[-1] in _SEPARATORS:
             return False
         return cut[1] not in _NARROWING or _stands_alone(
             words[sentence.start : sentence.end], cut[1]
