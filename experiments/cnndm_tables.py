@@ -119,11 +119,11 @@ def effects(results: Sequence[Result]) -> str:
 
 def lengths(lead: Result, results: Sequence[Result]) -> str:
     rows = [
-        (f"{limit} ({each['source_length']:.0f})", each, _LENGTHS.get(limit, ""))
+        (f"{limit} ({each['source_length']:.0f})", each, _LENGTHS[limit])
         for each in results
-        for limit in [each["settings"]["max_source"]]
+        if "source_length" in each and (limit := each["settings"]["max_source"]) in _LENGTHS
     ]
-    return _against_the_paper("Limit (mean read)", lead, rows)
+    return _against_the_paper("Limit (mean read)", lead, rows) if rows else ""
 
 
 def _novelty(results: Sequence[Result]) -> str:
@@ -141,6 +141,7 @@ def report(results: Sequence[Result]) -> str:
         scores(lead, others),
         markdown_tables.differences(results, METRICS),
         effects(others),
+        lengths(lead, others),
         _novelty(others),
     ]
     return "\n\n".join(filter(None, parts))
