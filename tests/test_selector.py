@@ -312,3 +312,9 @@ def test_a_sentence_that_leans_on_the_one_before_is_known(sentence, refers_back)
     article = Article(f"Ada Varn ran the mill. {sentence}")
     selection = Selection(article, Ngrams(article.words), np.zeros((0, 3), np.float32), 9)
     assert selection._refers_back(1) == refers_back
+
+
+def test_an_empty_text_file_is_an_empty_document(cli, tmp_path):
+    (tmp_path / "story.txt").touch()
+    status, output, errors = cli("summarize", f"--input={tmp_path / 'story.txt'}")
+    assert (status, output) == (0, "\n") and "empty" in errors

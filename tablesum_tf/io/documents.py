@@ -81,7 +81,7 @@ def looks_like_documents(path: PathLike, options: FileOptions) -> bool:
     with contextlib.suppress(TablesumError), open_input(path, options) as opened:
         if _has_rows(opened, path):
             return are_documents(opened.rows(["article"]))
-        with contextlib.suppress(TablesumError):
+        with contextlib.suppress(TablesumError, StopIteration):
             return len(next(opened.rows(["type"])).fields) < 2
         return bool(opened.first_line) or path != "-"
     return False
