@@ -47,12 +47,14 @@ class Sample(Options):
 def main(arguments: Sequence[str]) -> None:
     flags = Flags("python -m experiments.reproduce_cnndm", __doc__)
     flags.add_choice("corpus", list(cnn_dailymail.PUBLISHERS), "cnn, dailymail or both.")
+    flags.add("init_from", "A model folder to start from, as Table IV's short runs need.")
     flags.add_options([Sample])
     runs.add_shared_flags(flags, FAMILY)
     given = {name: value for name, value in flags.parse(arguments).items() if value is not None}
     corpus, preset = given.pop("corpus"), given.pop("preset")
     models = runs.chosen_models([FAMILY.baseline, *given.pop("models", ["syntax_dynamic"])], FAMILY)
     runs_dir, publish = Path(given.pop("runs_dir", "runs")), given.pop("publish", False)
+    start = {"init_from": given.pop("init_from")} if "init_from" in given else {}
     plans = {model: _settings(model, preset, given) for model in models}
     if not cnn_dailymail.from_folders(corpus) and any(map(_needs_trees, plans.values())):
         open_parser(given.get("parser") or DEFAULT_PARSER)  # Fails now, not after the download.
@@ -60,6 +62,7 @@ def main(arguments: Sequence[str]) -> None:
     commit, (stories, source) = provenance.commit(), cnndm_data.load(corpus, runs_dir)
     suffix = "" if corpus == "cnn" else f"-{corpus}"
     variant = runs.variant(preset, {k: v for k, v in given.items() if k != "backend"})
+    variant += "-tuned" * bool(start)
     folders = {name: runs_dir / "cnndm" / (name + suffix + variant) for name in FAMILY.models}
     folders[FAMILY.baseline] = runs_dir / "cnndm" / (FAMILY.baseline + suffix)  # Serves them all.
     results = []
@@ -73,7 +76,7 @@ def main(arguments: Sequence[str]) -> None:
             parts = _prepare(stories, source, corpus, plan, syntax, runs_dir / "cnndm" / "trees")
             if corpus == "both" and model in config.SELECTORS:  # It is also scored on CNN alone.
                 parts["cnn"] = cnndm_data.load("cnn", runs_dir)[0]["test"]
-            result |= _run(model, preset, plan.given, parts, folders)
+            result |= _run(model, preset, plan.given | start, parts, folders)
         name = f"cnndm-{folders[model].name}" if publish else None
         results.append(runs.record({**result, "commit": commit}, folders[model], name))
         gc.collect()

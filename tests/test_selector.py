@@ -102,7 +102,7 @@ def cut(marked):
     at = [n for n, (a, _) in enumerate(article.spans) if 0 <= a - len(before) < len(inside)]
     if not is_safe(article, article.sentences[0], at[0], at[-1] + 1):
         return None
-    selection = Selection(article, Ngrams(article.words), np.zeros((0, 3), np.float32), 9)
+    selection = Selection(article, Ngrams(article.words), np.zeros((20, 3), np.float32), 9)
     return selection.sentence_text(Choice(0, [(at[0], at[-1] + 1)]))
 
 
@@ -212,7 +212,9 @@ def test_both_backends_choose_alike_and_nocut_keeps_whole_sentences(news):
     assert tablesum_tf.load("news", backend="keras").summarize(texts) == news.summarize(texts)
     whole = tablesum_tf.load("news", cut=False, summary_words=200).summarize([STORY])[0]
     assert len(whole.split()) > 100 and all(line in STORY for line in whole.splitlines())
-    assert tablesum_tf.load("news", summary_words=200).summarize([STORY])[0] != whole
+    aside = "A storm closed the only bridge (a grey and rather ugly one) to the island on Tuesday."
+    assert "grey" in tablesum_tf.load("news", cut=False).summarize([aside])[0]
+    assert "grey" not in news.summarize([aside])[0]
 
 
 @pytest.mark.parametrize(
@@ -286,7 +288,7 @@ def test_the_bundled_model_on_the_real_test_stories(corpora, news):
     published = json.loads(
         (toy.ROOT / "experiments/results/cnndm-compressive-both.json").read_text()
     )
-    scores = tablesum_tf.score(news.summarize_rows(test), test, metrics=["rouge1"])
+    scores = tablesum_tf.score(news.summarize(test), test, metrics=["rouge1"])
     assert scores["rouge1"] == pytest.approx(published["cnn"]["rouge1"], abs=0.05)
 
 
@@ -310,7 +312,7 @@ def test_no_cut_takes_the_name_that_a_pronoun_needs():
 )
 def test_a_sentence_that_leans_on_the_one_before_is_known(sentence, refers_back):
     article = Article(f"Ada Varn ran the mill. {sentence}")
-    selection = Selection(article, Ngrams(article.words), np.zeros((0, 3), np.float32), 9)
+    selection = Selection(article, Ngrams(article.words), np.zeros((20, 3), np.float32), 9)
     assert selection._refers_back(1) == refers_back
 
 

@@ -19,7 +19,7 @@ from tablesum_tf.documents.selector.features import Ngrams
 _CANDIDATES, _MAX_CANDIDATES, _MIN_WORDS, _RARE = 9, 100, 5, 1
 # These were set on validation data. Most fragments are short, so a short sentence must be surer.
 _MIN_CUT_CHANCE, _MIN_CLAUSE_CHANCE, _MIN_SHORT_CHANCE, _SHORT = 0.55, 0.2, 0.85, 16
-_BIGRAM_WEIGHT, _PRICE_FACTOR = 1.0, 1.25
+_BIGRAM_WEIGHT, _PRICE_FACTOR, _WANTED = 1.0, 1.25, 0.75
 _REFERS_BACK = set(
     "he she they it his her their its this that these those both others another such".split()
 )
@@ -85,14 +85,16 @@ class Selection:
             at = next((at for at in range(start, end) if words[at] not in _CONNECTIVES), start)
             opening = " ".join(words[at : min(at + 7, end)])
             known = words[at] in _REFERS_BACK or bool(_EARLY_REFERENCE.search(opening))
-            if (
-                words[at] == "the"
-                and at + 1 < end
-                and not self.article.quote(at + 1, at + 2).istitle()
-            ):
-                known |= np.count_nonzero(self.ngrams.stems == self.ngrams.stems[at + 1]) <= _RARE
+            if words[at] == "the" and at + 1 < end:
+                known |= self._is_passing_name(at + 1)
             self._refers[number] = known = number > 0 and bool(known)
         return known
+
+    def _is_passing_name(self, at: int) -> bool:
+        """No proper name, said only once, and not a word that summaries use themselves."""
+        is_rare = np.count_nonzero(self.ngrams.stems == self.ngrams.stems[at]) <= _RARE
+        is_wanted = self.chances[at, 0] > _WANTED
+        return bool(is_rare and not is_wanted and not self.article.quote(at, at + 1).istitle())
 
     def use_tags(self, tags: NDArray[np.float32], cut: bool) -> None:
         """`tags` are the tagger's chances, for the tokens of the shortlist in turn."""
