@@ -1,4 +1,4 @@
-"""Made-up business corpora of four shapes. Test rows have names and figures of their own."""
+"""Made-up business corpora of several shapes. Test rows have names and figures of their own."""
 
 import datetime
 import random
@@ -102,8 +102,71 @@ def inspections(draw: Draw) -> Row:
     return {"Werk": site, "Schicht": shift, "Grad": degrees, "Fehler": defects, "summary": text}
 
 
+def channels(draw: Draw) -> Row:
+    """A total, its change from last year in money and per cent, and the largest part's share."""
+    parts = {name: draw.figure(500, 40_000) for name in ("online", "retail", "wholesale")}
+    total, top = sum(parts.values()), max(parts, key=parts.__getitem__)
+    branch, last = draw.name(1, 2), draw.figure(0.6 * total, 1.4 * total)
+    text = (
+        f"{branch} sold ${total:,} in total, {'up' if total >= last else 'down'} "
+        f"${abs(total - last):,} ({abs(total - last) / last:.1%}) on last year. "
+        f"{top.title()} was the largest channel at ${parts[top]:,}, or {parts[top] / total:.0%}."
+    )
+    return {"branch": branch, **parts, "last year": last, "summary": text}
+
+
+def stays(draw: Draw) -> Row:
+    """Days between dates, a price from those, a fixed rate of tax, and a mean."""
+    guest, arrival, nights = draw.name(2, 2), draw.day(), draw.randint(2, 20)
+    rate, marks = draw.figure(40, 300), {k: draw.randint(1, 10) for k in ("room", "food", "staff")}
+    text = (
+        f"{guest} stayed {nights} nights at £{rate} and paid £{nights * rate:,}, plus "
+        f"£{0.12 * nights * rate:,.2f} in tax. The marks were {marks['room']} for the room, "
+        f"{marks['food']} for food and {marks['staff']} for staff, a mean of "
+        f"{sum(marks.values()) / 3:.1f}."
+    )
+    days = {"arrival": str(arrival), "departure": str(arrival + datetime.timedelta(nights))}
+    return {"guest": guest, **days, "rate": rate, **marks, "summary": text}
+
+
+def harvests(draw: Draw) -> Row:
+    """Every part is listed, and the largest and smallest are named in other words."""
+    words = {"t_wheat": "wheat", "t_barley": "barley", "t_oats": "oats", "t_osr": "rapeseed"}
+    tonnes = {name: draw.figure(5, 900, 1) for name in words}
+    farm, target, total = draw.name(1, 2), draw.figure(800, 2800), sum(tonnes.values())
+    order, listed = (
+        sorted(tonnes, key=tonnes.__getitem__),
+        [f"{tonnes[k]} t of {words[k]}" for k in words],
+    )
+    text = (
+        f"{farm} Farm brought in {', '.join(listed[:-1])} and {listed[-1]}. The total of "
+        f"{total:,.1f} t is {total / target:.0%} of the target. Its main crop was "
+        f"{words[order[-1]]}, and its smallest {words[order[0]]}."
+    )
+    return {"farm": farm, "target": target, **tonnes, "summary": text}
+
+
+def meters(draw: Draw) -> Row:
+    """The long form: a series of any length, with its count, sum, peak and latest reading."""
+    site, start = draw.name(1, 2), draw.day()
+    days = [start + datetime.timedelta(n) for n in range(draw.randint(3, 9))]
+    used = [2 * n + draw.test for n in draw.sample(range(20, 450), len(days))]
+    peak, readers = used.index(max(used)), [draw.name(1, 1) for _ in days]
+    text = (
+        f"{site} used {sum(used):,} kWh over {len(days)} days. {readers[peak]} read the peak of "
+        f"{used[peak]} kWh on {days[peak]:%A}, and the latest reading is {used[-1]} kWh."
+    )
+    readings = [
+        {"type": "reading", "day": str(day), "kwh": kwh, "reader": reader}
+        for day, kwh, reader in zip(days, used, readers, strict=True)
+    ]
+    draw.shuffle(readings)
+    return {"records": [{"type": "site", "name": site}, *readings], "summary": text}
+
+
 CORPORA: dict[str, Callable[[Draw], Row]] = {
-    each.__name__: each for each in (sales, shipments, budgets, inspections)
+    each.__name__: each
+    for each in (sales, shipments, budgets, inspections, channels, stays, harvests, meters)
 }
 
 

@@ -57,6 +57,7 @@ TABLES = Family(
             "copy_cells": True,
             "binary_numbers": False,
             "max_thresholds": 48,
+            "max_formulas": 24,
             "cell_dropout": 0.15,
             "sized": True,
             "dropout": 0.1,

@@ -26,6 +26,7 @@ from tablesum_tf.options import BackendOptions, ExtractOptions
 from tablesum_tf.runtime import start_tensorflow
 from tablesum_tf.tables.nearest import NearestSummarizer
 from tablesum_tf.tables.preprocessor import TablePreprocessor
+from tablesum_tf.tables.summarizer import TableSummarizer
 
 BUNDLED = Path(__file__).parent / "bundled"
 SELECTOR = "selector"  # Within a model folder: its own copy of the model for `--select`.
@@ -98,6 +99,8 @@ def _summarizer(folder: Path, stored: StoredModel, settings: dict[str, Any]) -> 
 
 
 def summarizer_class(name: str) -> type[NeuralSummarizer[Any]]:
+    if name in config.TABLES.models:
+        return TableSummarizer
     return SelectorSummarizer if name in config.SELECTORS else NeuralSummarizer
 
 

@@ -197,6 +197,7 @@ class TableOptions(NetworkOptions):
     copy_reach: int = option(5, "How far a copied whole number may lie from its cell.", below=51)
     binary_numbers: bool = option(True, "Code a number's size in binary, as the paper does.")
     max_thresholds: int = option(0, "Most values to find at which the texts' wording changes.")
+    max_formulas: int = option(0, "Most totals, differences and the like to find in the texts.")
     cell_dropout: float = option(
         0.0, "Share of copied names and categories that training hides.", below=1
     )
@@ -276,7 +277,10 @@ class Placement(Options):
 @dataclasses.dataclass(frozen=True)
 class GroundingOptions(Options):
     tolerance: float = option(0.0, "How far a written number may lie from a cell that backs it.")
-    strict: bool = option(False, "Keep the search from writing a number that no cell backs.")
+    strict: bool = option(False, "Write only backed numbers, and withhold a text with a warning.")
+    min_confidence: float = option(
+        0.0, "Warn of a text with a word less likely than this. `train` sets it.", below=1
+    )
 
 
 @dataclasses.dataclass(frozen=True)

@@ -16,17 +16,17 @@ from tablesum_tf.decoding.beam_search import beam_search, constrain
 from tablesum_tf.layers.copying import CopyEmbedding
 from tablesum_tf.modeling.preprocessor import pad_batch
 from tablesum_tf.options import SearchOptions, TableOptions
-from tablesum_tf.tables.checks import (
+from tablesum_tf.tables.copying.formats import DateFormat, NumberFormat, TextFormat
+from tablesum_tf.tables.copying.matching import tokenize_with_copies
+from tablesum_tf.tables.fitting import learn_copying
+from tablesum_tf.tables.preprocessor import TablePreprocessor
+from tablesum_tf.tables.support import (
     TRANSITIONS,
     Support,
     WordClassifier,
     figures,
     warn_of_invented_numbers,
 )
-from tablesum_tf.tables.copying.formats import DateFormat, NumberFormat, TextFormat
-from tablesum_tf.tables.copying.matching import tokenize_with_copies
-from tablesum_tf.tables.fitting import learn_copying
-from tablesum_tf.tables.preprocessor import TablePreprocessor
 from tablesum_tf.text.tokens import GLUE, Token, detokenize, tokenize
 from tablesum_tf.text.vocabulary import END, Vocabulary
 from tests import toy

@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 
 from tablesum_tf import TablesumError
 from tablesum_tf.datasets.weathergov import COMPASS, SCHEMA
-from tablesum_tf.tables.checks import Support
 from tablesum_tf.tables.copying.formats import Formats
 from tablesum_tf.tables.preprocessor import TablePreprocessor
 from tablesum_tf.tables.schema.attributes import Category, Integer, Quantity, Range
 from tablesum_tf.tables.schema.schema import Schema
+from tablesum_tf.tables.support import Support
 from tablesum_tf.text.tokens import tokenize
 from tablesum_tf.text.vocabulary import Vocabulary
 from tests.toy import EXAMPLE, infer, read_tables

@@ -1,5 +1,6 @@
 """`load`, and the `Model` that it and `train` return."""
 
+import collections
 import itertools
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -13,11 +14,12 @@ from tablesum_tf.io.documents import DocumentSource
 from tablesum_tf.io.streams import suffix
 from tablesum_tf.io.tables import TableSource
 from tablesum_tf.io.writer import SHEETS, refuse_overwriting, write_output
+from tablesum_tf.modeling.preprocessor import Summary
 from tablesum_tf.modeling.summarizer import Summarizer
 from tablesum_tf.options import given_settings
 
 Source = TableSource | DocumentSource
-_ROWS_AT_ONCE = 1024
+_ROWS_AT_ONCE, _ROWS_TO_WARN_OF = 1024, 10
 
 
 def load(model_dir: PathLike | None = None, **settings: Any) -> "Model":
@@ -67,16 +69,25 @@ class Model:
 
         Without `details` they have only `id` and `summary`, which is quicker.
         """
-        return self._rows(self._read(source, heatmap), details)
+        more = self._preprocessor.details if details else lambda _: {}
+        summaries = self._summaries(self._read(source, heatmap))
+        return ({"id": each.source.id, "summary": each.text, **more(each)} for each in summaries)
 
     def write_sheet(
         self, source: Source, output: PathLike, *, heatmap: PathLike | None = None
     ) -> None:
-        """Writes the rows of `source` to a CSV, TSV or xlsx file, with a `summary` column."""
+        """Writes the rows of `source` to a CSV, TSV or xlsx file, with `summary` and `warnings`."""
         if suffix(output) not in SHEETS:
             raise TablesumError(f"End {output} in one of {', '.join(SHEETS)}.")
         sources = self._read(source, heatmap)
-        write_output(output, suffix(output), self._rows(sources, details=False), sources)
+        rows = (
+            {
+                "summary": each.text,
+                "warnings": " ".join(f"{w.kind}: {w.message}" for w in each.warnings),
+            }
+            for each in self._summaries(sources)
+        )
+        write_output(output, suffix(output), rows, sources)
 
     def explain(self, source: Source, output: PathLike, *, max_rows: int = 100) -> None:
         """Writes one HTML page that shows where each word of the first summaries came from."""
@@ -87,10 +98,11 @@ class Model:
         if max_rows < 1:
             raise TablesumError(f"--max_rows must be at least 1, not {max_rows}.")
         refuse_overwriting(source, output)
-        sources = list(itertools.islice(self._preprocessor.read(source), max_rows + 1))
-        if len(sources) > max_rows:
+        sources = self._preprocessor.read(source)
+        if (total := sum(1 for _ in sources)) > max_rows:
             log.warning("The page shows only the first %d; --max_rows changes that.", max_rows)
-        files.write_text(output, page.render(self._summarizer, sources[:max_rows]))
+        first = list(itertools.islice(sources, max_rows))
+        files.write_text(output, page.render(self._summarizer, first, total))
 
     def export(self, output: PathLike) -> None:
         """Writes a SavedModel that turns text into summaries without this package."""
@@ -108,13 +120,21 @@ class Model:
             write_heatmap(self._summarizer, next(iter(sources)), heatmap)
         return sources
 
-    def _rows(self, sources: Iterable[Any], details: bool) -> Iterator[dict[str, Any]]:
+    def _summaries(self, sources: Iterable[Any]) -> Iterator[Summary[Any]]:
+        """Logs the first warnings in full, and then how many there were."""
+        kinds, doubted, total = collections.Counter[str](), 0, 0
         for some in chunked(sources, _ROWS_AT_ONCE):
-            summaries = self._summarizer.generate(some)
-            traced = details and self._preprocessor.details_need_traces
-            traces = self._summarizer.traces(summaries) if traced else [None] * len(some)
-            for summary, trace in zip(summaries, traces, strict=True):
-                for message in summary.warnings.values():
-                    log.warning("%s: %s", summary.source.place, message)
-                more = self._preprocessor.details(summary, trace) if details else {}
-                yield {"id": summary.source.id, "summary": summary.text, **more}
+            for summary in self._summarizer.summarize(some):
+                total, doubted = total + 1, doubted + bool(summary.warnings)
+                kinds.update({each.kind: 1 for each in summary.warnings})
+                if summary.warnings and doubted <= _ROWS_TO_WARN_OF:
+                    messages = " ".join(each.message for each in summary.warnings)
+                    log.warning("%s: %s", summary.source.place, messages)
+                yield summary
+        if doubted > _ROWS_TO_WARN_OF:
+            log.warning(
+                "%d of the %d texts have warnings: %s. A sheet or --format=jsonl has them all.",
+                doubted,
+                total,
+                ", ".join(f"{count} {kind}" for kind, count in kinds.most_common()),
+            )

@@ -32,7 +32,7 @@ def _lead(document: Document) -> Summary[Document]:
     sentences = [sentence.split() for sentence in itertools.islice(every, 3)]
     steps = [tuple(map(Token, words)) for words in sentences]
     return Summary(
-        document, "\n".join(map(" ".join, sentences)), steps, None, {} if steps else EMPTY
+        document, "\n".join(map(" ".join, sentences)), steps, None, [] if steps else EMPTY
     )
 
 

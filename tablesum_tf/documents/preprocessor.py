@@ -12,7 +12,15 @@ from tablesum_tf.documents.trees import Item, article_of, is_full, read_source, 
 from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.io.documents import stream_documents
 from tablesum_tf.io.streams import Spool, origin
-from tablesum_tf.modeling.preprocessor import Example, Panel, Position, Preprocessor, Summary, Trace
+from tablesum_tf.modeling.preprocessor import (
+    Doubt,
+    Example,
+    Panel,
+    Position,
+    Preprocessor,
+    Summary,
+    Trace,
+)
 from tablesum_tf.options import DocumentOptions, FileOptions, Options, SearchOptions, SourceOptions
 from tablesum_tf.text.prose import Prose
 from tablesum_tf.text.sentences import summary_words
@@ -20,7 +28,7 @@ from tablesum_tf.text.tokens import Token
 from tablesum_tf.text.vocabulary import UNKNOWN, Vocabulary
 
 _MOSTLY_UNKNOWN, _ROUGE = 0.7, ("rouge1", "rouge2", "rougeL")
-EMPTY = {"empty": "The article is empty, and so is its summary."}
+EMPTY = [Doubt("empty", "The article is empty, and so is its summary.")]
 
 
 class DocumentPreprocessor(Preprocessor[Document]):
@@ -53,10 +61,6 @@ class DocumentPreprocessor(Preprocessor[Document]):
             name: rouge.rouge_score(rouge.rouge_rows(texts, references, name, True).sum(axis=0))
             for name in metrics
         }
-
-    def details(self, summary: Summary[Document], trace: Trace | None) -> dict[str, Any]:
-        warnings = [{"kind": kind, "message": text} for kind, text in summary.warnings.items()]
-        return {"tokens": [token.text for token in summary.tokens], "warnings": warnings}
 
 
 class Seq2SeqPreprocessor(DocumentPreprocessor):
@@ -137,13 +141,14 @@ class Seq2SeqPreprocessor(DocumentPreprocessor):
         """An article too short to summarise, or an empty one, is its own summary."""
         steps = self.vocabulary.decode(ids, example.extension)
         is_short = len(example.arrays["source_ids"]) <= max(self._min_length, 1)
-        warnings = {}
+        warnings = []
         if is_short and self._is_too_short(items := self.items(source)):
             steps = [(Token(word.lower()),) for word in words_of(items)]
             message = "It is no longer than --min_length, so it is repeated, not summarised."
-            warnings = {"too_short": message} if steps else EMPTY
+            warnings = [Doubt("too_short", message)] if steps else EMPTY
         elif np.mean(example.arrays["source_ids"] >= len(self.vocabulary)) > _MOSTLY_UNKNOWN:
-            warnings["out_of_domain"] = "The model knows few of its words. Is it another language?"
+            message = "The model knows few of its words. Is it another language?"
+            warnings = [Doubt("out_of_domain", message)]
         # From the article itself, since its trees may be in lower case.
         prose = Prose(article_of(source), self.limits.max_words)
         return Summary(source, prose([token.text for (token,) in steps]), steps, example, warnings)
@@ -158,8 +163,9 @@ class Seq2SeqPreprocessor(DocumentPreprocessor):
 
     def panels(self, summary: Summary[Document], trace: Trace) -> list[Panel]:
         written, words = [t.text for t in summary.tokens], words_of(self.items(summary.source))
-        grids = {"Attention": trace.attention, **trace.gates}
-        panels = [Panel(title, written, words, values) for title, values in grids.items()]
+        marks = [(at, origin[0]) for at, origin in enumerate(trace.origins) if origin]
+        panels = [Panel("Attention", written, words, trace.attention, marks)]
+        panels += [Panel(title, written, words, values) for title, values in trace.gates.items()]
         if trace.copying is not None:
             panels.append(Panel("Copy switch", written, ["1 - p_gen"], trace.copying[:, None]))
         return panels

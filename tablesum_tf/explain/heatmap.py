@@ -1,13 +1,14 @@
 """Draws attention and gates as labelled heatmaps (Jain et al., Figure 3)."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, cast
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.image import imsave
+from matplotlib.patches import Rectangle
 from numpy.typing import NDArray
 
 from tablesum_tf.data import PathLike
@@ -18,7 +19,7 @@ from tablesum_tf.modeling.summarizer import Summarizer
 
 # In inches: a cell, a character of a label, and the gap between panels.
 _CELL, _CHARACTER, _GAP = 0.22, 0.085, 0.7
-_LONGEST_LABEL = 32
+_LONGEST_LABEL, _MARK = 32, "#e07000"
 _MAX_LABELS = 200  # Beyond this the cells shrink, and only every nth is labelled.
 
 
@@ -42,6 +43,10 @@ def render_array(panels: Sequence[Panel]) -> NDArray[np.uint8]:
         image = axes.imshow(
             panel.values, "Blues", vmin=0, vmax=1, aspect="auto", interpolation="nearest"
         )
+        for row, column in panel.marks:
+            axes.add_patch(
+                Rectangle((column - 0.5, row - 0.5), 1, 1, fill=False, color=_MARK, lw=2)
+            )
         axes.set_title(panel.title, loc="left", fontsize=10)
         # parse_math=False: a label such as "$5 or $6" is text, not a formula.
         axes.set_xticks(*_ticks(panel.columns), rotation=90, fontsize=9, parse_math=False)
@@ -56,9 +61,17 @@ def render_array(panels: Sequence[Panel]) -> NDArray[np.uint8]:
     return np.array(canvas.buffer_rgba())[..., :3]
 
 
+def in_parts(panel: Panel, size: int) -> Iterator[Panel]:
+    """Of `size` columns each, which stay legible in a small picture."""
+    for start in range(0, len(panel.columns), size):
+        part = slice(start, start + size)
+        marks = [(row, at - start) for row, at in panel.marks if start <= at < start + size]
+        yield panel._replace(columns=panel.columns[part], values=panel.values[:, part], marks=marks)
+
+
 def write_heatmap(model: Summarizer[Any], source: Any, path: PathLike) -> None:
-    (summary,) = model.generate([source])
-    if (trace := model.traces([summary])[0]) is None:
+    (summary,) = model.traced(model.summarize([source]))
+    if (trace := summary.trace) is None:
         cause = model.name if summary.steps else "An empty summary"
         raise TablesumError(f"{cause} has no attention to draw. Leave out --heatmap.")
     with files.atomic_file(path) as stream:

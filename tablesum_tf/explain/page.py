@@ -1,11 +1,10 @@
 """The page of `tablesum explain`: each summary beside its source. It loads nothing from outside."""
 
 import base64
-import functools
+import collections
 import hashlib
-import itertools
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from html import escape
 from importlib import resources
 from typing import Any
@@ -16,14 +15,15 @@ from numpy.typing import NDArray
 from tablesum_tf.documents.selector.choosing import Selection
 from tablesum_tf.documents.selector.preprocessor import Extract
 from tablesum_tf.errors import TablesumError
-from tablesum_tf.modeling.preprocessor import Position, Preprocessor, Summary, Trace
+from tablesum_tf.modeling.preprocessor import Evidence, Position, Preprocessor, Summary, Trace
 from tablesum_tf.modeling.summarizer import Summarizer
 from tablesum_tf.text.tokens import locate
 
 _HELP = (
-    "Point at a word, or reach it with Tab and the arrow keys. Blue shows where the model looked, "
-    "and an outline the source of a copy. A bar shows how far a gate is open. "
-    '<span class="copied">Copied words</span> are underlined, and '
+    "Point at a word to see its source. Tab goes to the next report, N to the next with a warning, "
+    "and the arrow keys from word to word. Blue shows where the model looked, an outline the cell "
+    "behind a word, and dashes the cells that it was computed from. A bar shows how far a gate is "
+    'open. <span class="copied">Copied words</span> are underlined, and '
     '<span class="unsupported">numbers that no cell backs</span> are red.'
 )
 _EXTRACT_HELP = (
@@ -33,13 +33,13 @@ _EXTRACT_HELP = (
 )
 
 
-def render(model: Summarizer[Any], sources: Sequence[Any]) -> str:
-    """Every text of the user's is escaped here, and the policy lets only our own script run."""
-    summaries = model.generate(sources)
-    traces = model.traces(summaries)
-    if any(summary.steps for summary in summaries) and not any(traces):
+def render(model: Summarizer[Any], sources: Sequence[Any], total: int) -> str:
+    """`sources` are the first of `total`. Every text of the user's is escaped here, and the policy
+    lets only our own script run."""
+    summaries = model.traced(model.summarize(sources))
+    if any(each.steps for each in summaries) and not any(each.trace for each in summaries):
         raise TablesumError(f"{model.name} has no attention to show. Use a trained network.")
-    sections = map(functools.partial(_section, model.preprocessor), summaries, traces)
+    sections = (_section(model.preprocessor, *pair) for pair in enumerate(summaries))
     assets = resources.files(__package__)
     style, script = (assets.joinpath(f"page.{kind}").read_text("utf-8") for kind in ("css", "js"))
     sha256 = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
@@ -56,6 +56,7 @@ def render(model: Summarizer[Any], sources: Sequence[Any]) -> str:
 <body>
 <h1>Where each word came from <small>{escape(model.name)}</small></h1>
 <p>{_EXTRACT_HELP if isinstance(summaries[0], Extract) else _HELP}</p>
+{_overview(summaries, total)}
 {"".join(sections)}
 <script>{script}</script>
 </body>
@@ -63,27 +64,47 @@ def render(model: Summarizer[Any], sources: Sequence[Any]) -> str:
 """
 
 
-def _section(preprocessor: Preprocessor[Any], summary: Summary[Any], trace: Trace | None) -> str:
-    heading = f"<h2>{escape(str(summary.source.id))}</h2>"
-    heading += "".join(f'<p class="warning">{escape(m)}</p>' for m in summary.warnings.values())
-    if trace is None:
-        return f"<section>{heading}<p>The summary is empty.</p></section>\n"
+def _overview(summaries: Sequence[Summary[Any]], total: int) -> str:
+    """How many there are, and a link to each doubtful one, by the kind of its warning."""
+    links = collections.defaultdict(list)
+    for number, each in enumerate(summaries):
+        for kind in dict.fromkeys(warning.kind for warning in each.warnings):
+            name = escape(str(each.source.id))
+            links[kind].append(f'<a href="#report-{number}" tabindex="-1">{name}</a>')
+    shown, doubted = len(summaries), sum(bool(each.warnings) for each in summaries)
+    count = f"This page shows the first {shown} of {total} reports; --max_rows changes that."
+    count = count if total > shown else f"Reports: {shown}."
+    if not doubted:
+        return f"<nav><p>{count} None has a warning.</p></nav>"
+    kinds = (f"<li>{kind} ({len(each)}): {', '.join(each)}</li>" for kind, each in links.items())
+    return f"""<nav><p>{count} <strong class="warning">With a warning: {doubted}.</strong>
+<label><input type="checkbox" id="only"> Show only those</label></p>
+<ul tabindex="-1">{"".join(kinds)}</ul></nav>"""
+
+
+def _section(preprocessor: Preprocessor[Any], number: int, summary: Summary[Any]) -> str:
+    start = f'<section id="report-{number}" class="{"doubtful" if summary.warnings else "sound"}"'
+    heading = f"<h2>{escape(str(summary.source.id))}</h2>" + "".join(
+        f'<p class="warning">{each.kind}: {escape(each.message)}</p>' for each in summary.warnings
+    )
+    if (trace := summary.trace) is None:
+        return f'{start} tabindex="0">{heading}<p>The summary is empty.</p></section>\n'
     if isinstance(summary, Extract) and summary.selection:
         article = " ".join(_article(summary.selection, trace))
-        return f"""<section>{heading}
+        return f"""{start} tabindex="0">{heading}
 <div class="output"><p class="summary" dir="auto">{escape(summary.text)}</p></div>
-<p class="source" dir="auto">{article}</p>
+<p class="source" dir="auto" tabindex="-1">{article}</p>
 </section>
 """
-    unsupported = preprocessor.details(summary, trace).get("unsupported", ())
+    evidence = preprocessor.evidence(summary, trace)
     data = {
-        "attention": _percentages(trace.attention),
+        "attention": _percentages(trace.sources()),
         "gates": {name: _percentages(values) for name, values in trace.gates.items()},
         "copying": None if trace.copying is None else _percentages(trace.copying),
-        "origins": trace.origins,
+        "evidence": [each[:3] for each in evidence],
     }
-    return f"""<section data-trace="{escape(json.dumps(data, separators=(",", ":")))}">{heading}
-<div class="output"><p class="summary" dir="auto">{"".join(_words(summary, trace, unsupported))}</p>
+    return f"""{start} data-trace="{escape(json.dumps(data, separators=(",", ":")))}">{heading}
+<div class="output"><p class="summary" dir="auto">{"".join(_words(summary, trace, evidence))}</p>
 <dl class="readout" aria-live="polite"></dl></div>
 {_source(preprocessor.positions(summary))}
 </section>
@@ -112,14 +133,14 @@ def _percentages(values: NDArray[np.float32]) -> Any:
     return np.rint(100 * values).astype(int).tolist()
 
 
-def _words(summary: Summary[Any], trace: Trace, unsupported: Collection[str]) -> Iterator[str]:
+def _words(summary: Summary[Any], trace: Trace, evidence: Sequence[Evidence]) -> Iterator[str]:
     text, spans, position = summary.text, locate(summary.tokens, summary.text), 0
     for number, (start, end) in enumerate(spans):
         if start < end:
             classes = "word" + " copied" * (trace.origins[number] is not None)
-            classes += " unsupported" * (text[start:end] in unsupported)
+            classes += " unsupported" * evidence[number].is_unsupported
             yield escape(text[position:start])
-            yield f'<span class="{classes}" tabindex="0" data-token="{number}">'
+            yield f'<span class="{classes}" tabindex="{-bool(position)}" data-token="{number}">'
             yield f"{escape(text[start:end])}</span>"
             position = end
     yield escape(text[position:])
@@ -131,7 +152,7 @@ def _source(positions: Sequence[Position]) -> str:
             f'<span class="position">{_cell("span", 0, each.cells[0][1])}</span>'
             for each in positions
         )
-        return f'<p class="source" dir="auto">{" ".join(words)}</p>'
+        return f'<p class="source" dir="auto" tabindex="-1">{" ".join(words)}</p>'
     names = list(dict.fromkeys(name for each in positions for name, _ in each.cells.values()))
     rows = []
     for each in positions:
@@ -140,8 +161,9 @@ def _source(positions: Sequence[Position]) -> str:
         rows.append(f'<tr class="position"><th scope="row">{escape(each.label)}</th>{row}</tr>')
     headings = "".join(f'<th scope="col">{escape(name)}</th>' for name in names)
     head = [f"<tr><td></td>{headings}</tr>"] if any(names) else []
-    return f'<div class="source"><table>{"".join(itertools.chain(head, rows))}</table></div>'
+    return f'<div class="source" tabindex="-1"><table>{"".join(head + rows)}</table></div>'
 
 
 def _cell(tag: str, number: int, text: str) -> str:
-    return f'<{tag} data-cell="{number}" dir="auto">{escape(text)}</{tag}>'
+    shown = escape(text) or '<em class="warning">blank</em>'
+    return f'<{tag} data-cell="{number}" dir="auto">{shown}</{tag}>'

@@ -20,7 +20,7 @@ from tablesum_tf.options import SUMMARY_FIELDS, LayoutOptions
 SummarySource = PathLike | Iterable[str | Sequence[str] | Mapping[str, Any]]
 # The later names are those of shared tasks' files.
 _TEXT_FIELDS = (*SUMMARY_FIELDS, "reference", "ref", "prediction", "output")
-_NOT_CONTENT = ("tokens", "unsupported", "copies", "originalsummary")
+_NOT_CONTENT = ("tokens", "unsupported", "copies", "warnings", "spans", "originalsummary")
 
 
 @dataclasses.dataclass(frozen=True)

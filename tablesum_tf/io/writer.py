@@ -18,7 +18,7 @@ from tablesum_tf.io import files
 from tablesum_tf.io.sheets import FORMULA_STARTS
 
 SHEETS = (".csv", ".tsv", ".xlsx")
-_SUMMARY, _DISPLACED = "summary", "original summary"
+_OURS = ("summary", "warnings")
 _HARMLESS = re.compile(r"--?|[+-][$€£]?[0-9][0-9.,]*(?: ?[%$€£])?")  # Signed, yet no formula.
 # Not the like of 1.234, whose point may separate thousands.
 _PLAIN_NUMBER = re.compile(
@@ -38,7 +38,7 @@ def write_output(
     """
     with _standard_output() if path == "-" else files.atomic_file(path) as stream:
         if kind in SHEETS:
-            lines, dialect = _sheet(sources, (row["summary"] for row in rows))
+            lines, dialect = _sheet(sources, rows)
             (_write_workbook if kind == ".xlsx" else _write_delimited)(stream, lines, dialect, kind)
             return
         for row in rows:
@@ -66,26 +66,31 @@ def refuse_overwriting(source: object, output: PathLike) -> None:
         raise TablesumError(f"--output would overwrite the input, {source}. Name another file.")
 
 
-def _sheet(sources: Iterable[Any], summaries: Iterable[str]) -> tuple[Iterator[list[Any]], Dialect]:
-    """The header and the rows. A summary stands on the first of its source's rows."""
+def _sheet(
+    sources: Iterable[Any], rows: Iterable[Mapping[str, Any]]
+) -> tuple[Iterator[list[Any]], Dialect]:
+    """The header and the lines. An output row stands on the first of its source's lines."""
     names: dict[str, str] = {}
-    filled, dialect = False, Dialect()
-    for rows, dialect in (source.original for source in sources):  # noqa: B007
-        for name, value in (field for row in rows for field in row.items()):
+    filled, dialect = set(), Dialect()
+    for originals, dialect in (source.original for source in sources):  # noqa: B007
+        for name, value in (field for row in originals for field in row.items()):
             names.setdefault(fold(name), name)
-            filled |= fold(name) == _SUMMARY and value not in (None, "")
-    # A text that the user already has is kept beside the new one.
-    columns = [key for key in names if key != _SUMMARY or filled]
-    displaced = _DISPLACED
-    while fold(displaced) in names:
-        displaced = f"earlier {displaced}"
+            filled.update([fold(name)] * (fold(name) in _OURS and value not in (None, "")))
+    # What the user already has under one of our headings is kept beside it.
+    columns = [key for key in names if key not in _OURS or key in filled]
+    for key in filled:
+        displaced = f"original {key}"
+        while fold(displaced) in names:
+            displaced = f"earlier {displaced}"
+        names[key] = displaced
 
     def lines() -> Iterator[list[Any]]:
-        yield [*(displaced if key == _SUMMARY else names[key] for key in columns), _SUMMARY]
-        for source, summary in zip(sources, summaries, strict=True):
+        yield [*map(names.get, columns), *_OURS]
+        for source, ours in zip(sources, rows, strict=True):
             for number, row in enumerate(source.original.rows or [{}]):
                 fields = {fold(name): value for name, value in row.items()}
-                yield [*(_flat(fields.get(key)) for key in columns), None if number else summary]
+                added = (None if number else ours[key] for key in _OURS)
+                yield [*(_flat(fields.get(key)) for key in columns), *added]
 
     return lines(), dialect
 
@@ -127,7 +132,7 @@ def _write_workbook(stream: Any, lines: Iterable[list[Any]], dialect: Dialect, _
                     f"and {_LONGEST_CELL:,} characters a cell. Write CSV instead."
                 )
             # Numbers that a comma-separated file could only hold as text become numbers again.
-            numeric = len(line) - 1 if number > 1 and dialect.delimiter == "," else 0
+            numeric = len(line) - len(_OURS) if number > 1 and dialect.delimiter == "," else 0
             sheet.append([_cell(sheet, value, at < numeric) for at, value in enumerate(line)])
     except BaseException:
         sheet.close()

@@ -44,6 +44,11 @@ def write_model(folder: Path, model: StoredModel) -> None:
     files.write_json(folder / CONFIG, config)
 
 
+def change_settings(folder: Path, changes: Mapping[str, Any]) -> None:
+    config = read_versioned_json(folder / CONFIG)
+    files.write_json(folder / CONFIG, {**config, "settings": {**config["settings"], **changes}})
+
+
 def read_model(folder: Path) -> StoredModel:
     if not folder.is_dir():
         raise TablesumError(

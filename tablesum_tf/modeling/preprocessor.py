@@ -31,17 +31,30 @@ class Example:
     extension: dict[Token, int]
 
 
+class Doubt(NamedTuple):
+    """A reason to read a summary before sending it. `column` is the one at fault, if any is."""
+
+    kind: str
+    message: str
+    column: str = ""
+
+    def to_json(self) -> dict[str, str]:
+        return {name: value for name, value in self._asdict().items() if value}
+
+
 @dataclasses.dataclass(frozen=True)
 class Summary(Generic[Source]):
     source: Source
     text: str
     steps: Steps
     example: Example | None = None  # None if no network read the source.
-    warnings: Mapping[str, str] = dataclasses.field(default_factory=dict)  # Messages, by kind.
+    warnings: Sequence[Doubt] = ()
+    trace: "Trace | None" = dataclasses.field(default=None, kw_only=True)
+    shown: list[Token] | None = dataclasses.field(default=None, kw_only=True)  # If any is mended.
 
     @functools.cached_property
     def tokens(self) -> list[Token]:
-        return [token for step in self.steps for token in step]
+        return self.shown or [token for step in self.steps for token in step]
 
 
 class Position(NamedTuple):
@@ -61,6 +74,7 @@ class Trace:
         copying: `(tokens,)`, 1 - p_gen; None if the model cannot copy.
         origins: For each token, the position and cell that it was copied from, or None.
         attributes: `(positions, attributes)`, the attention within each record, if there is any.
+        chances: `(tokens + 1,)`, the probability of each, and of ending there.
     """
 
     attention: NDArray[np.float32]
@@ -68,6 +82,30 @@ class Trace:
     copying: NDArray[np.float32] | None
     origins: Sequence[tuple[int, int] | None]
     attributes: NDArray[np.float32] | None = None
+    chances: NDArray[np.float32] | None = None
+
+    def sources(self) -> NDArray[np.float32]:
+        """The attention; but a copy has one source, whatever else the model looked at."""
+        shown = self.attention.copy()
+        for row, origin in zip(shown, self.origins, strict=False):
+            if origin:
+                row[:] = np.arange(len(row)) == origin[0]
+        return shown
+
+
+class Evidence(NamedTuple):
+    """What a reviewer needs to check one token.
+
+    Attributes:
+        facts: Lines to show, each a heading and a text.
+        cell: The position and cell that it was copied from, or that backs it.
+        inputs: If that one is computed, the cells that went into it.
+    """
+
+    facts: Sequence[tuple[str, str]] = ()
+    cell: tuple[int, int] | None = None
+    inputs: Sequence[tuple[int, int]] = ()
+    is_unsupported: bool = False
 
 
 class Panel(NamedTuple):
@@ -77,6 +115,7 @@ class Panel(NamedTuple):
     rows: Sequence[str]
     columns: Sequence[str]
     values: NDArray[np.float32]
+    marks: Sequence[tuple[int, int]] = ()  # The row and column of each copy's source.
 
 
 class Preprocessor(abc.ABC, Generic[Source]):
@@ -87,7 +126,6 @@ class Preprocessor(abc.ABC, Generic[Source]):
     metric: str  # The score that progress reports show.
     vocabulary: Vocabulary
     batch_rows: int  # Beams or summaries that run at once outside training.
-    details_need_traces = False
 
     @abc.abstractmethod
     def read(self, source: Any) -> Iterable[Source]:
@@ -98,9 +136,10 @@ class Preprocessor(abc.ABC, Generic[Source]):
     def evaluate(self, summaries: Sequence[Summary[Source]]) -> dict[str, float]:
         """The scores, from 0 to 100, that this family is validated on."""
 
-    @abc.abstractmethod
-    def details(self, summary: Summary[Source], trace: Trace | None) -> dict[str, Any]:
+    def details(self, summary: Summary[Source]) -> dict[str, Any]:
         """The fields of an output row that follow its `summary`."""
+        tokens = [token.text for token in summary.tokens]
+        return {"tokens": tokens, "warnings": [each.to_json() for each in summary.warnings]}
 
     @abc.abstractmethod
     def stored(self) -> tuple[Sequence[Options], dict[str, Any]]:
@@ -123,6 +162,13 @@ class Preprocessor(abc.ABC, Generic[Source]):
 
     def positions(self, summary: Summary[Source]) -> list[Position]:
         raise NotImplementedError
+
+    def evidence(self, summary: Summary[Source], trace: Trace) -> list[Evidence]:
+        """For each token."""
+        return [
+            Evidence([("Copied from", token.text)], origin) if origin else Evidence()
+            for token, origin in zip(summary.tokens, trace.origins, strict=True)
+        ]
 
     def panels(self, summary: Summary[Source], trace: Trace) -> list[Panel]:
         raise NotImplementedError

@@ -45,9 +45,18 @@ class Summarizer(abc.ABC, Generic[Source]):
     def generate(self, sources: Sequence[Source]) -> list[Summary[Source]]:
         """Returns a summary for each source, in order."""
 
+    def summarize(self, sources: Sequence[Source]) -> list[Summary[Source]]:
+        """As a user gets them: what `generate` gives, after any checks."""
+        return self.generate(sources)
+
     def traces(self, summaries: Sequence[Summary[Source]]) -> list[Trace | None]:
         """None for a summary that has no attention to show."""
         return [None] * len(summaries)
+
+    def traced(self, summaries: Sequence[Summary[Source]]) -> list[Summary[Source]]:
+        """Each with its `trace`."""
+        traces = iter(self.traces([each for each in summaries if not each.trace]))
+        return [dataclasses.replace(each, trace=each.trace or next(traces)) for each in summaries]
 
     def stored(self) -> StoredModel:
         """All that the model folder must hold."""
@@ -99,6 +108,7 @@ class NeuralSummarizer(Summarizer[Source]):
             outputs["copying"][at] if "copying" in outputs else None,
             [None if index < 0 else self.preprocessor.cell_at(example, index) for index in copied],
             outputs["attribute_weights"][:size] if "attribute_weights" in outputs else None,
+            np.exp(-outputs["losses"][[*at, len(steps)]]),
         )
 
     def loss(self, pairs: Sequence[tuple[Source, str]]) -> float:

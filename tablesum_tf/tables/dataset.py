@@ -14,6 +14,7 @@ from tablesum_tf.modeling.dataset import Dataset
 from tablesum_tf.modeling.folder import StoredModel
 from tablesum_tf.modeling.summarizer import Summarizer
 from tablesum_tf.options import FileOptions, LayoutOptions
+from tablesum_tf.tables.computing.learning import learn_formulas, with_computed
 from tablesum_tf.tables.fitting import fit_preprocessor, thermometer_knots
 from tablesum_tf.tables.nearest import NearestSummarizer
 from tablesum_tf.tables.preprocessor import TablePreprocessor, read_for
@@ -50,7 +51,7 @@ class TableDataset(Dataset):
     ) -> None:
         self.base, self._settings = base, settings
         raw, self.schema = self._read(data, given, resumed)
-        training = usable(raw, self.schema, origin(data))
+        training, count = usable(raw, self.schema, origin(data)), len(raw.tables)
         held_out: list[Table] = []
         if validation is not None:
             raw = read_for(self.schema, validation, LayoutOptions.pick(settings), raw.options)
@@ -59,11 +60,24 @@ class TableDataset(Dataset):
             held_out = merge_identical(usable(raw, self.schema, origin(validation)))
         elif hold_out:
             training, held_out = split_off(training, origin(data))
+        given_schema = digest(self.schema.to_json()) if given else "inferred"
+        is_open = given is None or (isinstance(given, SchemaFile) and not given.lists_formulas)
+        if is_open and (limit := settings["max_formulas"]):
+            self.schema = resumed or learn_formulas(self.schema, training, limit)
+            training, held_out = (with_computed(self.schema, each) for each in (training, held_out))
+        if not isinstance(given, Schema):
+            found = f"tables in the long form, with {len(self.schema.types)} record types"
+            found = "rows in the wide form, each an example" if self.schema.wide else found
+            message, column = (
+                "Read %d %s. The texts are in %r. The schema:\n%s",
+                settings["summary_column"],
+            )
+            log.info(message, count, found, column, editing.describe(self.schema))
         self.training, self.held_out, self.count = training, held_out, len(training)
         self.hashes = {
             "data": fingerprint(training),
             "validation": fingerprint(held_out),
-            "schema": digest(self.schema.to_json()) if given else "inferred",
+            "schema": given_schema,
         }
 
     def _read(
@@ -90,11 +104,6 @@ class TableDataset(Dataset):
             schema = editing.extended(settled, raw)
         else:
             schema = settled or infer_schema(raw)
-        if not isinstance(given, Schema):
-            found = f"tables in the long form, with {len(schema.types)} record types"
-            found = "rows in the wide form, each an example" if schema.wide else found
-            message = "Read %d %s. The texts are in %r. The schema:\n%s"
-            log.info(message, len(tables), found, layout.summary_column, editing.describe(schema))
         return raw, dataclasses.replace(schema, mixed=tuple(mixed))
 
     def suggest(self, name: str, settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from tablesum_tf.data import Table, sample
 from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.options import FileOptions, TableOptions
-from tablesum_tf.tables.checks import Support, unsupported_share, warn_of_invented_numbers
+from tablesum_tf.tables.checking.profile import Profile, learn_profile
+from tablesum_tf.tables.computing.learning import learn_formulas, with_computed
 from tablesum_tf.tables.copying.format_learning import learn_formats
 from tablesum_tf.tables.copying.formats import Formats, NumberFormat, Slot
 from tablesum_tf.tables.copying.matching import tokenize_with_copies
@@ -23,7 +24,10 @@ from tablesum_tf.tables.schema.evidence import find_mixed
 from tablesum_tf.tables.schema.inference import infer_schema
 from tablesum_tf.tables.schema.normalizer import RawTables
 from tablesum_tf.tables.schema.schema import Schema
+from tablesum_tf.tables.support import Support, unsupported_share
 from tablesum_tf.text.vocabulary import Vocabulary, learn_phrases
+
+_MAX_FORMULAS_IN_AUDIT = 24
 
 
 def fit_preprocessor(
@@ -37,18 +41,18 @@ def fit_preprocessor(
     slots, thresholds = learn_copying(schema, tables, options)
     if base:
         slots = list(dict.fromkeys([*base.formats.slots, *slots]))
-        thresholds = list(dict.fromkeys([*base.thresholds, *thresholds]))
+        known = {each[:3] for each in base.thresholds}
+        thresholds = [*base.thresholds, *(each for each in thresholds if each[:3] not in known)]
     formats, texts = Formats(slots), []
     shared = functools.cache(lambda token: token)  # One object for each word saves memory.
     for table in tables:
         offered = [offer.text for offer in formats.offers(table.typed)] if slots else []
         texts += [list(map(shared, tokenize_with_copies(s, offered))) for s in table.summaries]
-    if options.copy_cells:
-        warn_of_invented_numbers(texts)
     phrases = learn_phrases(texts, options.phrase_merges)
     vocabulary = Vocabulary.build(texts, options.vocabulary_size, phrases, options.least_count)
     vocabulary = base.vocabulary.grown(vocabulary) if base else vocabulary
-    return TablePreprocessor(schema, settings, vocabulary, slots, thresholds)
+    profile = learn_profile(schema, tables, formats, base.profile if base else Profile())
+    return TablePreprocessor(schema, settings, vocabulary, slots, thresholds, profile)
 
 
 def learn_copying(
@@ -93,13 +97,15 @@ def audit(
     options: FileOptions,
     tolerance: float,
 ) -> dict[str, float]:
-    """`unsupported`, with the formats that the `references` use; nothing for unclear tables."""
+    """`unsupported`, with the `references`' formats and formulas; nothing for unclear tables."""
     pairs = zip(tables, references, strict=True)
     tables = [dataclasses.replace(table, summaries=(text,)) for table, text in pairs]
     try:
         raw = RawTables(tables, options, find_mixed(tables))
         schema = infer_schema(raw)
         tables = list(raw.typed(schema, warn=False))
+        schema = learn_formulas(schema, tables, _MAX_FORMULAS_IN_AUDIT)
+        tables = with_computed(schema, tables)
     except TablesumError as error:
         log.warning("The unsupported numbers are not counted. %s", error)
         return {}

@@ -1,6 +1,7 @@
 """The lookup baseline: repeat the summary of the most similar training table."""
 
 import collections
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
@@ -74,6 +75,9 @@ class NearestSummarizer(Summarizer[Table]):
             nearest.extend(tied.argmax(axis=1))
         found = zip(sources, (tokenize(self._summaries[row]) for row in nearest), strict=True)
         return [Summary(table, detokenize(tokens), [tuple(tokens)]) for table, tokens in found]
+
+    def summarize(self, sources: Sequence[Table]) -> list[Summary[Table]]:
+        return [self.preprocessor.checker(each, math.inf) for each in self.generate(sources)]
 
     def _split(self, vectors: NDArray[np.float32]) -> list[NDArray[np.float32]]:
         """The bits and the numbers, each `(slots, tables)`."""

@@ -18,9 +18,9 @@ from tablesum_tf.layers.recurrent import GRUDecoderStep, RecordEncoder
 from tablesum_tf.modeling.encoder_decoder import EncoderDecoder
 from tablesum_tf.modeling.network import Tensors
 from tablesum_tf.options import TableOptions
-from tablesum_tf.tables.checks import TRANSITIONS
 from tablesum_tf.tables.preprocessor import COPIED, TablePreprocessor
 from tablesum_tf.tables.schema.attributes import SHAPE_BITS
+from tablesum_tf.tables.support import TRANSITIONS
 from tablesum_tf.text.vocabulary import PAD, UNKNOWN
 
 

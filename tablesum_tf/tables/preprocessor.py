@@ -10,21 +10,33 @@ from typing import Any, Self
 
 import numpy as np
 
-from tablesum_tf.data import Arrays, Table, TypedRecord
+from tablesum_tf.data import Arrays, Cell, Table, TypedRecord
 from tablesum_tf.errors import TablesumError
 from tablesum_tf.io.documents import holds_documents
 from tablesum_tf.io.streams import Spool
 from tablesum_tf.io.tables import TableReader
-from tablesum_tf.modeling.preprocessor import Example, Panel, Position, Preprocessor, Summary, Trace
+from tablesum_tf.modeling.preprocessor import (
+    Evidence,
+    Example,
+    Panel,
+    Position,
+    Preprocessor,
+    Summary,
+    Trace,
+)
 from tablesum_tf.options import FileOptions, GroundingOptions, LayoutOptions, Options, TableOptions
-from tablesum_tf.tables.checks import Support, WordClassifier, unsupported_share
+from tablesum_tf.tables import provenance
+from tablesum_tf.tables.checking.checks import Checker
+from tablesum_tf.tables.checking.profile import Profile
 from tablesum_tf.tables.copying.formats import EXACT, Format, Formats, NumberFormat, Slot
 from tablesum_tf.tables.copying.matching import tokenize_with_copies
 from tablesum_tf.tables.copying.thresholds import Threshold, measured_values
 from tablesum_tf.tables.schema.attributes import Measured, Number, list_choices
 from tablesum_tf.tables.schema.normalizer import RawTables
 from tablesum_tf.tables.schema.schema import Schema
-from tablesum_tf.text.tokens import Token, detokenize, locate, tokenize
+from tablesum_tf.tables.support import Support, WordClassifier, unsupported_share
+from tablesum_tf.text.articles import mend_articles
+from tablesum_tf.text.tokens import Token, detokenize, tokenize
 from tablesum_tf.text.vocabulary import PAD, Vocabulary
 
 _GROUPED, _PLAIN = re.compile(r"-?[0-9]{1,3}(,[0-9]{3})+"), re.compile(r"-?[0-9]{4,}")
@@ -33,6 +45,7 @@ _DECIMAL_FORMATS: list[Format] = [
     for decimals in (EXACT, *range(5))
     for group in ("", ",")
 ]
+_ENGLISH = {"the", "is", "with", "and", "of"}
 LARGEST = 1e30  # Keeps differences finite in 32 bits.
 PRESENT, COPIED = 1, 2
 
@@ -61,6 +74,7 @@ class TablePreprocessor(Preprocessor[Table]):
         vocabulary: Vocabulary | None = None,
         slots: Sequence[Slot] = (),
         thresholds: Sequence[Threshold] = (),
+        profile: Profile | None = None,
     ) -> None:
         self.schema, self.formats, self.thresholds = schema, Formats(slots), thresholds
         self.vocabulary = vocabulary or Vocabulary(())
@@ -81,14 +95,15 @@ class TablePreprocessor(Preprocessor[Table]):
         else:
             self.slots = list(self.numeric) if options.copy_numbers else []
             self.spellings = 2 * options.copy_reach + 1
-        self.details_need_traces = bool(self.slots)
         self._slots_of: list[list[int]] = [[] for _ in self.widths]
         for slot, index in enumerate(self.slots):
             self._slots_of[index].append(slot)
         self._offered = functools.lru_cache(1 << 14)(self._offer)  # Most cells are repeats.
-        self._classify = (
-            WordClassifier(self.vocabulary.entries()) if self.grounding.strict else None
-        )
+        self.profile = profile or Profile()
+        self.checker = Checker(schema, self.formats, thresholds, self.profile, self.grounding)
+        entries, constants = self.vocabulary.entries(), {each for _, each in self.profile.constants}
+        self._classify = WordClassifier(entries, constants) if self.grounding.strict else None
+        self.is_english = not _ENGLISH.isdisjoint(token.text for token in self.vocabulary.tokens())
 
     @classmethod
     def from_parts(cls, parts: Mapping[str, Any], settings: Mapping[str, Any]) -> Self:
@@ -98,11 +113,15 @@ class TablePreprocessor(Preprocessor[Table]):
             Vocabulary.from_json(parts["vocabulary"]) if "vocabulary" in parts else None,
             list(map(Slot.from_json, parts.get("forms", ()))),
             list(map(Threshold.from_json, parts.get("thresholds", ()))),
+            Profile.from_json(parts["profile"]) if "profile" in parts else None,
         )
 
     def stored(self) -> tuple[Sequence[Options], dict[str, Any]]:
         learned: dict[str, Any] = {"forms": self.formats.slots, "thresholds": self.thresholds}
-        parts = {name: [each.to_json() for each in part] for name, part in learned.items() if part}
+        parts: dict[str, Any] = {
+            name: [each.to_json() for each in part] for name, part in learned.items() if part
+        }
+        parts |= {"profile": self.profile.to_json()} if self.profile.cells else {}
         groups, common = [self.grounding, self.layout], {"schema": self.schema.to_json(), **parts}
         if not self._has_network:
             return groups, common
@@ -122,7 +141,8 @@ class TablePreprocessor(Preprocessor[Table]):
 
     def _require_values(self, table: Table) -> Table:
         if not table.typed:
-            names = list_choices(each.name for each in self.schema.attributes if not each.key)
+            columns = map(self.schema.attributes.__getitem__, self.schema.columns)
+            names = list_choices(each.name for each in columns if not each.key)
             raise TablesumError(
                 f"{table.place}: the table is empty. Give it a record with a value for one of "
                 f"{names}, or remove it."
@@ -210,7 +230,10 @@ class TablePreprocessor(Preprocessor[Table]):
 
     def decode(self, source: Table, example: Example, ids: Sequence[int]) -> Summary[Table]:
         steps = self.vocabulary.decode(ids, example.extension)
-        return Summary(source, detokenize(itertools.chain(*steps)), steps, example)
+        tokens = list(itertools.chain(*steps))
+        # No code tells the network that 18 starts with a vowel.
+        tokens = mend_articles(tokens) if self.is_english else tokens
+        return Summary(source, detokenize(tokens), steps, example, shown=tokens)
 
     def cell_at(self, example: Example, index: int) -> tuple[int, int]:
         record, slot = example.arrays["copy_cells"][index // self.spellings].tolist()
@@ -229,39 +252,50 @@ class TablePreprocessor(Preprocessor[Table]):
             "unsupported": unsupported_share(map(self.support, tables), texts),
         }
 
-    def details(self, summary: Summary[Table], trace: Trace | None) -> dict[str, Any]:
-        copies, spans = [], locate(summary.tokens, summary.text)
-        for at, origin in enumerate(trace.origins if trace else ()):
-            if origin:
-                (start, end), record = spans[at], summary.source.typed[origin[0]]
-                copy = {"text": summary.tokens[at].text, "start": start, "end": end}
-                copy |= {} if self.schema.wide else {"record": self.schema.label(record)}
-                copy["column"] = self.schema.attributes[origin[1]].name
-                copies.append({**copy, "value": str(record.cells[origin[1]].text)})
+    def details(self, summary: Summary[Table]) -> dict[str, Any]:
+        unbacked = (at for at, backing in self.checker.backings(summary).items() if not backing)
         return {
+            **super().details(summary),
             "tokens": [token.text for token in tokenize(summary.text)],
-            "unsupported": self.support(summary.source).unsupported(summary.text),
-            "copies": copies,
+            "unsupported": [summary.tokens[at].text for at in unbacked],
+            "copies": provenance.copies(self.schema, summary),
         }
 
+    def evidence(self, summary: Summary[Table], trace: Trace) -> list[Evidence]:
+        return provenance.evidence(self.checker, summary, trace)
+
     def positions(self, summary: Summary[Table]) -> list[Position]:
-        names = ["" if self.schema.wide else each.name for each in self.schema.attributes]
+        """A wide table's blank cells come last."""
+        schema, records = self.schema, list(summary.source.typed)
+        names = [
+            "" if schema.wide else "computed" if a.formula else a.name for a in schema.attributes
+        ]
+        if schema.wide:
+            absent = sorted(set(schema.columns).difference(record.type for record in records))
+            records += [TypedRecord(index, {index: Cell((), "")}) for index in absent]
         return [
-            Position(self.schema.label(r), {at: (names[at], c.text) for at, c in r.cells.items()})
-            for r in summary.source.typed
+            Position(
+                schema.label(record),
+                {
+                    at: (names[at], c.text and schema.attributes[at].show(c.text))
+                    for at, c in record.cells.items()
+                },
+            )
+            for record in records
         ]
 
     def panels(self, summary: Summary[Table], trace: Trace) -> list[Panel]:
         records = list(map(self.schema.label, summary.source.typed))
         words = [token.text for token in summary.tokens]
-        panels = [Panel("Record attention", records, words, trace.attention.T)]
+        marks = [(origin[0], at) for at, origin in enumerate(trace.origins) if origin]
+        panels = [Panel("Record attention", records, words, trace.sources().T, marks)]
         if trace.attributes is not None:
             names = [attribute.name for attribute in self.schema.attributes]
             panels.append(Panel("Attribute attention", records, names, trace.attributes))
         return [*panels, Panel("Static gate", records, ["gate"], trace.gates["Static gate"][:1].T)]
 
     def findings(self) -> list[str]:
-        found = [each.describe(self.schema) for each in self.thresholds]
+        found = [each.describe(self.schema) for each in self.thresholds if each.is_checked]
         return [f"The wording may turn on {list_choices(found, 8)}."] if found else []
 
 
@@ -270,5 +304,5 @@ def read_for(
 ) -> RawTables:
     """Reads tables whose schema, and so whose form, is known."""
     layout = dataclasses.replace(layout, form="wide" if schema.wide else "long")
-    reader = TableReader(layout, options, [each.name for each in schema.attributes])
+    reader = TableReader(layout, options, [schema.attributes[at].name for at in schema.columns])
     return RawTables(reader(source), options, schema.mixed, keep)

@@ -36,7 +36,7 @@ _FREE_ON_RESUME |= {"recompute"}
 # Options of a network that no weight's shape or meaning depends on.
 _FREE_IN_FINE_TUNING = {"dropout", "word_dropout", "cell_dropout", "sized", "max_target"}
 _FREE_IN_FINE_TUNING |= {"vocabulary_size", "least_count", "recompute", "precision"}
-_FREE_IN_FINE_TUNING |= {"select", "selector"}
+_FREE_IN_FINE_TUNING |= {"select", "selector", "max_formulas"}
 
 
 class Plan(NamedTuple):
@@ -146,7 +146,7 @@ class StartingModel:
                 raise TablesumError(
                     f"--{name} is {value} in {self.folder}, and fine-tuning cannot change it."
                 )
-        own = {**self._settings, **self.architecture}
+        own = {**self._settings, **self.architecture, "min_confidence": None}
         if self.name in config.SELECTORS:  # Its own run may have read less than a user's needs.
             own |= {"max_words": config.DOCUMENTS.models[self.name]["max_words"]}
         return own

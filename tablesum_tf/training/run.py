@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import logging
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,10 +10,12 @@ from tablesum_tf import config, loading
 from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.io import files
 from tablesum_tf.modeling.dataset import Dataset
-from tablesum_tf.modeling.folder import write_model
+from tablesum_tf.modeling.folder import change_settings, write_model
 from tablesum_tf.modeling.summarizer import NeuralSummarizer, Summarizer
 from tablesum_tf.options import Budget
 from tablesum_tf.runtime import start_tensorflow
+from tablesum_tf.tables.preprocessor import TablePreprocessor
+from tablesum_tf.tables.summarizer import TableSummarizer
 from tablesum_tf.training.cluster import read_cluster
 from tablesum_tf.training.plan import Plan
 from tablesum_tf.training.run_folder import RunState
@@ -48,10 +49,22 @@ def run(plan: Plan) -> Summarizer[Any]:
         except TablesumError as error:
             log.warning("%s The model works, through Keras.", error)
             backend = "keras"
-    model = loading.restore(folder.model_dir, {"backend": backend if is_chief else "keras"})
-    if learns and is_chief and log.isEnabledFor(logging.INFO) and (best := folder.restore().best):
-        log.info("%s", _report(model, best, plan.data))
+        model = loading.restore(folder.model_dir, {"backend": backend if is_chief else "keras"})
+        if is_chief and isinstance(model, TableSummarizer) and not plan.settings["min_confidence"]:
+            model = _calibrated(model, plan)
+    if learns and is_chief and (best := folder.restore().best):
+        _report(model, best, plan.data)
     return model
+
+
+def _calibrated(model: TableSummarizer, plan: Plan) -> TableSummarizer:
+    """Only `config.json` changes, so a kill leaves a whole model."""
+    stored = model.stored()
+    change = {"min_confidence": model.calibrate(plan.data.held_out)}
+    change_settings(plan.folder.model_dir, change)
+    settings = stored.config["settings"] | change
+    preprocessor = TablePreprocessor.from_parts(stored.parts, settings)
+    return TableSummarizer(model.name, preprocessor, model.backend, settings)
 
 
 def _store_baseline(plan: Plan) -> None:
@@ -121,7 +134,7 @@ def new_model(name: str, data: Dataset, settings: Mapping[str, Any]) -> NeuralSu
     return loading.summarizer_class(name)(name, preprocessor, backend, settings)
 
 
-def _report(model: Summarizer[Any], scores: dict[str, float], data: Dataset) -> str:
+def _report(model: Summarizer[Any], scores: dict[str, float], data: Dataset) -> None:
     """`scores` are those of the model's best validation."""
     rows = {b.name: model.preprocessor.evaluate(b.generate(data.held_out)) for b in data.rivals()}
     names = [name for name in _HEADINGS if name in scores]
@@ -134,4 +147,12 @@ def _report(model: Summarizer[Any], scores: dict[str, float], data: Dataset) -> 
     for each in model.generate(data.held_out[:_SAMPLES]):
         written, reference = (" ".join(t.split()) for t in (each.text, each.source.summaries[0]))
         lines += ["", f"Model:     {written}", f"Reference: {reference}"]
-    return "\n".join(["", *lines, ""])
+    log.info("%s", "\n".join(["", *lines, ""]))
+    metric = model.preprocessor.metric
+    if better := [name for name, row in rows.items() if row[metric] > scores[metric]]:
+        log.warning(
+            "%s scores below %s, which learns nothing, so do not rely on it. Train longer with "
+            "--max_minutes, add examples, or check that the data holds all that the texts say.",
+            model.name,
+            better[0],
+        )

@@ -5,7 +5,7 @@ import dataclasses
 from tablesum_tf.options import Budget, TrainingOptions
 
 _WARMUP_STEPS, _WARMUP_SHARE = 100, 0.05
-_VALIDATIONS = 10
+_VALIDATIONS, _VALIDATION_SHARE = 10, 0.2
 
 
 @dataclasses.dataclass(frozen=True)
@@ -30,11 +30,17 @@ class Schedule:
         by_time = seconds / (60 * self.budget.max_minutes) if self.budget.max_minutes else 0.0
         return min(1.0, max(step / steps, 2 * by_time - 1) if steps else by_time)
 
-    def validation_is_due(self, step: int, before: float, progress: float) -> bool:
-        """After `step`, which began at the progress `before`."""
+    def validation_is_due(
+        self, step: int, before: float, progress: float, seconds: float = 0
+    ) -> bool:
+        """After `step`, which began at the progress `before`. If one takes so many `seconds` that
+        they would eat the minutes, there are fewer."""
         if every := self.budget.validate_every:
             return step % every == 0 or progress >= 1
-        return int(progress * _VALIDATIONS) > int(before * _VALIDATIONS) or progress >= 1
+        count = _VALIDATIONS
+        if seconds and self.budget.max_minutes:
+            count = min(count, int(_VALIDATION_SHARE * 60 * self.budget.max_minutes / seconds))
+        return int(progress * count) > int(before * count) or progress >= 1
 
     def coverage_weight(self, progress: float) -> float:
         """Late, because attention that is punished from the start never learns where to look."""

@@ -91,9 +91,10 @@ class Supervisor(keras.callbacks.Callback):
         self._record_loss(float(logs["loss"]), float(logs["coverage"]))
         self._read_clock()
         self._estimate_time(batch)
-        progress, interrupted = self._workers.gather([self._measure_progress(), self.interrupted]).T
+        own = [self._measure_progress(), self.interrupted, state.validation_seconds]
+        progress, interrupted, seconds = self._workers.gather(own).T
         self._progress = float(progress[0])
-        if self._schedule.validation_is_due(state.step, before, self._progress):
+        if self._schedule.validation_is_due(state.step, before, self._progress, float(seconds[0])):
             self._start_row()
         ahead = state.validation_seconds if state.pending else 0.0
         is_due = state.seconds + time.monotonic() - self._began + ahead > self._save_by

@@ -1,6 +1,7 @@
 """Validates a model, and shows the result in TensorBoard."""
 
 import contextlib
+import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,12 +9,13 @@ from typing import Any
 import tensorflow as tf
 
 from tablesum_tf.errors import TablesumError
-from tablesum_tf.explain.heatmap import render_array
+from tablesum_tf.explain.heatmap import in_parts, render_array
 from tablesum_tf.io import files
 from tablesum_tf.io.files import verbatim
 from tablesum_tf.modeling.summarizer import NeuralSummarizer
 
-_SAMPLE_TEXTS = 5
+_SAMPLE_TEXTS, _LINE = 5, 56
+_COLUMNS, _MAX_PARTS = 16, 3  # Of a heatmap. TensorBoard shrinks a wider one to fit its card.
 
 
 class Validation:
@@ -34,12 +36,17 @@ class Validation:
         for name, value in scores.items():
             tf.summary.scalar(f"validation/{name}", value, step)
         for number, each in enumerate(summaries[:_SAMPLE_TEXTS], 1):
-            text = f"Model:     {each.text}\nReference: {each.source.summaries[0]}"
+            lines = f"Model:\n{each.text}\n\nReference:\n{each.source.summaries[0]}".splitlines()
+            text = "\n".join(textwrap.fill(line, _LINE) for line in lines)
             tf.summary.text(f"sample_{number}", verbatim(text), step)
         (trace,) = self.model.traces(summaries[:1])
         for panel in self.model.preprocessor.panels(summaries[0], trace) if trace else ():
             name = panel.title.lower().replace(" ", "_")
-            tf.summary.image(f"sample_1/{name}", render_array([panel])[None], step)
+            for number, part in zip(
+                range(1, _MAX_PARTS + 1), in_parts(panel, _COLUMNS), strict=False
+            ):
+                tag = f"sample_1/{name}" + f"/{number}" * (number > 1)
+                tf.summary.image(tag, render_array([part])[None], step)
         return scores
 
 

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from tablesum_tf.documents.selector.article import Article
 from tablesum_tf.documents.selector.cuts import Span, bracketed, is_safe
 from tablesum_tf.documents.selector.features import Ngrams
+from tablesum_tf.text.articles import article_before
 
 _CANDIDATES, _MAX_CANDIDATES, _MIN_WORDS, _RARE = 9, 100, 5, 1
 # These were set on validation data. Most fragments are short, so a short sentence must be surer.
@@ -28,7 +29,6 @@ _EARLY_REFERENCE = re.compile(
     r"(?<!said )(?<!says )(?<!that )\b(?:he|him|she)\b|^(?:\S+ ){0,3}(?:later|his|her)\b"
 )
 _CONNECTIVES = set("but and however meanwhile now yet then so , also instead".split())
-_VOWEL_SOUND = re.compile(r"(?!uni|use|usu|eu|one\b|u\.)[aeiou]|hour|hon[eo]|heir|8|1[18]\b")
 
 
 class Choice(NamedTuple):
@@ -215,7 +215,7 @@ class Selection:
         for start, end in self.pieces(choice):
             piece = article.quote(start, end)
             if text and article.text[article.spans[start][0] - 1].isspace():
-                ending = "n" * bool(_VOWEL_SOUND.match(piece.lower()))
+                ending = article_before(piece)[1:]
                 text = re.sub(r"((?<!\S)a|^A)n?$", rf"\1{ending}", text) + " "
             text += piece.removeprefix(".") if text.endswith(".") else piece
         first = article.text[article.spans[article.sentences[choice.sentence].start][0]]

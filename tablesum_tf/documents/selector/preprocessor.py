@@ -15,7 +15,7 @@ from tablesum_tf.documents.selector.features import ENDINGS, Ngrams, features, i
 from tablesum_tf.documents.selector.labels import tagger_targets, word_targets
 from tablesum_tf.documents.trees import article_of
 from tablesum_tf.io.streams import Limit
-from tablesum_tf.modeling.preprocessor import Example, Panel, Summary, Trace
+from tablesum_tf.modeling.preprocessor import Doubt, Example, Panel, Summary, Trace
 from tablesum_tf.options import DocumentOptions, Options, SourceOptions
 from tablesum_tf.text.tokens import Token
 from tablesum_tf.text.vocabulary import PAD, UNKNOWN, Vocabulary
@@ -154,11 +154,13 @@ class SelectorPreprocessor(DocumentPreprocessor):
             warnings.setdefault(
                 "unsure", "It tells of disputed claims, which the summary may state as facts."
             )
-        return Extract(source, text, steps, example, warnings, selection)
+        return Extract(
+            source, text, steps, example, [Doubt(*each) for each in warnings.items()], selection
+        )
 
-    def details(self, summary: Any, trace: Trace | None) -> dict[str, Any]:
+    def details(self, summary: Any) -> dict[str, Any]:
         spans = summary.selection.character_spans() if summary.selection else []
-        return {**super().details(summary, trace), "spans": spans}
+        return {**super().details(summary), "spans": spans}
 
     def panels(self, summary: Any, trace: Trace) -> list[Panel]:
         """A row for each of the sentences that were weighed, and a column for each place in it."""

@@ -27,7 +27,7 @@ _Match = tuple[int, int, int]  # The number of a pair, and a span of its summary
 
 _MAX_PAIRS, _MAX_CELLS, _CELLS_TO_TRY, _MAX_WORDS = 3000, 800, 200, 12
 _SCALES, _DECIMALS = (0, 2, -3, -6, -9, -2, 3, 4), (0, 1, 2, 3, 4, -1, -2, -3)
-_NEARLY_ALWAYS = 0.9
+_NEARLY_ALWAYS, _LISTED = 0.9, 0.8
 _CASES_OF_PARTS = ("", "lower", "upper", "initial")
 _NUMBER = re.compile(r"[0-9]+(?:[.,][0-9]+|[ '\u2019\u00a0\u202f][0-9]{3}\b)*")
 _DATE_PATTERNS = [
@@ -73,7 +73,14 @@ def learn_formats(schema: Schema, tables: Sequence[Table], reach: int = 0) -> li
             write = functools.cache(cell_format)
             if _is_promising(write, some, finders):
                 offers = [(number, written) for number, text in cells if (written := write(text))]
-                candidates.append(_candidate(Slot(index, cell_format), offers, finders))
+                found = _candidate(Slot(index, cell_format), offers, finders)
+                # If every text lists all the parts' names, the largest's is a word like the others.
+                is_listed = len({n for n, _, _ in found.by_chance}) > _LISTED * len(finders)
+                candidates += (
+                    []
+                    if is_listed and schema.attributes[index].formula.startswith("name_of")
+                    else [found]
+                )
     return _cover(candidates, finders)
 
 

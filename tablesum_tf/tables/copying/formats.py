@@ -2,6 +2,7 @@
 
 import dataclasses
 import decimal
+import functools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
@@ -163,11 +164,17 @@ class Offer(NamedTuple):
     text: str
 
 
+@functools.lru_cache(maxsize=1 << 14)
+def _write(cell_format: Format, text: str) -> str:
+    return cell_format(text)
+
+
 class Formats:
     """All of a model's slots."""
 
     def __init__(self, slots: Sequence[Slot] = ()) -> None:
         self.slots = list(slots)
+        self.mark = next((s.format.mark for s in slots if isinstance(s.format, NumberFormat)), ".")
         self._by_attribute: dict[int, list[tuple[int, Format]]] = {}
         for number, slot in enumerate(slots):
             self._by_attribute.setdefault(slot.attribute, []).append((number, slot.format))
@@ -176,5 +183,5 @@ class Formats:
         for row, record in enumerate(records):
             for index, cell in record.cells.items():
                 for number, cell_format in self._by_attribute.get(index, ()):
-                    if text := cell_format(cell.text):
+                    if text := cell.text and _write(cell_format, cell.text):
                         yield Offer(row, number, text)

@@ -31,6 +31,7 @@ MAX_TABLES = 3000
 _MAX_WORDINGS, _MAX_OPERANDS, _MAX_PAIRED, _MAX_CATEGORIES = 80, 100, 12, 40
 _DEPTH, _MIN_TEXTS = 4, 5
 _PURE = 0.98
+_LARGE, _FOLDS, _MAX_ERRORS = 1000, 6, 0.5
 _MARGIN = 2.0  # Nats that a cut must save, beyond those that it takes to say which cut it is.
 
 
@@ -41,6 +42,14 @@ class _Tree:
     cost: float
     gaps: list[tuple[int, float, float]]  # A signal's row, and its values either side of a cut.
     is_exact: bool
+    label: bool = False  # Of a leaf.
+    cut: "tuple[int, float, _Tree, _Tree] | None" = None  # A row, a value, below it and above it.
+
+    def predict(self, rows: NDArray[np.float64]) -> Flags:
+        if not self.cut:
+            return np.full(rows.shape[1], self.label)
+        row, value, below, above = self.cut
+        return np.where(rows[row] <= value, below.predict(rows), above.predict(rows))
 
 
 def learn_thresholds(
@@ -63,16 +72,22 @@ def learn_thresholds(
     paired = _Grower(np.vstack([rows, *helpers]), len(signals))
     trees = []
     for labels in _wordings(texts):
-        tree = alone.grow(labels)
-        if len(signals) > len(singles) and not (tree.is_exact and len(tree.gaps) <= 2):
-            tree = min(tree, paired.grow(labels), key=lambda tree: tree.cost)
-        trees.append(tree)
+        tree, grower = alone.grow(labels), alone
+        is_enough = len(signals) == len(singles) or (tree.is_exact and len(tree.gaps) <= 2)
+        if not is_enough and (other := paired.grow(labels)).cost < tree.cost:
+            tree, grower = other, paired
+        is_checked = bool(tree.gaps) and grower.holds_on_held_out(labels)
+        # In a large corpus even a loose rule helps the network, though it is not reported.
+        if is_checked or len(tables) >= _LARGE:
+            trees.append((tree, is_checked))
     found: list[Threshold] = []
-    for tree in sorted(trees, key=lambda tree: (not tree.is_exact, tree.cost)):
+    for tree, is_checked in sorted(trees, key=lambda pair: (not pair[0].is_exact, pair[0].cost)):
         for row, low, high in tree.gaps:
             gaps = _same_gaps(signals[row], low, high)
             if not any(_splits(each, *gap) for each in found for gap in gaps):
-                found.append(min((_roundest(*gap) for gap in gaps), key=lambda t: len(repr(t.at))))
+                new, gap = min(((_roundest(*g), g) for g in gaps), key=lambda t: len(repr(t[0].at)))
+                is_guess = is_checked and tree.is_exact and new.at != 0
+                found.append(new._replace(is_checked=is_checked, unsettled=gap[1:] * is_guess))
     return found[:limit]
 
 
@@ -129,6 +144,17 @@ class _Grower:
     def grow(self, labels: Flags) -> _Tree:
         return self._branch(labels, self._order, _DEPTH)
 
+    def holds_on_held_out(self, labels: Flags) -> bool:
+        """Whether trees that are grown without some tables err on those far less than a guess."""
+        folds, errors, blind = np.arange(len(labels)) % _FOLDS, 0, 0
+        for fold in range(1 if len(labels) >= _LARGE else _FOLDS):
+            held = folds == fold
+            order = self._order[~held[self._order]].reshape(len(self._order), -1)
+            predicted = self._branch(labels, order, _DEPTH).predict(self._rows[:, held])
+            errors += np.count_nonzero(predicted != labels[held])
+            blind += np.count_nonzero((labels.mean() > 0.5) != labels[held])
+        return bool(errors <= _MAX_ERRORS * blind)
+
     def _entropy(self, hits: Any, size: Any) -> Any:
         """In nats, of all the labels of one branch or of an array of them."""
         return self._n_log_n[size] - self._n_log_n[hits] - self._n_log_n[size - hits]
@@ -136,7 +162,7 @@ class _Grower:
     def _branch(self, labels: Flags, order: NDArray[np.int64], depth: int) -> _Tree:
         """`order` has this branch's tables, sorted by each signal in turn."""
         size, hits = np.int64(order.shape[1]), labels[order[0]].sum()
-        leaf = _Tree(float(self._entropy(hits, size)), [], hits in (0, size))
+        leaf = _Tree(float(self._entropy(hits, size)), [], hits in (0, size), 2 * hits > size)
         price = math.log(order.size) + _MARGIN
         if not depth or leaf.cost < price:
             return leaf
@@ -157,7 +183,8 @@ class _Grower:
         low, high = values[row, at : at + 2].tolist()
         gaps = [(row, low, high)] if is_sharp and row < self._kept and math.isfinite(high) else []
         cost, is_exact = price + left.cost + right.cost, left.is_exact and right.is_exact
-        return _Tree(cost, gaps + left.gaps + right.gaps, is_exact)
+        cut = (row, (low + high) / 2 if math.isfinite(high) else low, left, right)
+        return _Tree(cost, gaps + left.gaps + right.gaps, is_exact, cut=cut)
 
 
 def _same_gaps(signal: Signal, low: float, high: float) -> list[tuple[Signal, float, float]]:

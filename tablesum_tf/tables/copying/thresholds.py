@@ -35,9 +35,16 @@ class Signal(NamedTuple):
 
 
 class Threshold(NamedTuple):
+    """Attributes:
+    is_checked: It also told the wording of held-out tables.
+    unsettled: Two values between which no training table lies, so that `at` is a guess.
+    """
+
     signal: Signal
     at: float
     inclusive: bool
+    is_checked: bool = False
+    unsettled: tuple[float, ...] = ()
 
     def side(self, values: Mapping[Operand, float]) -> int:
         """1 above, -1 below, and 0 if a cell is missing."""
@@ -59,12 +66,19 @@ class Threshold(NamedTuple):
         return f"{left} {'>=' if self.inclusive else '>'} {at}"
 
     def to_json(self) -> dict[str, Any]:
-        return {**self.signal._asdict(), "at": self.at, "inclusive": self.inclusive}
+        checked = {"checked": True, "unsettled": self.unsettled} if self.is_checked else {}
+        return {**self.signal._asdict(), "at": self.at, "inclusive": self.inclusive, **checked}
 
     @classmethod
     def from_json(cls, entry: Mapping[str, Any]) -> "Threshold":
         signal = Signal(tuple(entry["first"]), entry["operator"], tuple(entry["second"]))
-        return cls(signal, entry["at"], entry["inclusive"])
+        return cls(
+            signal,
+            entry["at"],
+            entry["inclusive"],
+            "checked" in entry,
+            tuple(entry.get("unsettled", ())),
+        )
 
 
 def measured_values(schema: Schema, records: Sequence[TypedRecord]) -> dict[Operand, float]:
@@ -80,6 +94,6 @@ def measured_values(schema: Schema, records: Sequence[TypedRecord]) -> dict[Oper
         if total[label] > 1:
             names += [f"{label} {text}" for _, kind, text in cells if isinstance(kind, Category)]
         for name, (index, attribute, text) in itertools.product(names, cells):
-            if isinstance(attribute, Measured):
+            if text and isinstance(attribute, Measured):
                 values.setdefault((name, index), attribute.value(text))
     return values

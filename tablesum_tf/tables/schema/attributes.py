@@ -14,6 +14,7 @@ from typing import ClassVar
 
 from tablesum_tf.data import fold
 from tablesum_tf.tables.schema.dates import moment_of
+from tablesum_tf.tables.schema.numbers import plain
 
 Code = tuple[int, ...]
 MAX_BITS = 52  # What a float holds exactly.
@@ -57,15 +58,18 @@ def _are_whole(values: object, minimum: int, limit: float) -> bool:
 
 @dataclasses.dataclass(frozen=True)
 class Attribute:
-    """A column. A `key` says which record this is (its period, say) and is no value of it."""
+    """A column. A `key` says which record this is (its period, say) and is no value of it. One with
+    a `formula` is computed from the others."""
 
     kind: ClassVar[str]
     name: str
     key: bool = dataclasses.field(default=False, kw_only=True)
+    formula: str = dataclasses.field(default="", kw_only=True)
 
     def __post_init__(self) -> None:
         self._demand(isinstance(self.name, str) and bool(self.name), "the name must be text")
         self._demand(isinstance(self.key, bool), "key must be true or false")
+        self._demand(isinstance(self.formula, str), "the formula must be text")
 
     def _demand(self, holds: bool, rule: str) -> None:
         if not holds:
@@ -82,6 +86,10 @@ class Attribute:
 
     def encode(self, text: str) -> Code:
         raise NotImplementedError
+
+    def show(self, text: str) -> str:
+        """The cell, for a person."""
+        return text
 
 
 class Measured(Attribute):
@@ -159,6 +167,9 @@ class Quantity(Number):
     def encode(self, text: str) -> Code:
         return self._binary(self.value(text))
 
+    def show(self, text: str) -> str:
+        return f"{text} {self.unit}" if self.unit[-1:].isalpha() else self.unit + text
+
 
 class Integer(Quantity):
     kind = "integer"
@@ -172,6 +183,9 @@ class Percent(Quantity):
     """Its values are fractions: 12% is 0.12."""
 
     kind = "percent"
+
+    def show(self, text: str) -> str:
+        return f"{plain(100 * self.value(text))}%"
 
 
 @dataclasses.dataclass(frozen=True)

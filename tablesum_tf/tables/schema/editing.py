@@ -10,7 +10,7 @@ from tablesum_tf.data import PathLike, fold
 from tablesum_tf.errors import TablesumError
 from tablesum_tf.io.streams import open_text
 from tablesum_tf.tables.schema.attributes import KINDS, Attribute, Category, Number, list_choices
-from tablesum_tf.tables.schema.inference import Choice, infer_schema
+from tablesum_tf.tables.schema.inference import Choice, infer_schema, with_formula
 from tablesum_tf.tables.schema.normalizer import RawTables
 from tablesum_tf.tables.schema.schema import Schema
 
@@ -20,8 +20,10 @@ _EXAMPLES = 4
 
 def describe(schema: Schema) -> str:
     """A line for each attribute."""
-    width = max(len(attribute.name) for attribute in schema.attributes)
-    return "\n".join(f"  {a.name:<{width}}  {a.kind}{_detail(a)}" for a in schema.attributes)
+    columns = [schema.attributes[index] for index in schema.columns]
+    width = max(len(each.name) for each in columns)
+    lines = [f"  {each.name:<{width}}  {each.kind}{_detail(each)}" for each in columns]
+    return "\n".join(lines + [f"  Computed: {a.formula}" for a in schema.attributes if a.formula])
 
 
 def _detail(attribute: Attribute) -> str:
@@ -34,16 +36,26 @@ def editable(schema: Schema) -> str:
     """JSON with only each attribute's name and kind, one a line. Training works out the rest."""
     entries = [
         {"name": each.name, "kind": each.kind, **({"key": True} if each.key else {})}
-        for each in schema.attributes
+        for each in map(schema.attributes.__getitem__, schema.columns)
     ]
-    lines = ",\n".join(f"  {json.dumps(entry, ensure_ascii=False)}" for entry in entries)
+    computed = [{"name": a.name, "formula": a.formula} for a in schema.attributes if a.formula]
+    lists = [
+        f' "{key}": ['
+        + ",".join(f"\n  {json.dumps(x, ensure_ascii=False)}" for x in items)
+        + "\n ]"
+        for key, items in (("attributes", entries), ("computed", computed))
+    ]
     head: dict[str, Any] = {"form": "wide" if schema.wide else "long"}
     head |= {"mixed": schema.mixed} if schema.mixed else {}
-    return f'{json.dumps(head, ensure_ascii=False)[:-1]},\n "attributes": [\n{lines}\n ]}}\n'
+    return ",\n".join([json.dumps(head, ensure_ascii=False)[:-1], *lists]) + "}\n"
 
 
 class SchemaFile:
-    """Each attribute is given whole, or by its name and kind alone."""
+    """Each attribute is given whole, or by its name and kind alone.
+
+    Attributes:
+        lists_formulas: If so, training uses those and looks for no others.
+    """
 
     def __init__(self, path: PathLike) -> None:
         if not isinstance(path, str | os.PathLike):
@@ -57,7 +69,15 @@ class SchemaFile:
             if value.get("form", "long") not in ("wide", "long"):
                 raise ValueError("its form must be wide or long")
             self.mixed = [name.strip() for name in value.get("mixed", ())]
-            self._entries = [each for each in value["attributes"] if each["kind"] != _IGNORED]
+            listed = [*value["attributes"], *value.get("computed", ())]
+            computed = [each for each in listed if each.get("formula")]
+            self._formulas = [
+                (each.get("name", each["formula"]), each["formula"]) for each in computed
+            ]
+            if not all(isinstance(text, str) for pair in self._formulas for text in pair):
+                raise ValueError("a computed value's name and formula must be text")
+            self.lists_formulas = "computed" in value or bool(computed)
+            self._entries = [e for e in listed if e not in computed and e["kind"] != _IGNORED]
             self._chosen = {fold(entry["name"]): _choice(entry) for entry in self._entries}
             if not 0 < len(self._entries) == len(self._chosen):
                 raise ValueError("it needs at least one attribute, and each only once")
@@ -88,9 +108,15 @@ class SchemaFile:
                 key = entry.get("key") is True
                 attributes.append(dataclasses.replace(inferred.attributes[index], key=key))
         try:
-            if self.wide:
-                return Schema.of_columns(attributes)
-            return Schema(inferred.types if self._types is None else self._types, attributes)
+            types = inferred.types if self._types is None else self._types
+            types = [name for name in types if name not in dict(self._formulas)]
+            schema = Schema.of_columns(attributes) if self.wide else Schema(types, attributes)
+            tables = list(raw.typed(schema, warn=False)) if self._formulas else []
+            for name, formula in self._formulas:
+                schema = with_formula(schema, name, formula, tables)
+            return schema
+        except TablesumError:
+            raise
         except (TypeError, ValueError) as error:
             raise self._invalid(error) from error
 

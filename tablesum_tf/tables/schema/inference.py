@@ -18,10 +18,12 @@ from tablesum_tf.tables.schema.attributes import (
     Integer,
     Percent,
     Quantity,
+    parse_number,
     parse_range,
     words_of,
 )
 from tablesum_tf.tables.schema.evidence import written_kinds
+from tablesum_tf.tables.schema.formulas import only
 from tablesum_tf.tables.schema.normalizer import NO_VALUE, Normalizer, RawTables
 from tablesum_tf.tables.schema.numbers import plain, read_numeral, split_unit
 from tablesum_tf.tables.schema.schema import Schema
@@ -29,6 +31,7 @@ from tablesum_tf.tables.schema.schema import Schema
 Cells = collections.Counter[str]
 Choice = Attribute | str  # For a column: its whole attribute, or only the kind.
 _IDENTIFIER = re.compile(r"0[0-9]+|[0-9]{16,}")
+_MOMENT = re.compile(r"[0-9]{4}-[0-9]{2}(-[0-9]{2}( [0-9:]{5})?)?")
 _SPARE_BITS = 3  # Room for numbers eight times the largest in training.
 _LONE_KEY_SHARE = 0.01
 _MAX_DECIMALS = 4
@@ -68,6 +71,35 @@ def infer_schema(raw: RawTables, chosen: Mapping[str, Choice] | None = None) -> 
         for name, draft in zip(choices, drafts, strict=True)
     ]
     return _schema(tables, attributes if chosen or tables[0].wide else _keyed(attributes, tables))
+
+
+def with_formula(schema: Schema, name: str, formula: str, tables: Sequence[Table]) -> Schema:
+    """Adds a computed attribute, of the kind of its values in `tables`. Raises ValueError."""
+    compute = schema.parse(formula)
+    results = (only(compute(schema.compute(table.typed))) for table in tables)
+    if not (values := [value for value in results if value.text]):
+        raise ValueError(f"the formula {formula!r:.200} gives no single value for any table")
+    if fold(name) in map(fold, [*schema.types, *(each.name for each in schema.attributes)]):
+        raise ValueError(f"{name!r} cannot be computed, as a column or record type has that name")
+    texts = sorted({value.text for value in values})
+    attribute: Attribute
+    if all(parse_number(text) is not None for text in texts):
+        attribute = Quantity(name, *_sizes([value.number for value in values]))
+    elif all(_MOMENT.fullmatch(text) and dates.read_date(text) for text in texts):
+        attribute = kinds.Date(name)
+    elif len(texts) <= _FEW_CATEGORIES:
+        attribute = dataclasses.replace(kinds.Category.one_hot(name, texts), open=True)
+    else:
+        attribute = kinds.Text(name)
+    return schema.with_attribute(dataclasses.replace(attribute, formula=formula))
+
+
+def _sizes(values: Sequence[float]) -> tuple[int, int, float]:
+    """The bits, decimals and largest magnitude of a column of numbers."""
+    decimals = min(max(len(plain(value).partition(".")[2]) for value in values), _MAX_DECIMALS)
+    largest = max(map(abs, values))
+    bits = min((math.ceil(largest) * 10**decimals).bit_length() + _SPARE_BITS, MAX_BITS)
+    return bits, decimals, largest
 
 
 def _columns(tables: Sequence[Table]) -> dict[str, Cells]:
@@ -197,9 +229,7 @@ def _described(
     if not isinstance(draft, kinds.Number):
         return draft
     values = [numeral.likeliest for text in cells if (numeral := read_numeral(text))] or [0]
-    decimals = min(max(len(plain(value).partition(".")[2]) for value in values), _MAX_DECIMALS)
-    largest = max(map(abs, values))
-    bits = min((math.ceil(largest) * 10**decimals).bit_length() + _SPARE_BITS, MAX_BITS)
+    bits, decimals, largest = _sizes(values)
     if not isinstance(draft, kinds.Quantity):
         return kinds.Number(draft.name, bits, decimals)
     kind = (

@@ -118,8 +118,8 @@ class Normalizer:
         indices = {name: self._schema.index_of(name) for name in self._raw.shown}
         if unread := sorted(name for name, index in indices.items() if index is None):
             log.warning("Ignoring %s: the model has no such column.", list_choices(unread))
-        found = set(indices.values())
-        if absent := [a.name for at, a in enumerate(self._schema.attributes) if at not in found]:
+        found, schema = set(indices.values()), self._schema
+        if absent := [schema.attributes[at].name for at in schema.columns if at not in found]:
             log.warning("No record has a value for %s: missing in every row.", list_choices(absent))
 
     def warn_of_unseen_values(self) -> None:

@@ -1,21 +1,27 @@
 """The record types and typed attributes that all tables of one model share."""
 
+import contextlib
 import dataclasses
 import functools
+import math
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from tablesum_tf.data import Cell, Record, TypedRecord, fold, loosen
 from tablesum_tf.errors import TablesumError
-from tablesum_tf.tables.schema.attributes import KINDS, Attribute, list_choices
+from tablesum_tf.tables.schema import formulas
+from tablesum_tf.tables.schema.attributes import KINDS, Attribute, Category, Measured, list_choices
+from tablesum_tf.tables.schema.formulas import Formula, Value
+from tablesum_tf.tables.schema.numbers import read_numeral
 
 
 @dataclasses.dataclass(frozen=True)
 class Schema:
     """In a `wide` one, each attribute is a column of a sheet and also the type of its record.
 
-    Each `mixed` column of a long one is read as a column for each record type.
+    Each `mixed` column of a long one is read as a column for each record type. In both forms, a
+    computed attribute is also the type of a record, which holds only it.
     """
 
     types: Sequence[str]
@@ -39,7 +45,78 @@ class Schema:
 
     @functools.cached_property
     def _loose_index(self) -> dict[str, int]:
-        return {loosen(attribute.name): index for index, attribute in enumerate(self.attributes)}
+        return {loosen(self.attributes[index].name): index for index in self.columns}
+
+    @functools.cached_property
+    def columns(self) -> list[int]:
+        """The attributes that a table gives."""
+        return [index for index, attribute in enumerate(self.attributes) if not attribute.formula]
+
+    @functools.cached_property
+    def formulas(self) -> dict[int, Formula]:
+        """By attribute. Each may use those before it."""
+        return {at: self.parse(a.formula) for at, a in enumerate(self.attributes) if a.formula}
+
+    def parse(self, formula: str) -> Formula:
+        try:
+            return formulas.parse(formula, self._lookup)
+        except ValueError as error:
+            raise ValueError(f"in the formula {formula!r:.200}, {error}") from None
+
+    def _lookup(self, label: str, column: str) -> Formula:
+        """The column's cells in the records that have the `label`, or in all that have one."""
+        if (index := self._attribute_index.get(fold(column), self.index_of(column))) is None:
+            raise ValueError(f"there is no column {column!r}")
+        if label and not any(fold(label).startswith(name) for name in self._type_index):
+            raise ValueError(f"there is no record type {label!r}")
+        attribute, wanted = self.attributes[index], fold(label)
+
+        def value(at: int, record: TypedRecord) -> Value:
+            if not (text := record.cells[index].text if index in record.cells else ""):
+                return Value()
+            if isinstance(attribute, Measured):
+                number = attribute.value(text)
+            else:
+                number = numeral.likeliest if (numeral := read_numeral(text)) else math.nan
+            return Value(number, text, ((at, index),), self.label(record))
+
+        def cells(records: Sequence[TypedRecord]) -> list[Value]:
+            found = [
+                value(at, record)
+                for at, record in enumerate(records)
+                if (wanted in map(fold, self.names(record)) if label else index in record.cells)
+            ]
+            return found or [Value()] * (self.wide or wanted not in ("", *self._type_index))
+
+        return cells
+
+    def names(self, record: TypedRecord) -> list[str]:
+        """What a formula may call a record: its type, alone or with its keys or one category."""
+        kind, cells = self.types[record.type], record.cells.items()
+        texts = [cell.text for at, cell in cells if isinstance(self.attributes[at], Category)]
+        return [kind, self.label(record), *(f"{kind} {text}" for text in texts)]
+
+    def with_attribute(self, attribute: Attribute) -> "Schema":
+        """With a computed one, after the others."""
+        types, attributes = [*self.types, attribute.name], [*self.attributes, attribute]
+        return dataclasses.replace(self, types=types, attributes=attributes)
+
+    def compute(self, records: Sequence[TypedRecord]) -> list[TypedRecord]:
+        """`records`, and one for each computed value that they give."""
+        found = [record for record in records if self.formulas.keys().isdisjoint(record.cells)]
+        for index, formula in self.formulas.items() if records else ():
+            if text := formulas.only(formula(found)).text:
+                with contextlib.suppress(ValueError):  # As for a word among numbers: it is missing.
+                    found.append(self.record(self.type_of(index), {index: text}))
+        return sorted(found, key=lambda record: record.type)
+
+    def type_of(self, index: int) -> int:
+        """Of an attribute that is computed, or of a wide table."""
+        return self._type_index[fold(self.attributes[index].name)]
+
+    def record(self, kind: int, texts: Mapping[int, str]) -> TypedRecord:
+        cells = {at: Cell(self.attributes[at].encode(text), text) for at, text in texts.items()}
+        return TypedRecord(kind, cells)
 
     def with_types(self, names: Iterable[str]) -> "Schema":
         """Adds those that are new, after its own. A wide one's types are its columns."""
@@ -47,8 +124,10 @@ class Schema:
         return self if self.wide else dataclasses.replace(self, types=[*self.types, *new.values()])
 
     def index_of(self, column: str) -> int | None:
-        index = self._attribute_index.get(fold(column))
-        return self._loose_index.get(loosen(column)) if index is None and self.wide else index
+        """A table cannot give a computed attribute."""
+        if (index := self._attribute_index.get(fold(column))) is None:
+            return self._loose_index.get(loosen(column)) if self.wide else None
+        return None if self.attributes[index].formula else index
 
     @functools.cached_property
     def keys(self) -> list[int]:
@@ -71,12 +150,16 @@ class Schema:
             except ValueError as error:
                 raise TablesumError(f"{record.place}{error}.") from None
         found.sort(key=operator.itemgetter(0))
-        return [typed for _, typed in found if typed.cells.keys() - self.keys]
+        return self.compute([typed for _, typed in found if typed.cells.keys() - self.keys])
 
     def label(self, record: TypedRecord) -> str:
         """Names a record for a person: its type and keys."""
         keys = [record.cells[index].text for index in self.keys if index in record.cells]
         return " ".join([self.types[record.type], *keys])
+
+    def cell_name(self, record: TypedRecord, index: int) -> str:
+        label, name = self.label(record), self.attributes[index].name
+        return name if name.startswith(label) else f"{label} {name}"
 
     def _encode(self, kind: str, *texts: tuple[str, str]) -> tuple[Any, TypedRecord]:
         """A record's place in the order, and its codes."""
@@ -103,8 +186,9 @@ class Schema:
     def to_json(self) -> dict[str, Any]:
         attributes = [{"kind": item.kind, **dataclasses.asdict(item)} for item in self.attributes]
         for entry in attributes:  # Left out, so that the digests of stored schemas hold.
-            if entry.get("open") is False:
-                del entry["open"]
+            for name in ("open", "formula"):
+                if not entry.get(name, True):
+                    del entry[name]
         head: dict[str, Any] = {"form": "wide"} if self.wide else {"types": list(self.types)}
         return {
             **head,

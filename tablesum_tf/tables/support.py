@@ -2,20 +2,31 @@
 
 import collections
 import enum
-from collections.abc import Iterable, Sequence
+import functools
+import itertools
+import math
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tablesum_tf.data import Table
-from tablesum_tf.errors import log
 from tablesum_tf.tables.copying.formats import Formats, NumberFormat
-from tablesum_tf.tables.schema.attributes import list_choices, parse_number
+from tablesum_tf.tables.schema.attributes import parse_number
+from tablesum_tf.tables.schema.formulas import CellIndex
 from tablesum_tf.tables.schema.numbers import read_numeral
 from tablesum_tf.tables.schema.schema import Schema
 from tablesum_tf.text.tokens import GLUE, Phrase, Token, number_spans, tokenize
 
 _CLOCK_SUFFIXES = {"am", "pm"}
+
+
+class Backing(NamedTuple):
+    """A cell that backs a number, which lies `off` from its value."""
+
+    cell: CellIndex
+    off: float = 0.0
 
 
 class Support:
@@ -27,31 +38,35 @@ class Support:
     """
 
     def __init__(self, table: Table, schema: Schema, formats: Formats, tolerance: float) -> None:
-        texts = [
-            (text, parse_number(text) is not None)
-            for record in table.records
-            for name, text in record.cells.items()
-            if schema.index_of(name) not in schema.keys
-        ]
-        self._values = [(value, tolerance * is_number) for value, is_number in _values(texts, ".")]
-        self._spellings = {number for text, _ in texts for number in _numbers(text)}
+        self._values: list[tuple[float, float, CellIndex]] = []  # Each with its slack.
+        self._spellings: dict[str, list[CellIndex]] = collections.defaultdict(list)
+        self._mark = formats.mark
+        for at, record in enumerate(table.typed):
+            for index, (_, text) in record.cells.items():
+                if index not in schema.keys:
+                    self._add(text, ".", tolerance * (parse_number(text) is not None), (at, index))
         for offer in formats.offers(table.typed):
-            if (cell_format := formats.slots[offer.slot].format).is_faithful:
-                self._spellings.update(_numbers(offer.text))
-                if isinstance(cell_format, NumberFormat):
-                    numeral = read_numeral(offer.text)
-                    if numeral and cell_format.mark in numeral.values:
-                        self._values.append((numeral.values[cell_format.mark], tolerance))
-        marks = (
-            slot.format.mark for slot in formats.slots if isinstance(slot.format, NumberFormat)
-        )
-        self._mark = next(marks, ".")
+            index, written_as = formats.slots[offer.slot]
+            if isinstance(written_as, NumberFormat) and written_as.is_faithful:
+                self._add(offer.text, written_as.mark, tolerance, (offer.record, index))
+            elif written_as.is_faithful:
+                self._add(offer.text, "", 0, (offer.record, index))
+
+    def _add(self, text: str, mark: str, slack: float, cell: CellIndex) -> None:
+        """Without a decimal `mark`, only the spellings count."""
+        for number, value in _values(text, mark):
+            self._spellings[number].append(cell)
+            self._values += [(value, slack, cell)] * bool(mark)
+
+    def backings(self, number: str) -> Iterator[Backing]:
+        """Those that spell it so come first."""
+        yield from map(Backing, self._spellings.get(number, ()))
+        for _, written in _values(number, self._mark):
+            near = ((abs(written - value), slack, cell) for value, slack, cell in self._values)
+            yield from (Backing(cell, off) for off, slack, cell in sorted(near) if off <= slack)
 
     def backs(self, number: str) -> bool:
-        if number in self._spellings:
-            return True
-        written = [value for value, _ in _values([(number, True)], self._mark)]
-        return any(abs(x - value) <= slack for x in written for value, slack in self._values)
+        return any(self.backings(number))
 
     def unsupported(self, summary: str) -> list[str]:
         return [number for number in figures(summary) if not self.backs(number)]
@@ -67,28 +82,16 @@ def unsupported_share(supports: Iterable[Support], texts: Sequence[str]) -> floa
     return 100 * backed.count(False) / max(len(backed), 1)
 
 
-def warn_of_invented_numbers(texts: Sequence[Sequence[Token]]) -> None:
-    """Of training texts: a number that is neither copied nor a constant cannot be learned."""
-    numbers = [{t.text for t in tokens if not t.copied and _is_number(t)} for tokens in texts]
-    counts = collections.Counter(number for each in numbers for number in each)
-    rare = [
-        found for each in numbers if (found := {n for n in each if 50 * counts[n] < len(texts)})
-    ]
-    if 20 * len(rare) > len(texts):
-        log.warning(
-            "%.0f%% of the texts have a number that no cell gives, such as %s. The model can only "
-            "guess those: add a column for them.",
-            100 * len(rare) / len(texts),
-            list_choices([min(found) for found in rare[:3]]),
-        )
-
-
 def figures(text: str) -> list[str]:
     """The numbers of a text. An hour such as 10am is no figure."""
     tokens = tokenize(text)
+    return [tokens[at].text for at in figure_positions(tokens)]
+
+
+def figure_positions(tokens: Sequence[Token]) -> list[int]:
     return [
-        token.text
-        for token, following in zip(tokens, [*tokens[1:], GLUE], strict=False)
+        at
+        for at, (token, following) in enumerate(itertools.pairwise([*tokens, GLUE]))
         if _is_number(token) and not (_is_hour(token.text) and _is_clock(following))
     ]
 
@@ -109,12 +112,12 @@ def _numbers(text: str) -> list[str]:
     return [text[start:end] for start, end in number_spans(text)]
 
 
-def _values(texts: Iterable[tuple[str, bool]], mark: str) -> list[tuple[float, bool]]:
+@functools.lru_cache(maxsize=1 << 14)
+def _values(text: str, mark: str) -> list[tuple[str, float]]:
+    """Each number in `text`, and its value; NaN for the like of 1.2.3."""
+    numerals = ((number, read_numeral(number)) for number in _numbers(text))
     return [
-        (numeral.values.get(mark, numeral.likeliest), flag)
-        for text, flag in texts
-        for number in _numbers(text)
-        if (numeral := read_numeral(number))
+        (n, each.values.get(mark, each.likeliest) if each else math.nan) for n, each in numerals
     ]
 
 
@@ -138,9 +141,11 @@ TRANSITIONS = (
 
 
 class WordClassifier:
-    """Sorts a vocabulary, and each table's own words, for `TRANSITIONS`."""
+    """Sorts a vocabulary, and each table's own words, for `TRANSITIONS`. `constants` are numbers
+    that need no cell."""
 
-    def __init__(self, entries: Sequence[Phrase]) -> None:
+    def __init__(self, entries: Sequence[Phrase], constants: Collection[str] = ()) -> None:
+        self._constants = constants
         self._fixed = np.array([_plain_class(entry) for entry in entries], np.int8)
         self._has_clock = WordClass.CLOCK in self._fixed
         self._numbers = {at: e[0] for at, e in enumerate(entries) if e and _is_number(e[0])}
@@ -153,7 +158,8 @@ class WordClassifier:
         return classes
 
     def _class(self, token: Token, support: Support) -> WordClass:
-        if token.joins_left or not all(map(support.backs, _numbers(token.text))):
+        numbers = (number for number in _numbers(token.text) if number not in self._constants)
+        if token.joins_left or not all(map(support.backs, numbers)):
             may_be_hour = self._has_clock and _is_hour(token.text) and not token.joins_left
             return WordClass.HOUR if may_be_hour else WordClass.UNBACKED
         return WordClass.BACKED if token.text[0].isdigit() or _is_number(token) else WordClass.OTHER

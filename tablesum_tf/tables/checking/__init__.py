@@ -1,0 +1,1 @@
+"""Finds reasons to doubt a table's summary, and keeps a blank cell out of it."""

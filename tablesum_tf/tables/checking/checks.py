@@ -1,0 +1,138 @@
+"""The checks that every summary of a table goes through."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from tablesum_tf.data import Table, fold
+from tablesum_tf.modeling.preprocessor import Doubt, Summary
+from tablesum_tf.options import GroundingOptions
+from tablesum_tf.tables.checking import profile as profiles
+from tablesum_tf.tables.checking.profile import Profile
+from tablesum_tf.tables.copying.formats import Formats
+from tablesum_tf.tables.copying.thresholds import Threshold, measured_values
+from tablesum_tf.tables.schema.attributes import Attribute, Category, Number
+from tablesum_tf.tables.schema.formulas import CellIndex
+from tablesum_tf.tables.schema.numbers import plain
+from tablesum_tf.tables.schema.schema import Schema
+from tablesum_tf.tables.support import Backing, Support, figure_positions
+
+_MIN_ATTENTION = 0.25
+_SIGNS = {-1: "negative", 0: "zero", 1: "positive"}
+
+
+@dataclasses.dataclass(frozen=True)
+class Checker:
+    schema: Schema
+    formats: Formats
+    thresholds: Sequence[Threshold]
+    profile: Profile
+    options: GroundingOptions
+
+    def __call__(self, summary: Summary[Table], max_length: float) -> Summary[Table]:
+        """With its warnings; under `strict`, with no text if it has any."""
+        doubts = [*summary.warnings, *self._of_cells(summary.source), *self.of_text(summary)]
+        if len(summary.steps) >= max_length:
+            doubts.append(Doubt("cut_off", f"It reached --max_length, {max_length}."))
+        doubts = list(dict.fromkeys(doubts))
+        if doubts and self.options.strict:
+            withheld = Doubt("withheld", "--strict withholds a text that has a warning.")
+            return Summary(summary.source, "", [], warnings=[*doubts, withheld])
+        return dataclasses.replace(summary, warnings=doubts)
+
+    def about(self, kind: str, table: Table, cell: CellIndex, message: str) -> Doubt:
+        name = self.schema.cell_name(table.typed[cell[0]], cell[1])
+        return Doubt(kind, f"{name!r} {message}.", self.schema.attributes[cell[1]].name)
+
+    def _of_cells(self, table: Table) -> Iterator[Doubt]:
+        for at, record in enumerate(table.typed):
+            for index, (_, text) in record.cells.items():
+                attribute, usual = (
+                    self.schema.attributes[index],
+                    self.profile.cells.get((record.type, index)),
+                )
+                if (
+                    text
+                    and isinstance(attribute, Category)
+                    and fold(text) not in attribute.spellings
+                ):
+                    message = f"is {text!r:.60}, which training never had"
+                    yield self.about("unseen_value", table, (at, index), message)
+                if text and usual and (cause := _out_of_range(attribute, text, usual)):
+                    yield self.about("out_of_range", table, (at, index), cause)
+        if unsettled := [each for each in self.thresholds if each.unsettled]:
+            values = measured_values(self.schema, table.typed)
+            for each in unsettled:
+                if each.unsettled[0] < each.signal.of(values) < each.unsettled[1]:
+                    message = "The wording may turn at {}, but no training row came this near."
+                    yield Doubt("unsure", message.format(each.describe(self.schema)))
+
+    def of_text(self, summary: Summary[Table]) -> Iterator[Doubt]:
+        table, tokens, profile = summary.source, summary.tokens, self.profile
+        for at, backing in self.backings(summary).items():
+            if not backing and not self.is_constant(summary, at):
+                yield Doubt("unsupported_number", f"No cell backs {tokens[at].text}.")
+        wanted = [
+            (at, index)
+            for at, record in enumerate(table.typed)
+            for index, cell in record.cells.items()
+            if cell.text and (usual := profile.cells.get((record.type, index))) and usual.is_stated
+        ]
+        stated = profiles.stated_cells(table, self.formats, summary.text) if wanted else set()
+        for cell in (cell for cell in wanted if cell not in stated):
+            yield self.about(
+                "omitted_cell", table, cell, "is left out, though the training texts give it"
+            )
+        phrase, count = profiles.most_repeated(tokens)
+        doubled = [word for word in profiles.doubled_words(tokens) if word not in profile.doubled]
+        if doubled or count > profile.max_repeats:
+            yield Doubt("repetition", f"It repeats {doubled[0] if doubled else phrase!r}.")
+        chances = summary.trace and summary.trace.chances
+        if chances is not None and chances.min() < self.options.min_confidence:
+            what = [*(repr(token.text) for token in tokens), "ending there"][chances.argmin()]
+            yield Doubt("unsure", f"The model gave {what} a chance of only {chances.min():.0%}.")
+
+    def is_constant(self, summary: Summary[Table], at: int) -> bool:
+        tokens = summary.tokens
+        return (profiles.token_before(tokens, at), tokens[at].text) in self.profile.constants
+
+    def backings(self, summary: Summary[Table]) -> dict[int, Backing | None]:
+        """By the position of each number. Nearness counts only for the cell that the model copied
+        or looked at: some cell or other is near almost any number."""
+        support, trace = (
+            Support(summary.source, self.schema, self.formats, self.options.tolerance),
+            summary.trace,
+        )
+        found: dict[int, Backing | None] = {}
+        for at in figure_positions(summary.tokens):
+            token, origin = summary.tokens[at], trace and trace.origins[at]
+            if token.copied and token.text.strip("-0123456789.,"):
+                continue  # A whole name or date, which ends in a digit.
+            every = list(support.backings(token.text))
+            looked = trace.attention[at] if trace else np.ones(len(summary.source.typed))
+            allowed = [each for each in every if each.cell == origin] or sorted(
+                (
+                    b
+                    for b in every
+                    if not b.off or (not origin and looked[b.cell[0]] >= _MIN_ATTENTION)
+                ),
+                key=lambda each: (each.off, -looked[each.cell[0]]),
+            )
+            found[at] = next(iter(allowed), None)
+        return found
+
+
+def _out_of_range(attribute: Attribute, text: str, usual: profiles.Usual) -> str:
+    """A little past the range is no news. A new sign is: the words for it were never learned."""
+    if not isinstance(attribute, Number):
+        return ""
+    value = attribute.value(text)
+    margin, sign = usual.high - usual.low, int(np.sign(value))
+    # Where the texts say "up" and "down", zero has words of its own.
+    if sign not in usual.signs and (sign or len(usual.signs) > 1 or attribute.formula):
+        return f"is {_SIGNS[sign]}, which it never was in training"
+    if not usual.low - margin <= value <= usual.high + margin:
+        low, high = (plain(float(f"{each:.6g}")) for each in (usual.low, usual.high))
+        return f"is {plain(value)}, far outside training's {low} to {high}"
+    return ""

@@ -1,0 +1,185 @@
+"""What was usual in the training tables and texts. The checks measure new ones against it."""
+
+import collections
+import dataclasses
+import functools
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from tablesum_tf.data import Table, TypedRecord, fold, sample
+from tablesum_tf.errors import log
+from tablesum_tf.tables.copying.formats import Formats
+from tablesum_tf.tables.copying.matching import Finder
+from tablesum_tf.tables.schema.attributes import Attribute, Measured, list_choices
+from tablesum_tf.tables.schema.formulas import CellIndex
+from tablesum_tf.tables.schema.normalizer import NO_VALUE
+from tablesum_tf.tables.schema.schema import Schema
+from tablesum_tf.tables.support import Support, figure_positions
+from tablesum_tf.text.tokens import Token, tokenize
+
+_MAX_TEXTS, _MIN_TEXTS, _NEARLY_ALWAYS, _CONSTANT_SHARE = 1000, 3, 0.97, 0.8
+_ALSO_NAMES = {"na", "nan", "nat", "none"}  # In a column of words, unless spelled as pandas does.
+
+
+class Usual(NamedTuple):
+    """Of one attribute in one type of record.
+
+    Attributes:
+        is_filled: It was blank too rarely for a model to learn what a blank means.
+        is_stated: The texts nearly always give it.
+        signs: Those of -1, 0 and 1 that its numbers had.
+    """
+
+    is_filled: bool
+    is_stated: bool
+    low: float = 0.0
+    high: float = 0.0
+    signs: Sequence[int] = ()
+
+
+@dataclasses.dataclass(frozen=True)
+class Profile:
+    """A model of release 0.1 has the default one, which knows nothing.
+
+    Attributes:
+        cells: By the indices of a record type and an attribute.
+        types: The record types that nearly every table has.
+        constants: Numbers of the wording itself, as in "due in 30 days", after their token.
+        max_repeats: How often a text may have the same three tokens in a row.
+        doubled: Words that may stand twice running.
+    """
+
+    cells: Mapping[tuple[int, int], Usual] = dataclasses.field(default_factory=dict)
+    types: Sequence[int] = ()
+    constants: Sequence[tuple[str, str]] = ()
+    max_repeats: int = 3
+    doubled: Sequence[str] = ()
+
+    @functools.cached_property
+    def filled(self) -> dict[int, list[int]]:
+        """For each record type, the attributes that it must have."""
+        found = collections.defaultdict(list)
+        for kind, index in (key for key, usual in self.cells.items() if usual.is_filled):
+            found[kind].append(index)
+        return dict(found)
+
+    def to_json(self) -> dict[str, Any]:
+        cells = [[*key, *usual] for key, usual in self.cells.items()]
+        return {each.name: getattr(self, each.name) for each in dataclasses.fields(self)} | {
+            "cells": cells
+        }
+
+    @classmethod
+    def from_json(cls, value: Mapping[str, Any]) -> Self:
+        cells = {(kind, index): Usual(*rest) for kind, index, *rest in value["cells"]}
+        return cls(**{**value, "cells": cells, "constants": list(map(tuple, value["constants"]))})
+
+
+def is_blank(attribute: Attribute, record: TypedRecord, index: int) -> bool:
+    """Also if it is the like of `n/a`, unless training had that as a category."""
+    if index not in record.cells:
+        return True
+    folded = fold(text := record.cells[index].text)
+    is_marker = folded in NO_VALUE and (folded not in _ALSO_NAMES or text in ("nan", "NaN", "NA"))
+    return is_marker and folded not in getattr(attribute, "spellings", ())
+
+
+def stated_cells(table: Table, formats: Formats, text: str) -> set[CellIndex]:
+    finder = Finder(text)
+    offers = (offer for offer in formats.offers(table.typed) if any(finder.spans(offer.text)))
+    return {(offer.record, formats.slots[offer.slot].attribute) for offer in offers}
+
+
+def most_repeated(tokens: Sequence[Token]) -> tuple[str, int]:
+    """The commonest three tokens in a row, and their count."""
+    words = [token.text.lower() for token in tokens]
+    counts = collections.Counter(zip(words, words[1:], words[2:], strict=False))
+    return next(((" ".join(three), count) for three, count in counts.most_common(1)), ("", 0))
+
+
+def doubled_words(tokens: Sequence[Token]) -> list[str]:
+    pairs = itertools.pairwise(token.text.lower() for token in tokens if not token.copied)
+    return [a for a, b in pairs if a == b and a.isalpha() and len(a) > 1]
+
+
+def token_before(tokens: Sequence[Token], at: int) -> str:
+    return tokens[at - 1].text.lower() if at else ""
+
+
+def learn_profile(
+    schema: Schema, tables: Sequence[Table], formats: Formats, base: Profile
+) -> Profile:
+    """Numbers that `base` has seen stay within range."""
+    records = collections.Counter(record.type for table in tables for record in table.typed)
+    texts: dict[tuple[int, int], collections.Counter[str]] = collections.defaultdict(
+        collections.Counter
+    )
+    for record in (record for table in tables for record in table.typed):
+        for index, cell in record.cells.items():
+            texts[record.type, index][cell.text] += 1
+    some = sample(tables, _MAX_TEXTS)
+    stated: dict[tuple[int, int], list[bool]] = collections.defaultdict(list)
+    for table in some:
+        found = stated_cells(table, formats, table.summaries[0])
+        for at, record in enumerate(table.typed):
+            for index in record.cells:
+                stated[record.type, index].append((at, index) in found)
+    cells = dict(base.cells)
+    for key, counts in sorted(texts.items()):
+        is_stated = len(stated[key]) >= _MIN_TEXTS and np.mean(stated[key]) >= _NEARLY_ALWAYS
+        usual = Usual(_is_nearly_all(counts.total(), records[key[0]]), bool(is_stated))
+        if isinstance(attribute := schema.attributes[key[1]], Measured):
+            earlier = base.cells.get(key)
+            values = [
+                *map(attribute.value, counts),
+                *((earlier.low, earlier.high) if earlier else ()),
+            ]
+            signs = {*np.sign(values).astype(int).tolist(), *(earlier.signs if earlier else ())}
+            usual = usual._replace(low=min(values), high=max(values), signs=sorted(signs))
+        cells[key] = usual
+    having = collections.Counter(kind for table in tables for kind in {r.type for r in table.typed})
+    tokens = [tokenize(table.summaries[0]) for table in some]
+    return Profile(
+        cells,
+        sorted(kind for kind, count in having.items() if _is_nearly_all(count, len(tables))),
+        _constants(
+            (Support(table, schema, formats, 0) for table in some), tokens, bool(formats.slots)
+        ),
+        max(
+            1, int(np.quantile([most_repeated(each)[1] for each in tokens], 0.99, method="higher"))
+        ),
+        sorted({word for each in tokens for word in doubled_words(each)}),
+    )
+
+
+def _is_nearly_all(count: int, total: int) -> bool:
+    return total - count <= max(total / 100, min(4, total / 10))
+
+
+def _constants(
+    supports: Iterable[Support], texts: Sequence[Sequence[Token]], warn: bool
+) -> list[tuple[str, str]]:
+    """Any other number that no cell backs cannot be learned, which it says."""
+    every, unbacked = collections.Counter[tuple[str, str]](), []
+    for support, tokens in zip(supports, texts, strict=True):
+        pairs = [(token_before(tokens, at), tokens[at].text) for at in figure_positions(tokens)]
+        unbacked.append([pair for pair in pairs if not support.backs(pair[1])])
+        every.update(unbacked[-1])
+    after = collections.Counter(before for before, _ in every.elements())
+    constants = {
+        pair
+        for pair, count in every.items()
+        if count >= max(_MIN_TEXTS, min(_CONSTANT_SHARE * after[pair[0]], len(texts) / 2))
+    }
+    invented = [rest for pairs in unbacked if (rest := [p[1] for p in pairs if p not in constants])]
+    if warn and 20 * len(invented) > len(texts):
+        log.warning(
+            "%.0f%% of the texts have a number that no cell or formula gives, such as %s. The "
+            "model can only guess those: add a column for them, or a formula in the schema.",
+            100 * len(invented) / len(texts),
+            list_choices([numbers[0] for numbers in invented[:3]]),
+        )
+    return sorted(constants)

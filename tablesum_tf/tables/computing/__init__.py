@@ -1,0 +1,1 @@
+"""Finds the values in the training texts that are computed from cells."""

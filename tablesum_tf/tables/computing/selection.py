@@ -1,0 +1,127 @@
+"""Finds the cells that texts single out: the largest, smallest, first or last, and its label."""
+
+import collections
+import functools
+import itertools
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from tablesum_tf.tables.computing.figures import Figures, decimal_mark, is_held_out, numbers
+from tablesum_tf.tables.computing.terms import Term, Terms
+from tablesum_tf.tables.copying.matching import Finder
+from tablesum_tf.tables.schema.attributes import Date, Measured, Number
+from tablesum_tf.tables.schema.dates import date_fields
+from tablesum_tf.tables.schema.formulas import Value, only, reference
+
+_MAX_WORDINGS, _MAX_GROUPS, _MIN_SAVED, _MAX_ERRORS = 3000, 300, 4, 0.2
+_MIN_PARTS, _MIN_LEAD, _MIN_Z = 3, 0.05, 3.0
+
+
+def find_extreme_columns(terms: Terms, texts: Sequence[Sequence[str]]) -> Iterator[str]:
+    """For a group whose largest or smallest part the wording tells, by its name or otherwise."""
+    grams = [
+        {tuple(words[at : at + n]) for n in (1, 2, 3) for at in range(len(words))}
+        for words in texts
+    ]
+    counts = collections.Counter(gram for each in grams for gram in sorted(each))
+    common = [gram for gram, count in counts.most_common(_MAX_WORDINGS) if count > 1]
+    has = np.array([[gram in each for each in grams] for gram in common or [()]], np.float32)
+    held = is_held_out(np.arange(len(texts)))
+    seen = has[:, ~held]
+
+    def errors(group: Sequence[Term], sign: int) -> tuple[float, float, float]:
+        """With each part's best wording: errors saved in the search, then those made on held-out
+        tables with it and without it."""
+        values = np.nan_to_num(sign * np.array([term.values for term in group]), nan=-np.inf)
+        wins = np.float32(values.argmax(axis=0) == np.arange(len(group))[:, None])
+        if np.count_nonzero(wins.any(axis=1)) < _MIN_PARTS:  # A threshold tells two apart.
+            return 0, 0, 0
+        wrong = wins[:, ~held] @ (1 - seen.T) + (1 - wins[:, ~held]) @ seen.T
+        made = np.abs(has[wrong.argmin(axis=1)] - wins)[:, held].sum()
+        blind = [
+            np.minimum(x.sum(1), (1 - x).sum(1)).sum() for x in (wins[:, ~held], wins[:, held])
+        ]
+        return blind[0] - 2 * wrong.min(axis=1).sum(), made, blind[1]
+
+    groups = [group for group in terms.groups if len(group) >= _MIN_PARTS][:_MAX_GROUPS]
+    for function, sign in (("max", 1), ("min", -1)):
+        used: set[str] = set()
+        scored = sorted(((errors(g, sign), g) for g in groups), key=lambda pair: -pair[0][0])
+        for (saved, made, blind), group in scored:
+            names = [term.text for term in group]
+            if saved > 0 and blind >= _MIN_SAVED and made <= _MAX_ERRORS * blind:
+                if used.isdisjoint(names):
+                    yield _label(terms, function, group)
+                used.update(names)
+
+
+def _label(terms: Terms, function: str, group: Sequence[Term]) -> str:
+    """Its column's name; or, if a column of text stands before each, that cell."""
+    parts, attributes = ", ".join(term.text for term in group), terms.schema.attributes
+    before = {reference(b.name): a for a, b in itertools.pairwise(attributes)}
+    labels = [before.get(term.text) for term in group]
+    texts = [reference(each.name) for each in labels if each and not isinstance(each, Measured)]
+    if len(texts) == len(group):
+        return f"at_{function}(({parts}), ({', '.join(texts)}))"
+    has_blanks = any(np.isnan(term.values).any() for term in group)
+    return f"name_of_{function}({f'filled({parts})' if has_blanks else parts})"
+
+
+def find_singled_out(terms: Terms, texts: Sequence[Sequence[str]]) -> Iterator[str]:
+    """For a series: each cell of one record that the texts name more often than its fellows. Of
+    formulas that pick the same cell, the one that is named most often counts."""
+    schema, mark = terms.schema, decimal_mark(texts)
+    finders = [Finder(table.summaries[0].lower()) for table in terms.tables]
+    written = [Figures(*np.array([*numbers(words, mark)]).reshape(-1, 3).T) for words in texts]
+    held = is_held_out(np.arange(len(texts)))
+
+    @functools.cache
+    def mentions(row: int, index: int, value: Value) -> float:
+        if isinstance(schema.attributes[index], Number):
+            scales = value.number * np.array([[1], [100], [1e-3], [1e-6]])
+            return float((written[row].match(scales) & (written[row].values != 0)).sum())
+        spellings = [value.text]
+        if isinstance(schema.attributes[index], Date):
+            spellings += map(date_fields(value.text).__getitem__, ("Month", "Weekday", "d", "yyyy"))
+        return sum(len(list(finders[row].spans(text.lower()))) for text in spellings if text)
+
+    for kind, indices in terms.series:
+        keys = [
+            terms.name(kind, at) for at in indices if isinstance(schema.attributes[at], Measured)
+        ]
+        for index in indices[:6]:
+            name = terms.name(kind, index)
+            ways = [
+                f"{end}({name})" if key == name else f"at_{end}({key}, {name})"
+                for key in keys[:4]
+                for end in ("max", "min")
+            ]
+            counts = [
+                {v.cells[0]: mentions(row, index, v) for v in values if v.text}
+                for row, values in enumerate(
+                    map(schema.parse(name), (t.typed for t in terms.tables))
+                )
+            ]
+            picks = {
+                way: [only(formula(table.typed)).cells[:1] for table in terms.tables]
+                for way in [*ways, f"first({name})", f"last({name})"]
+                for formula in [schema.parse(way)]
+            }
+            while picks:
+                leads = {way: np.array(list(map(_lead, counts, picks[way]))) for way in picks}
+                best = max(leads, key=lambda way: leads[way][~held].sum())
+                lead = leads[best][held]
+                if lead.sum() <= max(_MIN_LEAD * len(lead), _MIN_Z * np.sqrt(lead @ lead)):
+                    break
+                yield best
+                for each, cells in zip(counts, picks.pop(best), strict=True):
+                    each.pop(cells[0] if cells else (0, 0), None)
+
+
+def _lead(counts: dict[tuple[int, int], float], cells: Sequence[tuple[int, int]]) -> float:
+    """How much more often the first of `cells` is named than the others are on average."""
+    if not cells or cells[0] not in counts or len(counts) < 2:
+        return 0.0
+    own = counts[cells[0]]
+    return own - (sum(counts.values()) - own) / (len(counts) - 1)
