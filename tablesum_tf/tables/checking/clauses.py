@@ -102,6 +102,9 @@ def _prune(clauses: list[_Clause], sound: set[str]) -> list[_Clause]:
         elif gone and not is_main and gone[0].joint in ("with", ":"):
             clause = _Clause(gone[0].link, clause.body)
         kept, gone = [*kept, clause], []
+    ends_a_list = len(kept) > 1 and gone and (kept[-1].joint, gone[0].joint) == (",", "and")
+    if ends_a_list and kept[-1].words[:1] == gone[0].words[:1] and not kept[-1].leans:
+        kept[-1] = _Clause(gone[0].link[-1:], kept[-1].body)
     is_whole = any(c.has_subject_and_verb and not _OPENS.fullmatch(c.words[0]) for c in kept[:2])
     return kept if len(kept) == len(clauses) or is_whole else []
 

@@ -81,7 +81,24 @@ def learn_formats(schema: Schema, tables: Sequence[Table], reach: int = 0) -> li
                     if is_listed and schema.attributes[index].formula.startswith("name_of")
                     else [found]
                 )
-    return _cover(candidates, finders)
+    # A column's format would also explain its largest cell, so the two kinds do not compete.
+    computed = _cover([c for c in candidates if c.slot.attribute in schema.formulas], finders)
+    given = _cover([c for c in candidates if c.slot.attribute not in schema.formulas], finders)
+    explained = {match for each in computed for match in each.matches}
+    given = [each for each in given if not _is_only_singled_out(each, explained)]
+    slots = dict.fromkeys(each.slot for each in given + computed)
+    return sorted(slots, key=lambda slot: slot.attribute)
+
+
+def _is_only_singled_out(candidate: _Candidate, explained: set[_Match]) -> bool:
+    """Whether the texts give a column's cells only as the largest, the latest or the like."""
+    others = len(set(candidate.matches) - explained)
+    is_always_given = len(candidate.matches) >= _NEARLY_ALWAYS * candidate.cells
+    return (
+        not is_always_given
+        and others < len(candidate.matches)
+        and others <= len(candidate.by_chance)
+    )
 
 
 def _is_promising(write: Callable[[str], str], some: _Cells, finders: Sequence[Finder]) -> bool:
@@ -99,7 +116,7 @@ def _candidate(slot: Slot, offers: _Cells, finders: Sequence[Finder]) -> _Candid
     return _Candidate(slot, own, others, len(offers))
 
 
-def _cover(candidates: Sequence[_Candidate], finders: Sequence[Finder]) -> list[Slot]:
+def _cover(candidates: Sequence[_Candidate], finders: Sequence[Finder]) -> list[_Candidate]:
     explained = [bytearray(len(finder.text)) for finder in finders]
 
     def new(matches: list[_Match]) -> list[_Match]:
@@ -121,10 +138,10 @@ def _cover(candidates: Sequence[_Candidate], finders: Sequence[Finder]) -> list[
         own, chance = len(new(candidate.matches)), len(new(candidate.by_chance))
         beats_chance = own - chance >= max(5 * chance**0.5, min(3, len(finders) // 20), 1)
         if beats_chance or own >= _NEARLY_ALWAYS * candidate.cells:
-            chosen.append(candidate.slot)
+            chosen.append(candidate)
             for number, start, end in candidate.matches:
                 explained[number][start:end] = b"\1" * (end - start)
-    return sorted(dict.fromkeys(chosen), key=lambda slot: slot.attribute)
+    return chosen
 
 
 class _WrittenNumbers:
