@@ -41,6 +41,7 @@ setup(
         "tensorflow-datasets>=4.9.10,<4.10",
         "tf2onnx>=1.17,<1.18",
         "tqdm>=4.70,<5",
+        "unidecode>=1.4,<2",  # WebNLG's BLEU is defined by it.
     ],
     extras_require={
         "beam": ["apache-beam>=2.78,<3"],

@@ -44,6 +44,7 @@ TABLES = Family(
     default_model="mham_plus",
     models={
         "nearest": {},
+        "mbw": {"attribute_attention": False, "lstm": True, "selected_records": 8.5},
         "nhm": {"attribute_attention": False},
         "mham": {},
         "mham_plus": {

@@ -135,6 +135,9 @@ class SearchOptions(Options):
     length_penalty: float = option(
         1.0, "Summaries are ranked by log-probability / length ** this.", below=10
     )
+    omission_penalty: float = option(
+        0.0, "With --checklist: the cost of ending, in nats, for each usual cell that is left out."
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -198,6 +201,13 @@ class TableOptions(NetworkOptions):
     binary_numbers: bool = option(True, "Code a number's size in binary, as the paper does.")
     max_thresholds: int = option(0, "Most values to find at which the texts' wording changes.")
     max_formulas: int = option(0, "Most totals, differences and the like to find in the texts.")
+    checklist: bool = option(False, "Tell the decoder which cells it has copied so far.")
+    max_series: int = option(0, "Most records of one type that the network reads; 0 for all.")
+    lstm: bool = option(False, "Encode and decode with LSTMs, as Mei et al. do, not with GRUs.")
+    selected_records: float = option(0.0, "Mei et al.'s target for the sum of the static gates.")
+    attribute_scale: float = option(
+        1.0, "Multiplies each record's vector after attribute attention."
+    )
     cell_dropout: float = option(
         0.0, "Share of copied names and categories that training hides.", below=1
     )

@@ -1,6 +1,7 @@
 """`train`, `score` and `parse`."""
 
-from collections.abc import Iterator, Sequence
+import collections
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -40,10 +41,10 @@ def train(
         data: Tables or documents with summaries: a file, a list of dicts or a data frame.
         model_dir: A new or empty folder, or the folder of this same run.
         validation: Data to choose the best weights on; by default a part of `data`.
-        model: A model's name; by default `mham_plus` for tables, `syntax_dynamic` for documents.
+        model: A model's name; by default `mham_plus` for tables, `compressive` for documents.
         preset: `paper` or, by default, `cpu`.
         schema: For tables, `weathergov` or a schema file; by default it is inferred.
-        init_from: The folder of a model to fine-tune, or `weathergov` for the bundled one.
+        init_from: The folder of a model to fine-tune, or the bundled `weathergov` or `news`.
         **settings: Any setting that `tablesum train --help` lists, such as `max_minutes=3`.
     """
     from tablesum_tf.datasets.weathergov import SCHEMA
@@ -67,6 +68,8 @@ def score(
     lowercase: bool = False,
     unicode: bool = False,
     tolerance: float | None = None,
+    tokenizer: str | None = None,
+    by: str | None = None,
     **reading: Any,
 ) -> dict[str, Any]:
     """Scores `predictions` from 0 to 100.
@@ -79,6 +82,8 @@ def score(
         lowercase: Makes BLEU and cBLEU ignore case, as ROUGE always does.
         unicode: Makes ROUGE count words of every script, not only a to z.
         tolerance: How far a number may lie from a cell that backs it; by default 0.
+        tokenizer: For BLEU and cBLEU: one of sacrebleu's, by default `13a`; or `webnlg`.
+        by: A field of the references, for whose every value the rows are also scored alone.
         **reading: How to read the references, such as `summary_column`.
 
     Returns:
@@ -86,6 +91,7 @@ def score(
         `distinct`, the percentage of predictions that differ; if the references have their tables,
         `unsupported`, the percentage of written numbers that no cell backs; and with a baseline,
         `baseline`, which has `score`, `difference`, `interval` and `p_value` for each metric.
+        With `by`, `by` has the same for each value, without `unsupported`.
     """
 
     metric_names(metrics)  # A wrong name shows before any file is read.
@@ -105,7 +111,20 @@ def score(
         raise TablesumError(f"{origin(baseline)} must cover the same rows as the predictions.")
     pools = pooled_references(entries)
     truths = [pools[row] for row in systems[0]]
-    result = compare([list(each.values()) for each in systems], truths, metrics, lowercase, unicode)
+    groups = collections.defaultdict(list)
+    for row in systems[0] if by else ():
+        groups[entries[row].field(str(by))].append(row)
+
+    def measure(rows: Collection[int]) -> dict[str, Any]:
+        texts, known = (
+            [[each[row] for row in rows] for each in systems],
+            [pools[row] for row in rows],
+        )
+        return compare(texts, known, metrics, lowercase, unicode, tokenizer or "13a")
+
+    result = measure(systems[0])
+    if by:
+        result["by"] = {value: measure(rows) for value, rows in sorted(groups.items())}
     tables = [table for row in systems[0] if (table := entries[row].table)]
     if len(tables) == len(truths):
         written, known = list(systems[0].values()), [texts[0] for texts in truths]

@@ -72,13 +72,12 @@ def write_graphs(folder: Path, graphs: Mapping[str, bytes], stored: StoredModel)
 
 
 def _index(graphs: Mapping[str, bytes], stored: StoredModel) -> dict[str, Any]:
-    """Ties the graphs to all that shaped them. The checks, and what `load` may set, did not."""
+    """Ties the graphs to all that shaped them. Settings that `load` takes are not among that."""
     free = {name for group in config.ADJUSTABLE for name in group.names()}
     settings = {k: v for k, v in stored.config["settings"].items() if k not in free}
     shapes = {name: [array.shape, array.dtype.name] for name, array in stored.weights.items()}
-    parts = {name: each for name, each in stored.config["parts"].items() if name != "profile"}
     return {
         "graph_version": GRAPH_VERSION,
-        "model": digest([settings, parts, shapes]),
+        "model": digest([settings, stored.config["parts"], shapes]),
         "graphs": {name: hashlib.sha256(graph).hexdigest() for name, graph in graphs.items()},
     }

@@ -88,6 +88,8 @@ def score(flags: Flags, arguments: Sequence[str]) -> None:
     flags.add("lowercase", "Make BLEU and cBLEU ignore case.", bool)
     flags.add("unicode", "Make ROUGE count words of every script, not only a to z.", bool)
     flags.add("tolerance", "How far a number may lie from a cell that backs it.", float)
+    flags.add("tokenizer", "For BLEU: one of sacrebleu's, by default 13a; or webnlg.")
+    flags.add("by", "A field of the references; each of its values also gets its own scores.")
     flags.add_options([LayoutOptions, FileOptions])
     flags.add_choice("format", ["text", "json"], "A table to read, or one JSON object.")
     values = flags.parse(arguments)
@@ -157,4 +159,6 @@ def _as_text(result: dict[str, Any]) -> str:
             f"{result['unsupported']:.2f}% of the numbers are unsupported by their tables."
         )
     counts = f"{result['count']} predictions, {result['distinct']:.1f}% distinct."
-    return "\n".join([*lines, f"{counts} Brackets are 95% bootstrap intervals."])
+    lines.append(f"{counts} Brackets are 95% bootstrap intervals.")
+    lines += [f"\n{value}:\n{_as_text(part)}" for value, part in result.get("by", {}).items()]
+    return "\n".join(lines)

@@ -47,12 +47,11 @@ class ExportedModel(abc.ABC):
         self._module.lookups.append(table)
         return table
 
-    def extend(self, words: tf.Tensor, use_vocabulary: bool) -> tuple[tf.Tensor, tf.Tensor]:
+    def extend(self, words: tf.Tensor, use_vocabulary: Any) -> tuple[tf.Tensor, tf.Tensor]:
         """As `Vocabulary.extend`: the ids of `words`, PAD for empty ones, and the extension."""
         extension, places = tf.unique(tf.reshape(words, (-1,)))
         ids = len(self._entries) + tf.reshape(places, tf.shape(words))
-        if use_vocabulary:
-            ids = tf.where((known := self._word_ids[words]) < 0, ids, known)
+        ids = tf.where(((known := self._word_ids[words]) >= 0) & use_vocabulary, known, ids)
         return tf.where(words == "", PAD, ids), extension
 
     def to_save(self, path: str) -> tuple[tf.Module, str, dict[str, Any]]:

@@ -37,7 +37,8 @@ class ExportedTableModel(ExportedModel):
         self.about = (
             f"`cells` holds strings, {shape}. An empty string is a missing cell. Write numbers "
             "like -1234.5, a percentage as its fraction, dates like 2026-03-05 and ranges like "
-            "6-21; any other spelling is an error. `model.columns` has the columns' order:\n\n"
+            "6-21; any other spelling is an error. The caller works out any computed value. "
+            "`model.columns` has the columns' order:\n\n"
             + verbatim(json.dumps(names, ensure_ascii=False))
         )
 
@@ -50,6 +51,11 @@ class ExportedTableModel(ExportedModel):
         ]
         present = cells != ""
         order = self._order(types, columns, present)
+        if limit := preprocessor.options.max_series:  # As `rows_read`.
+            kinds = tf.gather(types, order)
+            computed = list(map(self._schema.type_of, self._schema.formulas))
+            is_early = tf.pad(kinds, [(limit, 0)], constant_values=-1)[:-limit] != kinds
+            order = order[is_early | tf.reduce_any(kinds[:, None] == [-1, *computed], axis=1)]
         types, present, columns = tf.nest.map_structure(
             lambda tensor: tf.gather(tensor, order), (types, present, columns)
         )
@@ -133,7 +139,8 @@ class ExportedTableModel(ExportedModel):
         words = tf.stack(written, axis=1)  # (records, slots, spellings)
         cells = tf.where(tf.reduce_any(words != "", axis=-1))
         offered = tf.gather_nd(words, cells)
-        ids, extension = self.extend(offered, use_vocabulary=not preprocessor.options.copy_cells)
+        are_words = list(map(preprocessor.offers_words, range(len(preprocessor.slots))))
+        ids, extension = self.extend(offered, tf.gather(are_words, cells[:, 1:]))
         padded = {"copy_cells": tf.cast(cells, tf.int32), "copy_ids": ids}
         return {name: tf.pad(each, [(1, 0), (0, 0)]) for name, each in padded.items()}, extension
 

@@ -12,7 +12,7 @@ from tablesum_tf.data import PathLike, RowId, Table, fold
 from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.io.documents import are_documents, holds_documents, is_story, read_documents
 from tablesum_tf.io.reader import open_input
-from tablesum_tf.io.rows import Row, items_of
+from tablesum_tf.io.rows import Row, as_text, items_of
 from tablesum_tf.io.streams import origin
 from tablesum_tf.io.tables import TableReader, is_wide
 from tablesum_tf.options import SUMMARY_FIELDS, LayoutOptions
@@ -30,6 +30,12 @@ class Entry:
     place: str
     content: Hashable = None  # Equal for identical tables; None where there is no table.
     table: Table | None = None
+    fields: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # Of its first row.
+
+    def field(self, name: str) -> str:
+        if not (row := Row(self.fields, self.place)).has(fold(name)):
+            raise TablesumError(f"{self.place} has no field {name!r}. Name another for --by.")
+        return str(as_text(row.get(fold(name)), self.place, name))
 
 
 def read_summaries(source: SummarySource, reader: TableReader, expected: int = 0) -> list[Entry]:
@@ -90,7 +96,7 @@ def _entries(rows: list[Row], name: str, reader: TableReader) -> list[Entry]:
         contents = [None] * len(rows)  # The same in every row: a label of the file, not a table.
     tables = [] if documents else _tables(rows, name, reader, text_field)
     return [
-        Entry(row_id, row.summaries(fields), row.place, content, table)
+        Entry(row_id, row.summaries(fields), row.place, content, table, row.fields)
         for row, row_id, content, table in itertools.zip_longest(rows, ids, contents, tables)
     ]
 
@@ -127,7 +133,8 @@ def _is_long_form(rows: list[Row], layout: LayoutOptions, name: str) -> bool:
 
 def _table_entry(table: Table, has_id: bool) -> Entry:
     content = table.content() if any(record.cells for record in table.records) else None
-    return Entry(table.id if has_id else None, table.summaries, table.place, content, table)
+    fields = next(iter(table.original.rows), {})
+    return Entry(table.id if has_id else None, table.summaries, table.place, content, table, fields)
 
 
 def pair(predictions: list[Entry], references: list[Entry], names: str) -> dict[int, str]:

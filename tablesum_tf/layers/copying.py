@@ -224,3 +224,33 @@ class CopyEmbedding(keras.layers.Layer):
         """`(batch, steps, units)` for `words`, `(batch, steps)`; 0 for one not in `ids`."""
         same = tf.cast(tf.equal(words[..., None], ids[:, None]), embedded.dtype)
         return tf.matmul(same, embedded) / tf.maximum(tf.reduce_sum(same, -1, keepdims=True), 1)
+
+
+@serializable
+class Checklist(keras.layers.Layer):
+    """Tells a decoder what it has copied and what is left (after Kiddon et al., 2016).
+
+    Call arguments:
+        offered: `(batch, records, columns)`, 1 at each cell that can be copied.
+        stated: The same, 1 at those that have been.
+        hits: The same, 1 at those that offer the last word.
+
+    Returns:
+        `(batch, records, key_units)` to add to the keys, `W [stated_r; hits_r; hits_{r-1}]`; and
+        `(batch, units)` for the decoder, `U [min(n, 1); log(1 + n)]`, where n counts each column's
+        cells that are left. The record before lets attention go on through a run of words.
+    """
+
+    def __init__(self, key_units: int, units: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.key_units, self.units = key_units, units
+
+    def build(self, offered_shape: Sequence[int]) -> None:
+        self.w = self.add_weight((3 * offered_shape[-1], self.key_units), name="W")
+        self.u = self.add_weight((2 * offered_shape[-1], self.units), name="U")
+
+    def call(self, offered: tf.Tensor, stated: tf.Tensor, hits: tf.Tensor) -> Any:
+        before = tf.pad(hits[:, :-1], [(0, 0), (1, 0), (0, 0)])
+        left = tf.reduce_sum(offered - stated, axis=1)
+        counts = tf.concat([tf.minimum(left, 1), tf.math.log(1 + left)], axis=-1)
+        return product(tf.concat([stated, hits, before], axis=-1), self.w), product(counts, self.u)

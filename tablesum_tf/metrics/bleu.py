@@ -5,26 +5,62 @@ of the prediction and of its closest reference. A score follows from the sum of 
 """
 
 import collections
+import itertools
 import re
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 from sacrebleu.metrics.bleu import BLEU
-from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
+from unidecode import unidecode
+
+from tablesum_tf.errors import TablesumError
 
 Counts = NDArray[np.float64]
 Ngram = tuple[str, ...]
 _ORDERS = range(1, 5)
 _INTEGER = re.compile(r"-?[0-9]{1,18}")
-_TOKENIZER = Tokenizer13a()
+WEBNLG = "webnlg"
 
 
-def bleu_counts(predictions: Sequence[str], references: Sequence[Sequence[str]]) -> Counts:
-    scorer = BLEU(effective_order=True)  # Changes only the sentence's own score, which goes unused.
+def tokenized(texts: Sequence[str], tokenizer: str) -> list[str]:
+    """With a space between tokens. `webnlg` is the recipe of that challenge of 2017."""
+    if tokenizer == WEBNLG:
+        return [
+            " ".join(" ".join(re.split(r"(\W)", unidecode(text).lower())).split()) for text in texts
+        ]
+    if tokenizer not in BLEU.TOKENIZERS:
+        names = ", ".join([*BLEU.TOKENIZERS, WEBNLG])
+        raise TablesumError(f"Unknown --tokenizer {tokenizer!r}. Use one of {names}.")
+    try:
+        split = BLEU(tokenize=tokenizer).tokenizer
+    except (ImportError, OSError, RuntimeError) as error:
+        raise TablesumError(
+            f"--tokenizer={tokenizer} is not ready: {_one_line(str(error))}"
+        ) from error
+    return [split(_one_line(text)) for text in texts]
+
+
+def _split(
+    predictions: Sequence[str], references: Sequence[Sequence[str]], tokenizer: str
+) -> tuple[list[str], list[list[str]]]:
+    """WebNLG takes three references; one that is missing is empty, and counts for the length."""
+    if tokenizer == WEBNLG:
+        references = [[*texts, "", ""][:3] for texts in references]
+    every = iter(tokenized([*predictions, *itertools.chain(*references)], tokenizer))
+    return [next(every) for _ in predictions], [
+        [next(every) for _ in texts] for texts in references
+    ]
+
+
+def bleu_counts(
+    predictions: Sequence[str], references: Sequence[Sequence[str]], tokenizer: str = "13a"
+) -> Counts:
+    # The effective order changes only the sentence's own score, which goes unused.
+    scorer = BLEU(tokenize="none", effective_order=True)
     rows = []
-    for prediction, texts in zip(predictions, references, strict=True):
-        score = scorer.sentence_score(_one_line(prediction), [_one_line(text) for text in texts])
+    for prediction, texts in zip(*_split(predictions, references, tokenizer), strict=True):
+        score = scorer.sentence_score(prediction, texts)
         rows.append([*score.counts, *score.totals, score.sys_len, score.ref_len])
     return np.array(rows, np.float64)
 
@@ -40,7 +76,10 @@ def corpus_bleu(predictions: Sequence[str], references: Sequence[Sequence[str]])
 
 
 def cbleu_counts(
-    predictions: Sequence[str], references: Sequence[Sequence[str]], tolerance: int = 5
+    predictions: Sequence[str],
+    references: Sequence[Sequence[str]],
+    tolerance: int = 5,
+    tokenizer: str = "13a",
 ) -> Counts:
     """BLEU's counts, where two whole numbers match if they differ by at most `tolerance`.
 
@@ -48,9 +87,11 @@ def cbleu_counts(
     prediction's n-grams with the references'. Each distinct reference n-gram is on offer as often
     as any one reference has it. No order enters, and at tolerance 0 this is BLEU's clipping.
     """
-    counts = bleu_counts(predictions, references)
-    for row, prediction, texts in zip(counts, predictions, references, strict=True):
-        words, *others = (_TOKENIZER(_one_line(text)).split() for text in (prediction, *texts))
+    counts = bleu_counts(predictions, references, tokenizer)
+    for row, prediction, texts in zip(
+        counts, *_split(predictions, references, tokenizer), strict=True
+    ):
+        words, *others = (text.split() for text in (prediction, *texts))
         for order in _ORDERS:
             offered: collections.Counter[Ngram] = collections.Counter()
             for other in others:

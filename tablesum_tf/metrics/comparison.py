@@ -20,6 +20,7 @@ def compare(
     metrics: Sequence[str] | None,
     lowercase: bool,
     unicode: bool,
+    tokenizer: str = "13a",
 ) -> dict[str, Any]:
     """`systems` has the texts to score, then those of any baseline. See `tablesum_tf.score`."""
     names = metric_names(metrics)
@@ -31,7 +32,9 @@ def compare(
     result: dict[str, Any] = {}
     intervals, comparisons = {}, {}
     for name in names:
-        (value, samples), *others = (_measure(name, each, truths, unicode) for each in texts)
+        (value, samples), *others = (
+            _measure(name, each, truths, unicode, tokenizer) for each in texts
+        )
         result[name], intervals[name] = value, interval(samples)
         for other_value, other_samples in others:
             comparisons[name] = {
@@ -80,7 +83,7 @@ def _without_blind_rouge(names: list[str], truths: list[list[str]], asked: bool)
 
 
 def _measure(
-    name: str, texts: list[str], truths: list[list[str]], unicode: bool
+    name: str, texts: list[str], truths: list[list[str]], unicode: bool, tokenizer: str
 ) -> tuple[float, Floats]:
     """The score and its bootstrap samples. Imports are late because nltk takes a second."""
     from_total: Callable[[Floats], float]
@@ -92,9 +95,12 @@ def _measure(
         from tablesum_tf.metrics import bleu
 
         if name == "bleu":
-            rows, from_total = bleu.bleu_counts(texts, truths), bleu.bleu_score
+            rows, from_total = bleu.bleu_counts(texts, truths, tokenizer), bleu.bleu_score
         else:
-            rows, from_total = bleu.cbleu_counts(texts, truths), bleu.cbleu_score
+            rows, from_total = (
+                bleu.cbleu_counts(texts, truths, tokenizer=tokenizer),
+                bleu.cbleu_score,
+            )
     return from_total(rows.sum(axis=0)), resampled_scores(rows, from_total)
 
 

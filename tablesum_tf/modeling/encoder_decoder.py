@@ -19,7 +19,7 @@ from tablesum_tf.layers.gates import DynamicSelectiveGate, StaticSelectiveGate
 from tablesum_tf.layers.scan import scan, scan_recomputing
 from tablesum_tf.modeling.network import Network, Tensors
 from tablesum_tf.options import NetworkOptions
-from tablesum_tf.text.vocabulary import PAD, START
+from tablesum_tf.text.vocabulary import END, PAD, START
 
 
 class EncoderDecoder(Network):
@@ -71,6 +71,10 @@ class EncoderDecoder(Network):
     def readout(self, memory: Tensors, states: Tensors, training: bool = False) -> Generated:
         """Gives the distribution of the next word for `states`, each `(batch, steps, ...)`."""
         raise NotImplementedError
+
+    def penalty(self, memory: Tensors) -> tf.Tensor | None:
+        """`(batch,)`, for training to add to each summary's loss."""
+        return None
 
     def remember(
         self, items: tf.Tensor, mask: tf.Tensor, whole: tf.Tensor, hidden: tf.Tensor, training: bool
@@ -128,6 +132,8 @@ class EncoderDecoder(Network):
             shared = self.gate.shared(memory["whole"], arguments["state"])
             new["openness"] = tf.sigmoid(before["openness"] * memory["gate_items"] + shared)
             keys *= tf.expand_dims(new["openness"], -1)
+        if "key_bias" in memory:
+            keys += memory["key_bias"]
         if self.options.coverage_input:
             keys += tf.expand_dims(before["coverage"], -1) * self.coverage_keys(tf.ones((1, 1)))
         log_attention = self.attention(keys, **arguments)  # Eq. 5 and 6
@@ -161,6 +167,8 @@ class EncoderDecoder(Network):
             log_probs = self.readout(memory, states, training).log_prob(batch["targets"])
         coverage = coverage_loss(tf.exp(states["log_attention"]))
         padding = batch["targets"] == PAD
+        if training and (penalty := self.penalty(memory)) is not None:
+            log_probs -= tf.where(batch["targets"] == END, penalty[:, None], 0.0)
         return tf.where(padding, 0.0, -log_probs), tf.where(padding, 0.0, coverage)
 
     def search(self, inputs: Tensors, options: Any) -> Hypothesis:
@@ -170,7 +178,11 @@ class EncoderDecoder(Network):
             embedded = self.embed(memory, tf.expand_dims(words, 1))
             state = self.step(memory, state, {k: tf.squeeze(x, 1) for k, x in embedded.items()})
             next_word = self.readout(memory, {k: tf.expand_dims(x, 1) for k, x in state.items()})
-            return tf.squeeze(next_word.log_probs(), 1), state
+            log_probs = tf.squeeze(next_word.log_probs(), 1)
+            if "omitted" in state:
+                is_end = tf.cast(tf.range(tf.shape(log_probs)[1]) == END, tf.float32)
+                log_probs -= options.omission_penalty * state["omitted"][:, None] * is_end
+            return log_probs, state
 
         memory, state = self.encode(inputs)
         if "word_classes" in inputs:

@@ -14,6 +14,8 @@ from tablesum_tf.modeling.dataset import Dataset
 from tablesum_tf.modeling.folder import StoredModel
 from tablesum_tf.modeling.summarizer import Summarizer
 from tablesum_tf.options import FileOptions, LayoutOptions
+from tablesum_tf.tables.checking.profile import most_repeated
+from tablesum_tf.tables.computing.figures import wording
 from tablesum_tf.tables.computing.learning import learn_formulas, with_computed
 from tablesum_tf.tables.fitting import fit_preprocessor, thermometer_knots
 from tablesum_tf.tables.nearest import NearestSummarizer
@@ -21,13 +23,17 @@ from tablesum_tf.tables.preprocessor import TablePreprocessor, read_for
 from tablesum_tf.tables.schema import editing
 from tablesum_tf.tables.schema.editing import SchemaFile
 from tablesum_tf.tables.schema.evidence import find_mixed
+from tablesum_tf.tables.schema.formulas import is_words
 from tablesum_tf.tables.schema.inference import infer_schema
 from tablesum_tf.tables.schema.normalizer import RawTables
 from tablesum_tf.tables.schema.schema import Schema
+from tablesum_tf.tables.support import figures
 from tablesum_tf.text.tokens import tokenize
 
 EDITABLE_SCHEMA = "editable-schema.json"
 _MAX_FOR_THE_REPORT = 25_000  # Tables that the closing report's lookup searches.
+_LOOP, _MAX_LOOPS = 6, 0.4  # Tokens, and the share of texts that may repeat so many.
+_SERIES, _OMISSION_PENALTY = 8, 4.0
 _MIN_STEPS, _MAX_STEPS, _USUAL_MINUTES = 600, 12_000, 3
 
 
@@ -121,10 +127,26 @@ class TableDataset(Dataset):
         else:
             suggested |= {"overview_size": 128, "ordinal_steps": 48}
         suggested |= {"batch_size": 32 if count < 10_000 else 64, "readout_size": 128}
-        return suggested | {
-            "dropout": 0.3 if count < 1000 else 0.1,
-            "least_count": 1 + count // 4000,
-        }
+        suggested |= {"dropout": 0.3 if count < 1000 else 0.1, "least_count": 1 + count // 4000}
+        return suggested | (self._for_free_text() if count >= 1000 else {})
+
+    def _for_free_text(self) -> dict[str, Any]:
+        """Where records vary and hardly two texts are worded alike, a decoder loses its place."""
+        some, schema = sample(self.training, 1000), self.schema
+        texts = [wording(schema, table) for table in some]
+        distinct = {tuple(word for word in words if word.isalpha()) for words in texts}
+        has_words = any(is_words(each.formula) for each in schema.attributes)
+        if (schema.wide and not has_words) or 2 * len(distinct) < len(texts):
+            return {}
+        repeats = sum(most_repeated(tokenize(t.summaries[0]), _LOOP)[1] > 1 for t in some)
+        blocked = _LOOP if repeats < _MAX_LOOPS * len(some) else 0
+        free = {"checklist": True, "dropout": 0.25, "cell_dropout": 0.3, "max_thresholds": 0}
+        # Texts that give few of a series' cells give those at its start, or those singled out.
+        lengths = [len(table.records) for table in some]
+        figures_given = sum(len(figures(table.summaries[0])) for table in some)
+        is_selective = max(lengths) > 3 * _SERIES and 2 * figures_given < sum(lengths)
+        free |= {"max_series": _SERIES * is_selective, "omission_penalty": _OMISSION_PENALTY}
+        return free | {"block_ngrams": blocked, "batch_size": 32}
 
     def suggest_budget(
         self, name: str, settings: Mapping[str, Any], minutes: float | None

@@ -14,13 +14,14 @@ from tablesum_tf.options import FileOptions, TableOptions
 from tablesum_tf.tables.checking.profile import Profile, learn_profile
 from tablesum_tf.tables.computing.learning import learn_formulas, with_computed
 from tablesum_tf.tables.copying.format_learning import learn_formats
-from tablesum_tf.tables.copying.formats import Formats, NumberFormat, Slot
+from tablesum_tf.tables.copying.formats import Formats, NumberFormat, Slot, TextFormat
 from tablesum_tf.tables.copying.matching import tokenize_with_copies
 from tablesum_tf.tables.copying.threshold_learning import MAX_TABLES, learn_thresholds
 from tablesum_tf.tables.copying.thresholds import Threshold
 from tablesum_tf.tables.preprocessor import LARGEST, TablePreprocessor
 from tablesum_tf.tables.schema.attributes import Number, Percent
 from tablesum_tf.tables.schema.evidence import find_mixed
+from tablesum_tf.tables.schema.formulas import is_words
 from tablesum_tf.tables.schema.inference import infer_schema
 from tablesum_tf.tables.schema.normalizer import RawTables
 from tablesum_tf.tables.schema.schema import Schema
@@ -51,7 +52,9 @@ def fit_preprocessor(
     phrases = learn_phrases(texts, options.phrase_merges)
     vocabulary = Vocabulary.build(texts, options.vocabulary_size, phrases, options.least_count)
     vocabulary = base.vocabulary.grown(vocabulary) if base else vocabulary
-    profile = learn_profile(schema, tables, formats, base.profile if base else Profile())
+    profile = learn_profile(
+        schema, tables, formats, base.profile if base else Profile(), options.checklist
+    )
     return TablePreprocessor(schema, settings, vocabulary, slots, thresholds, profile)
 
 
@@ -62,11 +65,32 @@ def learn_copying(
     slots = learn_formats(schema, tables, options.copy_reach) if options.copy_cells else []
     if not options.copy_numbers:
         slots = [s for s in slots if not isinstance(schema.attributes[s.attribute], Number)]
+    if options.copy_cells:
+        slots = _with_words(schema, tables, slots, options.checklist)
     if not options.max_thresholds:
         return slots, []
     formats = Formats(slots)
     records, texts = [each.typed for each in tables], [_template(formats, each) for each in tables]
     return slots, learn_thresholds(schema, records, texts, options.max_thresholds)
+
+
+def _with_words(
+    schema: Schema, tables: Sequence[Table], slots: list[Slot], is_free: bool
+) -> list[Slot]:
+    """A cell whose words are records needs no slots for its parts. In free text, a word such as
+    "of" need not be a copy just because a cell has it."""
+    lists = [at for at in schema.formulas if is_words(schema.attributes[at].formula)]
+    values = (v for at in lists for table in tables[:50] for v in schema.formulas[at](table.typed))
+    covered = {index for value in values for _, index in value.cells}
+    kept = []
+    for index, each in slots:
+        is_part = isinstance(each, TextFormat) and each.split == " " and each.case != "initial"
+        if not (is_part and index in covered):
+            is_word = is_part and is_free
+            kept.append(Slot(index, dataclasses.replace(each, is_word=True) if is_word else each))
+    return kept + [
+        Slot(at, TextFormat(case, is_word=True)) for at in lists for case in ("", "lower")
+    ]
 
 
 def _template(formats: Formats, table: Table) -> list[str]:

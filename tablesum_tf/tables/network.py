@@ -1,12 +1,20 @@
 """The mixed hierarchical attention model (Jain et al., Eq. 2-13), with our options."""
 
 import keras
+import numpy as np
 import tensorflow as tf
 from keras.layers import Dropout, Embedding, LayerNormalization
 
 from tablesum_tf.layers.attention import GatedRecordAttention, StaticAttributeAttention
 from tablesum_tf.layers.base import Dense
-from tablesum_tf.layers.copying import CellPointer, CopyAttention, CopyEmbedding, Generated
+from tablesum_tf.layers.copying import (
+    CellPointer,
+    Checklist,
+    CopyAttention,
+    CopyEmbedding,
+    Generated,
+    sum_by_id,
+)
 from tablesum_tf.layers.embeddings import (
     AttributeEmbedding,
     TableOverview,
@@ -14,7 +22,7 @@ from tablesum_tf.layers.embeddings import (
     initializer,
 )
 from tablesum_tf.layers.gates import StaticRecordGate
-from tablesum_tf.layers.recurrent import GRUDecoderStep, RecordEncoder
+from tablesum_tf.layers.recurrent import BiLSTM, GRUDecoderStep, LSTMDecoderStep, RecordEncoder
 from tablesum_tf.modeling.encoder_decoder import EncoderDecoder
 from tablesum_tf.modeling.network import Tensors
 from tablesum_tf.options import TableOptions
@@ -29,6 +37,7 @@ class TableNetwork(EncoderDecoder):
 
     options: TableOptions
     transitions = TRANSITIONS
+    carried = (*EncoderDecoder.carried, "cell", "stated", "omitted")
 
     def __init__(self, preprocessor: TablePreprocessor) -> None:
         super().__init__(preprocessor.options, name="table_network")
@@ -36,6 +45,18 @@ class TableNetwork(EncoderDecoder):
         self.has_thermometer = bool(self.options.ordinal_steps and preprocessor.numeric)
         self.has_thresholds = bool(preprocessor.thresholds)
         self.embeds_copies = self.options.copy_cells and bool(preprocessor.slots)
+        self.has_checklist = self.options.checklist and self.embeds_copies
+        # The checklist has a column for each attribute, and another for its fragments.
+        kinds = [(slot.attribute, slot.format.is_fragment) for slot in preprocessor.formats.slots]
+        columns = list(dict.fromkeys(kinds))
+        due = {
+            (index, False)
+            for (_, index), usual in preprocessor.profile.cells.items()
+            if usual.is_stated
+        }
+        self._column_of_slot = np.array(list(map(columns.index, kinds)), np.int32)
+        self._is_due = np.array([column in due for column in columns], np.float32)
+        self.inputs_size = (4 if self.options.lstm else 3) * self.options.hidden_size
         self._add_encoder_layers()
         self._add_decoder_layers()
 
@@ -54,18 +75,19 @@ class TableNetwork(EncoderDecoder):
             if options.typed_records:
                 self.record_norm = LayerNormalization(name="record_norm")
         self.record_dropout = Dropout(options.dropout, name="record_dropout")
-        self.record_encoder = RecordEncoder(options.encoder_size, name="record_encoder")
+        encoder = BiLSTM if options.lstm else RecordEncoder
+        self.record_encoder = encoder(options.encoder_size, name="record_encoder")
         self.record_gate = StaticRecordGate(options.attention_size, name="record_gate")
-        if options.encoder_size != options.hidden_size:
+        if options.encoder_size != options.hidden_size or options.lstm:
             self.bridge = Dense(options.hidden_size, "tanh", name="bridge")
         if options.overview_size:
             self.overview = TableOverview(options.overview_size, name="overview")
             self.overview_dropout = Dropout(options.dropout, name="overview_dropout")
-            self.overview_input = Dense(3 * options.hidden_size, name="overview_input")
+            self.overview_input = Dense(self.inputs_size, name="overview_input")
         if options.cell_dropout:
             self.cell_dropout = Dropout(options.cell_dropout, name="cell_dropout")
         if self.has_thresholds:
-            outputs = 3 * options.hidden_size + options.readout_size
+            outputs = self.inputs_size + options.readout_size
             self.sides = Dense(outputs, use_bias=False, name="sides")
 
     def _add_decoder_layers(self) -> None:
@@ -74,11 +96,14 @@ class TableNetwork(EncoderDecoder):
             words, options.embedding_size, "glorot_uniform", name="words"
         )
         self.word_dropout = Dropout(options.word_dropout, name="word_dropout")
-        self.word_input = Dense(3 * options.hidden_size, name="word_input")
+        self.word_input = Dense(self.inputs_size, name="word_input")
         if options.word_in_query:
             self.word_query = Dense(options.attention_size, name="word_query")
         self.add_reading_layers(options.attention_size, GatedRecordAttention, "record_attention")
-        self.decoder = GRUDecoderStep(options.hidden_size, name="decoder")
+        decoder = LSTMDecoderStep if options.lstm else GRUDecoderStep
+        self.decoder = decoder(options.hidden_size, name="decoder")
+        if self.has_checklist:
+            self.checklist = Checklist(options.attention_size, self.inputs_size, name="checklist")
         if options.readout_size:
             self.hidden = Dense(options.readout_size, name="readout")
         self.output_dropout = Dropout(options.dropout, name="output_dropout")
@@ -95,14 +120,15 @@ class TableNetwork(EncoderDecoder):
 
     def encode(self, inputs: Tensors, training: bool = False) -> tuple[Tensors, Tensors]:
         real = inputs["types"] > 0
-        records, attribute_weights = self._embed_records(inputs, training)
+        embedded, attribute_weights = self._embed_records(inputs, training)
         records, last = self.record_encoder(
-            self.record_dropout(records, training=training),
+            self.record_dropout(embedded, training=training),
             tf.math.count_nonzero(real, axis=1, dtype=tf.int32),
         )
-        same_size = self.options.encoder_size == self.options.hidden_size
-        hidden = last if same_size else self.bridge(last)
+        records = tf.concat([records, embedded], axis=-1) if self.options.lstm else records
+        hidden = self.bridge(last) if hasattr(self, "bridge") else last
         memory, state = self.remember(records, real, last, hidden, training)
+        state |= {"cell": tf.zeros_like(hidden)} if self.options.lstm else {}
         memory["log_gates"] = self.record_gate(records, mask=real)
         if attribute_weights is not None:
             memory["attribute_weights"] = attribute_weights
@@ -116,7 +142,31 @@ class TableNetwork(EncoderDecoder):
         if self.preprocessor.slots:
             memory["copy_cells"] = inputs["copy_cells"]
             memory["copy_ids"] = tf.reshape(inputs["copy_ids"], (tf.shape(real)[0], -1))
+        if self.has_checklist:
+            is_real = tf.cast(memory["copy_ids"] != PAD, tf.float32)
+            memory["offered"] = self._by_cell(memory, is_real[:, None])[:, 0]
+            state |= {
+                "stated": tf.zeros_like(memory["offered"]),
+                "omitted": tf.zeros_like(last[:, 0]),
+            }
         return memory, state
+
+    def _by_cell(self, memory: Tensors, flags: tf.Tensor) -> tf.Tensor:
+        """From `(batch, steps, copies)` to `(batch, steps, records, the checklist's columns)`."""
+        (batch, steps, _), records = tf.unstack(tf.shape(flags)), tf.shape(memory["items"])[1]
+        cells, flat, size = memory["copy_cells"], (batch * steps, -1), len(self._is_due)
+        ids = cells[..., 0] * size + tf.gather(self._column_of_slot, cells[..., 1])
+        ids = tf.reshape(tf.broadcast_to(ids[:, None], tf.shape(flags)), flat)
+        sums = sum_by_id(tf.reshape(flags, flat), ids, records * size)
+        return tf.reshape(tf.minimum(sums, 1), (batch, steps, records, size))
+
+    def penalty(self, memory: Tensors) -> tf.Tensor | None:
+        """Mei et al.'s Eq. 6: about so many gates should be open, and one of them fully."""
+        if not self.options.selected_records:
+            return None
+        gates = tf.exp(memory["log_gates"])
+        spread = tf.square(tf.reduce_sum(gates, axis=1) - self.options.selected_records)
+        return spread + 1 - tf.reduce_max(gates, axis=1)
 
     def _codes(self, inputs: Tensors, training: bool) -> list[tf.Tensor]:
         """`(batch, rows, bits)` for each attribute."""
@@ -150,6 +200,7 @@ class TableNetwork(EncoderDecoder):
         else:
             present = tf.cast(inputs["present"], tf.bool) if typed else None
             records, weights = self.attribute_attention(attributes, types, attributes_mask=present)
+            records *= self.options.attribute_scale
         return self.record_norm(records + types) if typed else records, weights
 
     def embed(self, memory: Tensors, words: tf.Tensor, training: bool = False) -> Tensors:
@@ -168,10 +219,20 @@ class TableNetwork(EncoderDecoder):
             embedded["input"] += memory["overview"][:, None]
         if self.options.word_in_query:
             embedded["query"] = self.word_query(embeddings)
+        if self.has_checklist:
+            same = (words[..., None] == memory["copy_ids"][:, None]) & (words[..., None] != PAD)
+            embedded["hits"] = self._by_cell(memory, tf.cast(same, tf.float32))
         return embedded
 
     def step(self, memory: Tensors, state: Tensors, embedded: Tensors) -> Tensors:
-        hidden = state["hidden"]
+        hidden, known, new = state["hidden"], embedded["input"], {}
+        if self.has_checklist:
+            new["stated"] = tf.maximum(state["stated"], embedded["hits"])
+            new["omitted"] = tf.reduce_sum(
+                (memory["offered"] - new["stated"]) * self._is_due, [1, 2]
+            )
+            keys, left = self.checklist(memory["offered"], new["stated"], embedded["hits"])
+            memory, known = {**memory, "key_bias": keys}, known + left
         read = self.attend(
             memory,
             state,
@@ -179,7 +240,11 @@ class TableNetwork(EncoderDecoder):
             state=hidden,
             query_bias=embedded.get("query"),
         )
-        return {**read, "hidden": self.decoder(read["context"], hidden, embedded["input"])}
+        if self.options.lstm:
+            new["hidden"], new["cell"] = self.decoder(read["context"], hidden, state["cell"], known)
+        else:
+            new["hidden"] = self.decoder(read["context"], hidden, known)
+        return read | new
 
     def readout(self, memory: Tensors, states: Tensors, training: bool = False) -> Generated:
         output = tf.concat([states["hidden"], states["context"]], axis=-1)

@@ -149,8 +149,20 @@ class TablePreprocessor(Preprocessor[Table]):
             )
         return table
 
+    def rows_read(self, table: Table) -> list[int]:
+        """The first `max_series` records of each type. Computed values tell of the others."""
+        if not (limit := self.options.max_series):
+            return list(range(len(table.typed)))
+        computed = set(map(self.schema.type_of, self.schema.formulas))
+        kinds = [record.type for record in table.typed]
+        return [
+            at
+            for at, k in enumerate(kinds)
+            if at < limit or kinds[at - limit] != k or k in computed
+        ]
+
     def encode(self, source: Table) -> Example:
-        records = source.typed
+        records = [source.typed[at] for at in self.rows_read(source)]
         rows = 1 if self.compact else len(records)
         codes = np.zeros((rows, self._starts[-1]), np.uint8)
         present = np.zeros((rows, len(self.widths)), np.uint8)
@@ -188,7 +200,11 @@ class TablePreprocessor(Preprocessor[Table]):
 
     def _offer(self, slot: int, text: str) -> tuple[Token, ...]:
         spelled = (cell_format(text) for cell_format in self.formats_of(slot))
-        return tuple(Token(each, copied=self.options.copy_cells) for each in spelled if each)
+        return tuple(Token(each, copied=not self.offers_words(slot)) for each in spelled if each)
+
+    def offers_words(self, slot: int) -> bool:
+        """Whether its texts have the ids of the vocabulary's words."""
+        return not self.options.copy_cells or self.formats.slots[slot].format.is_word
 
     def formats_of(self, slot: int) -> list[Format]:
         """With none learned, a whole number offers its neighbours, and a decimal its spellings."""

@@ -6,7 +6,7 @@ from tablesum_tf.data import Table
 from tablesum_tf.modeling.preprocessor import Evidence, Summary, Trace
 from tablesum_tf.tables.checking.checks import Checker
 from tablesum_tf.tables.schema.attributes import list_choices
-from tablesum_tf.tables.schema.formulas import CellIndex, only
+from tablesum_tf.tables.schema.formulas import CellIndex
 from tablesum_tf.tables.schema.numbers import plain
 from tablesum_tf.tables.schema.schema import Schema
 from tablesum_tf.text.tokens import locate
@@ -34,8 +34,8 @@ def _entry(schema: Schema, table: Table, cell: CellIndex) -> dict[str, Any]:
 
 
 def _inputs(schema: Schema, table: Table, cell: CellIndex) -> list[CellIndex]:
-    formula = schema.formulas.get(cell[1])
-    return sorted(only(formula(table.typed)).cells) if formula else []
+    values = formula(table.typed) if (formula := schema.formulas.get(cell[1])) else []
+    return sorted({each for value in values for each in value.cells})
 
 
 def evidence(checker: Checker, summary: Summary[Table], trace: Trace) -> list[Evidence]:

@@ -49,6 +49,23 @@ class TableSummarizer(NeuralSummarizer[Table]):
             for summary, each in zip(summaries, gaps, strict=True)
         ]
 
+    def traces(self, summaries: Sequence[Summary[Table]]) -> list[Trace | None]:
+        """With a position for every record, also for those that the network did not read."""
+        found = super().traces(summaries)
+        for at, (each, trace) in enumerate(zip(summaries, found, strict=True)):
+            if trace and len(rows := self.preprocessor.rows_read(each.source)) < len(
+                each.source.typed
+            ):
+                spread = np.float32(np.equal.outer(rows, range(len(each.source.typed))))
+                found[at] = dataclasses.replace(
+                    trace,
+                    attention=trace.attention @ spread,
+                    gates={name: gate @ spread for name, gate in trace.gates.items()},
+                    origins=[origin and (rows[origin[0]], origin[1]) for origin in trace.origins],
+                    attributes=None if trace.attributes is None else spread.T @ trace.attributes,
+                )
+        return found
+
     def _drafts(self, sources: Sequence[Table]) -> list[Summary[Table]]:
         return self.traced(self.generate(sources))
 

@@ -12,7 +12,7 @@ from tablesum_tf.tables.checking import profile as profiles
 from tablesum_tf.tables.checking.profile import Profile
 from tablesum_tf.tables.copying.formats import Formats
 from tablesum_tf.tables.copying.thresholds import Threshold, measured_values
-from tablesum_tf.tables.schema.attributes import Attribute, Category, Number
+from tablesum_tf.tables.schema.attributes import Attribute, Category, Number, Text
 from tablesum_tf.tables.schema.formulas import CellIndex
 from tablesum_tf.tables.schema.numbers import plain
 from tablesum_tf.tables.schema.schema import Schema
@@ -52,11 +52,7 @@ class Checker:
                     self.schema.attributes[index],
                     self.profile.cells.get((record.type, index)),
                 )
-                if (
-                    text
-                    and isinstance(attribute, Category)
-                    and fold(text) not in attribute.spellings
-                ):
+                if text and _is_unseen(attribute, text, usual):
                     message = f"is {text!r:.60}, which training never had"
                     yield self.about("unseen_value", table, (at, index), message)
                 if text and usual and (cause := _out_of_range(attribute, text, usual)):
@@ -121,6 +117,12 @@ class Checker:
             )
             found[at] = next(iter(allowed), None)
         return found
+
+
+def _is_unseen(attribute: Attribute, text: str, usual: profiles.Usual | None) -> bool:
+    if isinstance(attribute, Text):
+        return bool(usual and usual.is_known) and not profiles.has_known_words(attribute, text)
+    return isinstance(attribute, Category) and fold(text) not in attribute.spellings
 
 
 def _out_of_range(attribute: Attribute, text: str, usual: profiles.Usual) -> str:

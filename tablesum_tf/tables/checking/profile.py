@@ -13,7 +13,7 @@ from tablesum_tf.data import Table, TypedRecord, fold, sample
 from tablesum_tf.errors import log
 from tablesum_tf.tables.copying.formats import Formats
 from tablesum_tf.tables.copying.matching import Finder
-from tablesum_tf.tables.schema.attributes import Attribute, Measured, list_choices
+from tablesum_tf.tables.schema.attributes import Attribute, Measured, Text, list_choices, words_of
 from tablesum_tf.tables.schema.formulas import CellIndex
 from tablesum_tf.tables.schema.normalizer import NO_VALUE
 from tablesum_tf.tables.schema.schema import Schema
@@ -21,6 +21,7 @@ from tablesum_tf.tables.support import Support, figure_positions
 from tablesum_tf.text.tokens import Token, tokenize
 
 _MAX_TEXTS, _MIN_TEXTS, _NEARLY_ALWAYS, _CONSTANT_SHARE = 1000, 3, 0.97, 0.8
+_USUALLY = 0.8
 _ALSO_NAMES = {"na", "nan", "nat", "none"}  # In a column of words, unless spelled as pandas does.
 
 
@@ -31,6 +32,7 @@ class Usual(NamedTuple):
         is_filled: It was blank too rarely for a model to learn what a blank means.
         is_stated: The texts nearly always give it.
         signs: Those of -1, 0 and 1 that its numbers had.
+        is_known: The model reads it for its meaning, and nearly always knew all its words.
     """
 
     is_filled: bool
@@ -38,6 +40,7 @@ class Usual(NamedTuple):
     low: float = 0.0
     high: float = 0.0
     signs: Sequence[int] = ()
+    is_known: bool = False
 
 
 @dataclasses.dataclass(frozen=True)
@@ -87,17 +90,22 @@ def is_blank(attribute: Attribute, record: TypedRecord, index: int) -> bool:
     return is_marker and folded not in getattr(attribute, "spellings", ())
 
 
+def has_known_words(attribute: Text, text: str) -> bool:
+    return set(words_of(text)).issubset(attribute.words)
+
+
 def stated_cells(table: Table, formats: Formats, text: str) -> set[CellIndex]:
     finder = Finder(text)
     offers = (offer for offer in formats.offers(table.typed) if any(finder.spans(offer.text)))
+    offers = (offer for offer in offers if not formats.slots[offer.slot].format.is_fragment)
     return {(offer.record, formats.slots[offer.slot].attribute) for offer in offers}
 
 
-def most_repeated(tokens: Sequence[Token]) -> tuple[str, int]:
-    """The commonest three tokens in a row, and their count."""
+def most_repeated(tokens: Sequence[Token], size: int = 3) -> tuple[str, int]:
+    """The commonest `size` tokens in a row, and their count."""
     words = [token.text.lower() for token in tokens]
-    counts = collections.Counter(zip(words, words[1:], words[2:], strict=False))
-    return next(((" ".join(three), count) for three, count in counts.most_common(1)), ("", 0))
+    counts = collections.Counter(zip(*(words[at:] for at in range(size)), strict=False))
+    return next(((" ".join(run), count) for run, count in counts.most_common(1)), ("", 0))
 
 
 def doubled_words(tokens: Sequence[Token]) -> list[str]:
@@ -110,9 +118,9 @@ def token_before(tokens: Sequence[Token], at: int) -> str:
 
 
 def learn_profile(
-    schema: Schema, tables: Sequence[Table], formats: Formats, base: Profile
+    schema: Schema, tables: Sequence[Table], formats: Formats, base: Profile, is_free: bool
 ) -> Profile:
-    """Numbers that `base` has seen stay within range."""
+    """Numbers that `base` has seen stay in range. Free text often puts a cell in other words."""
     records = collections.Counter(record.type for table in tables for record in table.typed)
     texts: dict[tuple[int, int], collections.Counter[str]] = collections.defaultdict(
         collections.Counter
@@ -129,7 +137,9 @@ def learn_profile(
                 stated[record.type, index].append((at, index) in found)
     cells = dict(base.cells)
     for key, counts in sorted(texts.items()):
-        is_stated = len(stated[key]) >= _MIN_TEXTS and np.mean(stated[key]) >= _NEARLY_ALWAYS
+        is_stated = len(stated[key]) >= _MIN_TEXTS and np.mean(stated[key]) >= (
+            _USUALLY if is_free else _NEARLY_ALWAYS
+        )
         usual = Usual(_is_nearly_all(counts.total(), records[key[0]]), bool(is_stated))
         if isinstance(attribute := schema.attributes[key[1]], Measured):
             earlier = base.cells.get(key)
@@ -139,6 +149,9 @@ def learn_profile(
             ]
             signs = {*np.sign(values).astype(int).tolist(), *(earlier.signs if earlier else ())}
             usual = usual._replace(low=min(values), high=max(values), signs=sorted(signs))
+        elif isinstance(attribute, Text) and not (attribute.formula or is_stated):
+            known = sum(n for text, n in counts.items() if has_known_words(attribute, text))
+            usual = usual._replace(is_known=known >= _NEARLY_ALWAYS * counts.total())
         cells[key] = usual
     having = collections.Counter(kind for table in tables for kind in {r.type for r in table.typed})
     tokens = [tokenize(table.summaries[0]) for table in some]

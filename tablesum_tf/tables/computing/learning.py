@@ -12,7 +12,7 @@ from tablesum_tf.tables.computing.terms import Terms
 from tablesum_tf.tables.schema.inference import with_formula
 from tablesum_tf.tables.schema.schema import Schema
 
-_MAX_TABLES, _MAX_LENGTH = 600, 1000
+_MAX_TABLES, _MAX_LENGTH, _MIN_FOR_WORDS = 600, 1000, 500
 
 
 def learn_formulas(schema: Schema, tables: Sequence[Table], limit: int) -> Schema:
@@ -24,6 +24,7 @@ def learn_formulas(schema: Schema, tables: Sequence[Table], limit: int) -> Schem
         found = find_arithmetic(terms, figures.by_place(texts))
         found += selection.find_extreme_columns(terms, texts)
         found += selection.find_singled_out(terms, texts)
+        found += selection.find_quoted(terms) if len(tables) >= _MIN_FOR_WORDS else []
     for formula in found[:limit]:
         is_new = fold(formula) not in (
             fold(each.formula or each.name) for each in schema.attributes

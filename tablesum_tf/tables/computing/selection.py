@@ -10,11 +10,13 @@ import numpy as np
 from tablesum_tf.tables.computing.figures import Figures, decimal_mark, is_held_out, numbers
 from tablesum_tf.tables.computing.terms import Term, Terms
 from tablesum_tf.tables.copying.matching import Finder
-from tablesum_tf.tables.schema.attributes import Date, Measured, Number
+from tablesum_tf.tables.schema.attributes import Category, Date, Measured, Number, Text
 from tablesum_tf.tables.schema.dates import date_fields
 from tablesum_tf.tables.schema.formulas import Value, only, reference
+from tablesum_tf.text.tokens import tokenize
 
 _MAX_WORDINGS, _MAX_GROUPS, _MIN_SAVED, _MAX_ERRORS = 3000, 300, 4, 0.2
+_MIN_WORDS, _MAX_WHOLE, _MIN_TAKEN = 3.5, 0.3, 0.2
 _MIN_PARTS, _MIN_LEAD, _MIN_Z = 3, 0.05, 3.0
 
 
@@ -125,3 +127,24 @@ def _lead(counts: dict[tuple[int, int], float], cells: Sequence[tuple[int, int]]
         return 0.0
     own = counts[cells[0]]
     return own - (sum(counts.values()) - own) / (len(counts) - 1)
+
+
+def find_quoted(terms: Terms) -> Iterator[str]:
+    """The cells, such as a title, from which the texts take words but seldom the whole."""
+    schema, several = terms.schema, {series.type for series in terms.series}
+    texts = [table.summaries[0].lower() for table in terms.tables]
+    written = [{token.text for token in tokenize(text)} for text in texts]
+    for kind, index in terms.common:
+        if not isinstance(schema.attributes[index], Text | Category) or index in schema.formulas:
+            continue
+        name = terms.name(kind, index)
+        columns = [
+            [v.text.lower() for v in f(t.typed)] for f in [schema.parse(name)] for t in terms.tables
+        ]
+        cells = [(row, column[0]) for row, column in enumerate(columns) if len(set(column)) == 1]
+        words = [(row, word) for row, cell in cells for word in cell.split()]
+        taken = sum((word in written[row]) - (word in written[row - 1]) for row, word in words)
+        is_long = len(words) >= _MIN_WORDS * len(cells) and 2 * len(cells) > len(texts)
+        is_whole = sum(cell in texts[row] for row, cell in cells) > _MAX_WHOLE * len(cells)
+        if is_long and not is_whole and taken >= _MIN_TAKEN * len(words):
+            yield f"words(first({name}))" if kind in several else f"words({name})"

@@ -35,6 +35,7 @@ class Series(NamedTuple):
 
 class Terms:
     """Attributes:
+    common: The types and attributes of the cells that many tables have.
     cells: Those that a table has one of.
     series: Those that it has several of.
     groups: Sets of `cells` that may be the parts of a whole. Runs of neighbours come first.
@@ -45,7 +46,7 @@ class Terms:
         self.schema, self.tables = schema, tables
         records = [record for table in tables for record in table.typed]
         counts = collections.Counter((r.type, index) for r in records for index in r.cells)
-        common = sorted(
+        self.common = common = sorted(
             key for key, count in counts.items() if count >= _COMMON_SHARE * len(tables)
         )
         repeats = collections.Counter(

@@ -20,6 +20,7 @@ from tablesum_tf.tables.copying.formats import (
 )
 from tablesum_tf.tables.copying.matching import Finder
 from tablesum_tf.tables.schema.attributes import Attribute, Date, Number, Range
+from tablesum_tf.tables.schema.formulas import is_words
 from tablesum_tf.tables.schema.schema import Schema
 
 _Cells = Sequence[tuple[int, str]]  # A column's texts, each with the number of its pair.
@@ -63,7 +64,8 @@ def learn_formats(schema: Schema, tables: Sequence[Table], reach: int = 0) -> li
     for number, (records, _) in enumerate(pairs):
         for record in records:
             for index, cell in record.cells.items():
-                columns[index, record.type].append((number, cell.text))
+                if not is_words(schema.attributes[index].formula):
+                    columns[index, record.type].append((number, cell.text))
     numbers = _WrittenNumbers([summary for _, summary in pairs])
     candidates = []
     for (index, _), every in sorted(columns.items()):  # Each record type may have its own formats.
@@ -178,7 +180,7 @@ def _proposals(
         yield from map(DateFormat, _DATE_PATTERNS)
     else:
         yield from map(TextFormat, ("", "capital", "lower", "title", "upper", "spaced"))
-        for split in "-" if isinstance(attribute, Range) else ",;/- ":
+        for split in "-" if isinstance(attribute, Range) else ",;/-( ":
             if separators := min(max(text.count(split) for _, text in cells), _MAX_WORDS):
                 parts = (0, -1, *range(1, separators + 1))
                 yield from (

@@ -27,11 +27,17 @@ _WIDE_ENOUGH = decimal.Context(prec=400)
 @dataclasses.dataclass(frozen=True)
 class Format:
     kind: ClassVar[str]
+    is_word = False
 
     @property
     def is_faithful(self) -> bool:
         """False if what it writes is not the cell's value."""
         return True
+
+    @property
+    def is_fragment(self) -> bool:
+        """True if a text that has this has not yet named the cell."""
+        return False
 
     def __call__(self, text: str) -> str:
         raise NotImplementedError
@@ -98,12 +104,21 @@ class NumberFormat(Format):
 
 @dataclasses.dataclass(frozen=True)
 class TextFormat(Format):
-    """The cell in a `case`, or with `split` only that `part` of it; -1 is the last."""
+    """The cell in a `case`, or with `split` only that `part` of it; -1 is the last.
+
+    If it `is_word`, it is the same token as that word in the vocabulary, so that a decoder may
+    copy it or generate it.
+    """
 
     kind = "text"
     case: str = ""
     split: str = ""
     part: int = 0
+    is_word: bool = False
+
+    @property
+    def is_fragment(self) -> bool:
+        return self.is_word or self.case == "initial" or (self.part != 0 and self.split != " ")
 
     def __call__(self, text: str) -> str:
         if self.split:
@@ -144,6 +159,8 @@ class Slot(NamedTuple):
 
     def to_json(self) -> dict[str, Any]:
         fields = {_STORED_NAMES.get(k, k): value for k, value in vars(self.format).items()}
+        if not self.format.is_word:  # So that the digests of stored formats hold.
+            fields.pop("is_word", None)
         return {"attribute": self.attribute, "kind": self.format.kind, **fields}
 
     @classmethod
@@ -170,14 +187,15 @@ def _write(cell_format: Format, text: str) -> str:
 
 
 class Formats:
-    """All of a model's slots."""
+    """All of a model's slots. It offers no single words."""
 
     def __init__(self, slots: Sequence[Slot] = ()) -> None:
         self.slots = list(slots)
         self.mark = next((s.format.mark for s in slots if isinstance(s.format, NumberFormat)), ".")
         self._by_attribute: dict[int, list[tuple[int, Format]]] = {}
         for number, slot in enumerate(slots):
-            self._by_attribute.setdefault(slot.attribute, []).append((number, slot.format))
+            if not slot.format.is_word:
+                self._by_attribute.setdefault(slot.attribute, []).append((number, slot.format))
 
     def offers(self, records: Sequence[TypedRecord]) -> Iterator[Offer]:
         for row, record in enumerate(records):

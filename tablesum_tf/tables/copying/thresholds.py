@@ -54,9 +54,8 @@ class Threshold(NamedTuple):
 
     def describe(self, schema: Schema) -> str:
         def name(operand: Operand) -> str:
-            return (
-                operand[0] if schema.wide else f"{operand[0]} {schema.attributes[operand[1]].name}"
-            )
+            label, column = operand[0], schema.attributes[operand[1]].name
+            return column if column.startswith(label) else f"{label} {column}"
 
         first, sign, second = self.signal
         left = f"{name(first)} {sign} {name(second)}" if sign else name(first)

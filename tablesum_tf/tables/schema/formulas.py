@@ -15,9 +15,11 @@ from typing import Any, NamedTuple
 
 from tablesum_tf.data import TypedRecord, fold
 from tablesum_tf.tables.schema.numbers import plain
+from tablesum_tf.text.tokens import tokenize
 
 CellIndex = tuple[int, int]  # A record's position, and an attribute's index.
-_MAX_LENGTH, _DECIMALS = 2000, 9  # So that 0.3 - 0.1 is 0.2.
+_MAX_LENGTH, _MAX_WORDS = 2000, 40
+_DECIMALS = 9  # So that 0.3 - 0.1 is 0.2.
 _QUOTED = re.compile(r""""[^"]*"|'[^']*'|\[((?:[^\]]|\]\])*)\]""")
 
 
@@ -93,6 +95,15 @@ def parse(text: str, lookup: Callable[[str, str], Formula]) -> Formula:
     return formula
 
 
+def results(text: str, values: Values) -> Values:
+    """Those of a formula that are not missing. Only `words` may give several."""
+    return [value for value in (values if is_words(text) else [only(values)]) if value.text]
+
+
+def is_words(text: str) -> bool:
+    return text.startswith("words(")
+
+
 def only(values: Values) -> Value:
     """A formula's result is missing unless it is one value."""
     return values[0] if len(values) == 1 else Value()
@@ -140,6 +151,13 @@ def _names(values: Values) -> Values:
     return [Value(text=value.name) for value in values]
 
 
+def _words(values: Values) -> Values:
+    words = (
+        (t.text, value) for value in values for t in tokenize(value.text) if t.text[-1].isalnum()
+    )
+    return [Value(text=word, cells=value.cells) for word, value in words][:_MAX_WORDS]
+
+
 _OPERATORS: dict[type, Callable[[Any, Any], float]] = {
     **{ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul},
     ast.Div: lambda a, b: a / b if b else math.nan,
@@ -152,6 +170,7 @@ _FUNCTIONS: dict[str, Callable[[Values], Values]] = {
     "count": lambda values: [_result(len(values), [])._replace(cells=_result(0, values).cells)],
     "abs": lambda values: [_result(abs(value.number), [value]) for value in values],
     "filled": lambda values: [value for value in values if value.text],
+    "words": _words,
     "first": lambda values: values[:1],
     "last": lambda values: values[-1:],
     "max": lambda values: _at_extreme(max, values, values),

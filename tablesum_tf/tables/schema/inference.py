@@ -23,7 +23,7 @@ from tablesum_tf.tables.schema.attributes import (
     words_of,
 )
 from tablesum_tf.tables.schema.evidence import written_kinds
-from tablesum_tf.tables.schema.formulas import only
+from tablesum_tf.tables.schema.formulas import is_words, results
 from tablesum_tf.tables.schema.normalizer import NO_VALUE, Normalizer, RawTables
 from tablesum_tf.tables.schema.numbers import plain, read_numeral, split_unit
 from tablesum_tf.tables.schema.schema import Schema
@@ -35,7 +35,8 @@ _MOMENT = re.compile(r"[0-9]{4}-[0-9]{2}(-[0-9]{2}( [0-9:]{5})?)?")
 _SPARE_BITS = 3  # Room for numbers eight times the largest in training.
 _LONE_KEY_SHARE = 0.01
 _MAX_DECIMALS = 4
-_FEW_CATEGORIES, _MAX_CATEGORIES, _MAX_RANGES, _MAX_WORDS = 12, 2000, 200, 200
+_FEW_CATEGORIES, _MAX_CATEGORIES, _MAX_RANGES, _MAX_WORDS = 12, 2000, 200, 300
+_MANY_CELLS, _MANY_CATEGORIES = 2000, 100
 _NEW_VALUE_SHARE = 0.05  # If more rows than this have a value of their own, a column is free text.
 _TYPED_SHARE = 0.8  # With this share of numbers or dates, the other cells are taken for mistakes.
 _ROWS_TO_SEE = 300
@@ -76,14 +77,16 @@ def infer_schema(raw: RawTables, chosen: Mapping[str, Choice] | None = None) -> 
 def with_formula(schema: Schema, name: str, formula: str, tables: Sequence[Table]) -> Schema:
     """Adds a computed attribute, of the kind of its values in `tables`. Raises ValueError."""
     compute = schema.parse(formula)
-    results = (only(compute(schema.compute(table.typed))) for table in tables)
-    if not (values := [value for value in results if value.text]):
+    found = (results(formula, compute(schema.compute(table.typed))) for table in tables)
+    if not (values := [value for each in found for value in each]):
         raise ValueError(f"the formula {formula!r:.200} gives no single value for any table")
     if fold(name) in map(fold, [*schema.types, *(each.name for each in schema.attributes)]):
         raise ValueError(f"{name!r} cannot be computed, as a column or record type has that name")
     texts = sorted({value.text for value in values})
     attribute: Attribute
-    if all(parse_number(text) is not None for text in texts):
+    if is_words(formula):
+        attribute = _draft(name, kinds.Text.kind, Cells(value.text for value in values))
+    elif all(parse_number(text) is not None for text in texts):
         attribute = Quantity(name, *_sizes([value.number for value in values]))
     elif all(_MOMENT.fullmatch(text) and dates.read_date(text) for text in texts):
         attribute = kinds.Date(name)
@@ -171,6 +174,9 @@ def _kind(name: str, all_cells: Cells, written_as: str | None) -> str:
         counts[fold(text)] += count
     lone = sum(count == 1 for count in counts.values())
     repeats = lone <= _NEW_VALUE_SHARE * counts.total() and len(counts) <= _MAX_CATEGORIES
+    # Among many names of several words, a new one is known by the words that it shares.
+    if len(counts) > _MANY_CATEGORIES and 2 * sum(" " in text for text in cells) > len(cells):
+        return kinds.Text.kind
     return kinds.Category.kind if repeats or len(counts) <= _FEW_CATEGORIES else kinds.Text.kind
 
 
@@ -212,7 +218,8 @@ def _draft(name: str, kind: str, cells: Cells) -> Attribute:
     if kind == kinds.Number.kind:
         return kinds.Number(name, 1)
     counts = Cells(word for text in cells.elements() for word in set(words_of(text)))
-    common = [word for word, count in counts.items() if count >= max(5, cells.total() // 100)]
+    min_count = 5 if cells.total() >= _MANY_CELLS else max(5, cells.total() // 100)
+    common = [word for word, count in counts.items() if count >= min_count]
     return kinds.Text(name, sorted(common, key=lambda word: (-counts[word], word))[:_MAX_WORDS])
 
 

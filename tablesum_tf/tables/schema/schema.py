@@ -105,9 +105,9 @@ class Schema:
         """`records`, and one for each computed value that they give."""
         found = [record for record in records if self.formulas.keys().isdisjoint(record.cells)]
         for index, formula in self.formulas.items() if records else ():
-            if text := formulas.only(formula(found)).text:
+            for value in formulas.results(self.attributes[index].formula, formula(found)):
                 with contextlib.suppress(ValueError):  # As for a word among numbers: it is missing.
-                    found.append(self.record(self.type_of(index), {index: text}))
+                    found.append(self.record(self.type_of(index), {index: value.text}))
         return sorted(found, key=lambda record: record.type)
 
     def type_of(self, index: int) -> int:
