@@ -9,7 +9,7 @@ MODELS ?=
 FLAGS ?=
 
 .PHONY: demo install install-benepar install-bllip test lint reproduce-weathergov reproduce-cnndm \
-	news reproduce-e2e benchmark docs
+	news reproduce-e2e reproduce-webnlg reproduce-chart2text benchmark docs
 
 demo: install
 	$(BIN)/tablesum summarize --input=examples/forecast.csv --heatmap=runs/demo/heatmap.png
@@ -61,6 +61,10 @@ news:
 
 reproduce-e2e: install
 	$(BIN)/python -m experiments.reproduce_e2e $(if $(MODELS),--models="$(MODELS)") $(FLAGS)
+
+reproduce-webnlg reproduce-chart2text: install
+	$(BIN)/python -m experiments.reproduce_open_tables --corpus=$(@:reproduce-%=%) \
+		$(if $(MODELS),--models="$(MODELS)") $(FLAGS)
 
 benchmark: install
 	$(BIN)/python -m experiments.benchmark $(FLAGS)

@@ -1,17 +1,20 @@
-"""Trains with no flag but the time on each made-up business corpus, and counts exact summaries."""
+"""Trains with no flag on each made-up business corpus, and counts exact texts and warnings."""
 
+import logging
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 import tablesum_tf
 from experiments import business, markdown_tables, provenance, runs
+from experiments.business import Row
 from experiments.markdown_tables import Result
 from tablesum_tf.cli.flags import Flags
 from tablesum_tf.cli.main import run_command
 from tablesum_tf.io.writer import emit
+from tablesum_tf.text.tokens import tokenize
 
-_TRAINING_ROWS, _TEST_ROWS, _MINUTES = 1500, 500, 3.0
+_TRAINING_ROWS, _TEST_ROWS, _GAP_ROWS = 300, 500, 100
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -36,31 +39,68 @@ def main(arguments: Sequence[str]) -> None:
 
 def _run(name: str, count: int, folder: Path) -> Result:
     commit, test = provenance.commit(), business.rows(name, _TEST_ROWS, test=True, seed=1)
-    data = runs.write_csv(folder / "train.csv", business.rows(name, count))
-    unseen = runs.write_csv(folder / "test.csv", test)
-    models = {
-        "model": tablesum_tf.train(data, folder / runs.MODEL, max_minutes=_MINUTES),
-        "nearest": tablesum_tf.train(data, folder / "nearest", model="nearest"),
-    }
-    scores = {}
-    for key, model in models.items():
-        texts = model.summarize(unseen)
-        exact = sum(text == row["summary"] for text, row in zip(texts, test, strict=True))
-        found = tablesum_tf.score(texts, unseen, metrics=["bleu"])
-        scores[key] = {"exact": 100 * exact / len(test), **found}
+    data = business.rows(name, count)
+    model = tablesum_tf.train(data, folder / runs.MODEL)
+    nearest = tablesum_tf.train(data, folder / "nearest", model="nearest")
     facts = {"corpus": name, "rows": count, "commit": commit, **runs.training_facts(folder)}
-    return {**facts, **scores["model"], "nearest": scores["nearest"]}
+    logging.disable(logging.WARNING)  # They are counted.
+    try:
+        gaps = {} if "records" in test[0] else _gaps(model, data, test[:_GAP_ROWS])
+        return {**facts, **_counts(model, test), **gaps, "nearest": _counts(nearest, test)}
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def _counts(model: tablesum_tf.Model, test: Sequence[Row]) -> Result:
+    written = model.summarize_rows(test)
+    right = [
+        w["warnings"]
+        for w, row in zip(written, test, strict=True)
+        if w["summary"] == row["summary"]
+    ]
+    warned = sum(bool(each["warnings"]) for each in written)
+    right_warned = sum(map(bool, right))
+    return {
+        "count": len(test),
+        "exact": len(right),
+        "right_warned": right_warned,
+        "wrong_warned": warned - right_warned,
+    }
+
+
+def _gaps(model: tablesum_tf.Model, data: Sequence[Row], test: Sequence[Row]) -> Result:
+    """Blanks each column in turn that training always fills. A text is counted as sound if each of
+    its words stands in the true text, or in the row's headings and cells."""
+    names = [
+        name for name in data[0] if name != "summary" and all(row[name] is not None for row in data)
+    ]
+    rows = [{**row, names[at % len(names)]: None} for at, row in enumerate(test)]
+    written, sound = model.summarize_rows(rows), 0
+    for each, row in zip(written, rows, strict=True):
+        listed = {c["text"] for c in each["copies"] if "formula" not in c}
+        allowed = _words(" ".join(["the and", *map(str, row), row["summary"], *listed]))
+        sound += bool(each["summary"]) and _words(each["summary"]) <= allowed
+    flagged = sum(any(w["kind"] == "blank_cell" for w in each["warnings"]) for each in written)
+    return {"gaps": {"count": len(rows), "flagged": flagged, "sound": sound}}
+
+
+def _words(text: str) -> set[str]:
+    return {token.text.lower() for token in tokenize(text) if token.text[-1].isalnum()}
 
 
 def table(results: Sequence[Result]) -> str:
     rows = [
         [
-            f"`{result['corpus']}`",
-            *(f"{each['exact']:.1f}%" for each in (result, result["nearest"])),
+            f"`{each['corpus']}`, {each['rows']} rows",
+            *(f"{100 * x['exact'] / x['count']:.1f}%" for x in (each, each["nearest"])),
+            f"{each['wrong_warned']} of {each['count'] - each['exact']}",
+            f"{100 * each['right_warned'] / max(each['exact'], 1):.1f}%",
+            "{flagged}, {sound}".format(**each["gaps"]) if "gaps" in each else "",
         ]
-        for result in results
+        for each in results
     ]
-    return markdown_tables.table(["Exactly right", "`mham_plus`", "`nearest`"], rows)
+    headings = ["Exact", "`nearest`", "Wrong, warned of", "Right, warned of", "Gaps flagged, sound"]
+    return markdown_tables.table(["Corpus", *headings], rows)
 
 
 if __name__ == "__main__":

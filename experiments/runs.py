@@ -90,13 +90,11 @@ def evaluate(
     metrics: Sequence[str],
     folder: Path,
     baselines: Mapping[str, Path],
-    lowercase: bool = False,
+    **scoring: Any,
 ) -> Result:
     """Stores and scores `rows`, and compares them with those `baselines` that have been run."""
     files.write_text(folder / PREDICTIONS, "".join(json.dumps(row) + "\n" for row in rows))
-    score = functools.partial(
-        tablesum_tf.score, rows, references, metrics=metrics, lowercase=lowercase
-    )
+    score = functools.partial(tablesum_tf.score, rows, references, metrics=metrics, **scoring)
     paths = {name: other / PREDICTIONS for name, other in baselines.items()}
     compared = {name: score(baseline=path) for name, path in paths.items() if path.exists()}
     against = {name: scores.pop("baseline") for name, scores in compared.items()}

@@ -4,10 +4,10 @@ import json
 import re
 
 from experiments import (
-    business,
     cnndm_tables,
     e2e_tables,
     kills,
+    open_tables,
     provenance,
     reproduce_business,
     weathergov_tables,
@@ -50,7 +50,13 @@ def _table_blocks() -> dict[str, str]:
         "headline": table(["BLEU", "WeatherGov, paper split", "Region split", "E2E"], headline),
         "weathergov": weathergov_tables.for_docs(weathergov),
         "faithfulness": weathergov_tables.faithfulness_for_docs(_read("faithfulness")),
-        "business": reproduce_business.table([_read(f"business-{n}-*") for n in business.CORPORA]),
+        "business": reproduce_business.table(_read_all("business-*")),
+        **{
+            corpus: open_tables.report(
+                [_read(f"{corpus}-{name}") for name in ("nearest", "mham_plus")]
+            )
+            for corpus in open_tables.CORPORA
+        },
         "e2e": e2e_tables.for_docs(
             [_read(f"e2e-{name}") for name in e2e],
             [_read(f"e2e-mham_plus-{name}") for name in options],

@@ -1,5 +1,6 @@
 import gc
 import os
+import shutil
 from pathlib import Path
 
 import filelock
@@ -33,7 +34,16 @@ config.DOCUMENTS.presets["cpu"]["select"] = False  # The toy stories are shorter
 
 def pytest_collection_modifyitems(items):
     """The slow files start first, so that the test processes end together."""
-    slow = ("tutorial", "training", "cnndm", "parsers", "distribution", "long_runs", "cli")
+    slow = (
+        "tutorial",
+        "reports",
+        "training",
+        "cnndm",
+        "parsers",
+        "distribution",
+        "long_runs",
+        "cli",
+    )
     items.sort(key=lambda item: not item.path.stem.endswith(slow))
 
 
@@ -132,3 +142,21 @@ def scripted(monkeypatch):
     monkeypatch.setattr(Scripted, "seen", [])
     monkeypatch.setattr(Scripted, "stops", set())
     return Scripted
+
+
+@pytest.fixture(scope="session")
+def browser():
+    program, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    if not (program and driver):
+        pytest.skip("chromium and chromedriver are not on the PATH.")
+    from selenium import webdriver
+
+    options = webdriver.ChromeOptions()
+    options.binary_location = program
+    quiet = "background-networking component-update sync gpu quic".split()
+    for argument in ["--headless", "--no-first-run", *(f"--disable-{each}" for each in quiet)]:
+        options.add_argument(argument)
+    if os.geteuid() == 0:
+        options.add_argument("--no-sandbox")
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:
+        yield chrome

@@ -25,7 +25,6 @@ from tablesum_tf.tables.support import (
     Support,
     WordClassifier,
     figures,
-    warn_of_invented_numbers,
 )
 from tablesum_tf.text.tokens import GLUE, Token, detokenize, tokenize
 from tablesum_tf.text.vocabulary import END, Vocabulary
@@ -136,10 +135,10 @@ def test_long_tables_get_a_kind_form_and_threshold_for_each_record(tmp_path):
 
 
 def test_numbers_that_no_cell_gives_are_named_before_training(caplog):
-    warn_of_invented_numbers([tokenize("Due in 30 days.")] * 100)
+    learn([{"n": n, "summary": f"{n} are due in 30 days."} for n in range(100, 200)])
     assert not caplog.text
-    warn_of_invented_numbers([tokenize(f"In all {n}.") for n in range(100)])
-    assert "100% of the texts have a number that no cell gives, such as 0, 1, 2" in caplog.text
+    learn([{"n": n, "summary": f"{n} of {n * n}."} for n in range(100, 200)])
+    assert "100% of the texts have a number that no cell or formula gives, such as 1" in caplog.text
 
 
 def test_nothing_is_learned_from_chance():

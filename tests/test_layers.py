@@ -15,7 +15,7 @@ from tablesum_tf.layers.attention import (
     SyntacticAttention,
     SyntacticVector,
 )
-from tablesum_tf.layers.copying import CellPointer, CopyEmbedding, GeneratedOrCopied
+from tablesum_tf.layers.copying import CellPointer, Checklist, CopyEmbedding, GeneratedOrCopied
 from tablesum_tf.layers.embeddings import AttributeEmbedding, TableOverview, Thermometer
 from tablesum_tf.layers.gates import DynamicSelectiveGate, StaticRecordGate, StaticSelectiveGate
 from tablesum_tf.layers.recurrent import BiLSTM, GRUDecoderStep, LSTMDecoderStep, RecordEncoder
@@ -157,3 +157,15 @@ def test_loss_and_gradients_are_finite_with_the_switch_hard_over(logit):
         loss = -words.log_prob(tf.constant([[4], [2], [9]]))
     assert 90 < np.max(loss) < 110
     assert all(np.isfinite(gradient).all() for gradient in tape.gradient(loss, inputs))
+
+
+def test_the_checklist_tells_what_is_stated_and_what_is_left():
+    draw, layer = np.random.default_rng(0), Checklist(3, 4)
+    offered = np.float32([[[1, 1], [1, 0], [1, 1]]])
+    stated, hits = np.float32([[[1, 1], [0, 0], [0, 1]]]), np.float32([[[0, 1], [0, 0], [0, 0]]])
+    layer(offered, stated, hits)
+    layer.set_weights([draw.normal(size=weight.shape) for weight in layer.weights])
+    (w, u), (keys, left) = layer.get_weights(), layer(offered, stated, hits)
+    features = [[1, 1, 0, 1, 0, 0], [0, 0, 0, 0, 0, 1], [0, 1, 0, 0, 0, 0]]
+    np.testing.assert_allclose(keys[0], features @ w, atol=1e-5)
+    np.testing.assert_allclose(left[0], [1, 0, np.log(3), 0] @ u, atol=1e-5)

@@ -64,6 +64,17 @@ def test_the_network_computes_the_papers_equations(name, feed):
     close(np.exp(model.backend.network(batch)[0]), p[np.arange(len(p)), arrays["targets"]])
 
 
+def test_mbw_adds_its_penalty_on_the_gates_once_and_only_in_training():
+    model = random_model("mbw")
+    network, batch = (
+        model.backend.network,
+        pad_batch([model.preprocessor.training_arrays(TABLE, TEXT)]),
+    )
+    gates = np.exp(network.encode(batch)[0]["log_gates"][0])
+    added = np.sum(network(batch) - network(batch, training=True))
+    assert added == pytest.approx((gates.sum() - 8.5) ** 2 + 1 - gates.max(), rel=1e-3)
+
+
 def test_the_paper_preset_has_the_papers_settings():
     chosen = config.resolve("mham", "paper", {})
     expected = {

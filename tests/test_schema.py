@@ -1,3 +1,4 @@
+import dataclasses
 import json
 
 import pytest
@@ -121,8 +122,11 @@ def test_unsupported_numbers():
     source = table({"type": "a", "low": -4, "total": 1200, "band": "10-20"})
 
     def unsupported(text, tolerance, key=False):
-        schema = Schema(["a"], [Quantity("low", 7), Range("band", [10, 20], key=key)])
-        return Support(source, schema, Formats(), tolerance).unsupported(text)
+        schema = Schema(
+            ["a"], [Quantity("low", 7), Quantity("total", 9), Range("band", [10, 20], key=key)]
+        )
+        typed = dataclasses.replace(source, typed=schema.read(source.records))
+        return Support(typed, schema, Formats(), tolerance).unsupported(text)
 
     text = "From -4 to 22, 1,200 in all, 4 by 7pm."
     assert unsupported(text, 0) == ["22", "4"]

@@ -173,3 +173,25 @@ def test_the_published_e2e_scores(corpora, tmp_path, entry, published):
         references = archive.extract("e2e-dataset/testset_w_refs.csv", tmp_path)
     result = score(corpora / "e2e" / f"{entry}.tsv", references, metrics=["bleu"], lowercase=True)
     assert (round(result["bleu"], 2), result["count"]) == (published, 630)
+
+
+def test_the_webnlg_recipe_gives_the_winners_published_figures(corpora):
+    folder = corpora / "webnlg"
+    written, references = folder / "output-melbourne.jsonl.gz", folder / "test.jsonl.gz"
+    found = score(written, references, metrics=["bleu"], tokenizer="webnlg", by="seen")
+    scores = [each["bleu"] for each in (found, found["by"]["true"], found["by"]["false"])]
+    assert scores == pytest.approx([45.13, 54.52, 33.27], abs=0.01)
+
+
+def test_a_tokenizer_and_a_field_to_score_by():
+    rows = [{"id": n, "kind": k, "summary": "今天下雨了吗"} for n, k in enumerate("aab")]
+    written = [row["summary"] for row in rows[:2]] + ["明天不会晴"]
+    found = score(written, rows, metrics=["bleu"], tokenizer="zh", by="Kind")
+    assert (found["by"]["a"]["bleu"], found["by"]["a"]["count"]) == (100, 2)
+    assert found["by"]["b"]["bleu"] < found["bleu"] < 100
+    for mistake, cause in [
+        ({"by": "size"}, "no field 'size'"),
+        ({"tokenizer": "x"}, "Unknown --tok"),
+    ]:
+        with pytest.raises(TablesumError, match=cause):
+            score(written, rows, metrics=["bleu"], **mistake)

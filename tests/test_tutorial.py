@@ -4,7 +4,6 @@ import contextlib
 import csv
 import io
 import json
-import os
 import re
 import shlex
 import shutil
@@ -100,8 +99,8 @@ def test_a_data_frame_gives_what_its_dicts_give(tutorial):
 
 def test_the_workbook_has_the_users_rows_and_keeps_their_texts(tutorial):
     header, *rows = openpyxl.load_workbook(tutorial.folder / "written.xlsx").active.values
-    assert header == (*list(NEW[0])[:-1], "original summary", "summary")
-    assert rows == [(*row.values(), row["summary"]) for row in NEW]
+    assert header == (*list(NEW[0])[:-1], "original summary", "summary", "warnings")
+    assert rows == [(*row.values(), row["summary"], None) for row in NEW]
 
 
 def test_a_formula_stays_text_in_every_sheet(tutorial, tmp_path):
@@ -113,7 +112,7 @@ def test_a_formula_stays_text_in_every_sheet(tutorial, tmp_path):
     assert (row["store"], row["change"]) == (f"'{formula}", "-3")
     assert row["summary"].startswith(f"'{formula} (")
     cells = openpyxl.load_workbook(tmp_path / "out.xlsx").active[2]
-    assert [(c.data_type, c.value[: len(formula)]) for c in (cells[0], cells[-1])] == [
+    assert [(c.data_type, c.value[: len(formula)]) for c in (cells[0], cells[-2])] == [
         ("s", formula)
     ] * 2
     assert tutorial.model.summarize(tmp_path / "out.csv") == [row["summary"][1:]]
@@ -165,24 +164,6 @@ assert not any(name.startswith("tablesum") for name in sys.modules)
     assert json.loads(result.stdout.splitlines()[-1]) == [row["summary"] for row in NEW]
 
 
-@pytest.fixture(scope="module")
-def browser():
-    program, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (program and driver):
-        pytest.skip("chromium and chromedriver are not on the PATH.")
-    from selenium import webdriver
-
-    options = webdriver.ChromeOptions()
-    options.binary_location = program
-    quiet = "background-networking component-update sync gpu quic".split()
-    for argument in ["--headless", "--no-first-run", *(f"--disable-{each}" for each in quiet)]:
-        options.add_argument(argument)
-    if os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:
-        yield chrome
-
-
 def texts_of(browser, selector):
     return [element.text for element in browser.find_elements("css selector", selector)]
 
@@ -194,14 +175,15 @@ def test_pointing_at_a_word_or_tabbing_to_it_lights_its_cell(tutorial, browser, 
     tutorial.model.explain(row, tmp_path / "page.html")
     browser.get((tmp_path / "page.html").as_uri())
     assert texts_of(browser, ".summary") == tutorial.model.summarize(row)
-    ActionChains(browser).send_keys(Keys.TAB).perform()
+    tabs = 1 + len(browser.find_elements("id", "only"))
+    ActionChains(browser).send_keys(Keys.TAB * tabs).perform()
     assert texts_of(browser, ".active, .origin, h2") == [HOSTILE] * 3
     ActionChains(browser).send_keys(Keys.ARROW_RIGHT, Keys.ARROW_RIGHT).perform()
     assert texts_of(browser, ".origin") == [row["region"]]
     revenue = browser.find_elements("css selector", ".summary .copied")[2]
     ActionChains(browser).move_to_element(revenue).perform()
     assert texts_of(browser, ".origin") == [str(row["revenue"])]
-    assert texts_of(browser, "dt") == ["Attention", "Static gate", "Copy switch", "Copied from"]
+    assert texts_of(browser, "dt") == ["Copied from", "Static gate", "Copy switch"]
     lit = browser.find_element("css selector", "tr:has(.origin)")
     assert not lit.value_of_css_property("background-color").endswith(" 0)")
     assert browser.title != "hacked" and not browser.find_elements("css selector", "img, [src]")

@@ -101,3 +101,22 @@ def infer(tables):
 def write_jsonl(path, items):
     path.write_text("".join(json.dumps(item) + "\n" for item in items), encoding="utf-8")
     return path
+
+
+def charts(count, seed=0):
+    """Long tables of many rows, whose freely worded texts quote the title and the first row."""
+    draw, words = (
+        random.Random(seed),
+        "figs pears plums nuts sold grown kept lost east west".split(),
+    )
+    tables = []
+    for _ in range(count):
+        title, size = draw.sample(words, 5), draw.choice([3, 12, 30])
+        points = [
+            {"type": "point", "label": f"Plot {n}", "value": draw.randrange(100, 999)}
+            for n in draw.sample(range(99), size)
+        ]
+        text = f"On {' '.join(title[1:] + draw.sample(words, 2))}. {points[0]['label']} has {points[0]['value']}."
+        records = [{"type": "title", "title": " ".join(title)}, *points]
+        tables.append({"records": records, "summary": text})
+    return tables

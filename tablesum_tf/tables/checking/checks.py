@@ -1,6 +1,8 @@
 """The checks that every summary of a table goes through."""
 
 import dataclasses
+import itertools
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -12,13 +14,20 @@ from tablesum_tf.tables.checking import profile as profiles
 from tablesum_tf.tables.checking.profile import Profile
 from tablesum_tf.tables.copying.formats import Formats
 from tablesum_tf.tables.copying.thresholds import Threshold, measured_values
-from tablesum_tf.tables.schema.attributes import Attribute, Category, Number, Text
-from tablesum_tf.tables.schema.formulas import CellIndex
+from tablesum_tf.tables.schema.attributes import (
+    Attribute,
+    Category,
+    Measured,
+    Number,
+    Text,
+    list_choices,
+)
+from tablesum_tf.tables.schema.formulas import CellIndex, Value, only
 from tablesum_tf.tables.schema.numbers import plain
 from tablesum_tf.tables.schema.schema import Schema
 from tablesum_tf.tables.support import Backing, Support, figure_positions
 
-_MIN_ATTENTION = 0.25
+_MIN_ATTENTION, _WORD = 0.25, re.compile(r"\w+")
 _SIGNS = {-1: "negative", 0: "zero", 1: "positive"}
 
 
@@ -80,6 +89,8 @@ class Checker:
             yield self.about(
                 "omitted_cell", table, cell, "is left out, though the training texts give it"
             )
+        if profile.names is not None:
+            yield from self._of_free_text(summary)
         phrase, count = profiles.most_repeated(tokens)
         doubled = [word for word in profiles.doubled_words(tokens) if word not in profile.doubled]
         if doubled or count > profile.max_repeats:
@@ -88,6 +99,47 @@ class Checker:
         if chances is not None and chances.min() < self.options.min_confidence:
             what = [*(repr(token.text) for token in tokens), "ending there"][chances.argmin()]
             yield Doubt("unsure", f"The model gave {what} a chance of only {chances.min():.0%}.")
+
+    def _of_free_text(self, summary: Summary[Table]) -> Iterator[Doubt]:
+        """Such a model recalls names from other tables, and parts a value from its row's label."""
+        table, usual = summary.source, self.profile.names or ()
+        if names := [n for n in profiles.invented_names(table, summary.tokens) if n not in usual]:
+            yield Doubt("unsupported_name", f"No cell has {list_choices(dict.fromkeys(names))}.")
+        sentences = list(
+            itertools.accumulate(t.text == "." and not t.joins_right for t in summary.tokens)
+        )
+        for at, origin in enumerate(summary.trace.origins if summary.trace else ()):
+            if origin and isinstance(self.schema.attributes[origin[1]], Number):
+                formula = self.schema.formulas.get(origin[1])
+                value = only(formula(table.typed)) if formula else Value(cells=(origin,))
+                row, column = value.cells[0]
+                is_cell = not formula or table.typed[row].cells[column].text == value.text
+                own = (
+                    t for t, n in zip(summary.tokens, sentences, strict=True) if n == sentences[at]
+                )
+                labels, words = (
+                    self._labels(table, row),
+                    {w for t in own for w in _WORD.findall(t.text.lower())},
+                )
+                if is_cell and labels and labels.isdisjoint(words):
+                    yield Doubt(
+                        "missing_label",
+                        f"{summary.tokens[at].text} stands without its row's label.",
+                    )
+
+    def _labels(self, table: Table, row: int) -> set[str]:
+        """The words that tell a record from others of its type."""
+        fellows = [
+            {
+                w
+                for index, c in each.cells.items()
+                for w in _WORD.findall(c.text.lower())
+                if not isinstance(self.schema.attributes[index], Measured)
+            }
+            for each in [table.typed[row], *table.typed]
+            if each.type == table.typed[row].type
+        ]
+        return fellows[0] - set.intersection(*fellows)
 
     def is_constant(self, summary: Summary[Table], at: int) -> bool:
         tokens = summary.tokens

@@ -21,7 +21,7 @@ from tablesum_tf.tables.support import Support, figure_positions
 from tablesum_tf.text.tokens import Token, tokenize
 
 _MAX_TEXTS, _MIN_TEXTS, _NEARLY_ALWAYS, _CONSTANT_SHARE = 1000, 3, 0.97, 0.8
-_USUALLY = 0.8
+_USUALLY, _COMMON_NAME = 0.8, 0.02
 _ALSO_NAMES = {"na", "nan", "nat", "none"}  # In a column of words, unless spelled as pandas does.
 
 
@@ -53,6 +53,7 @@ class Profile:
         constants: Numbers of the wording itself, as in "due in 30 days", after their token.
         max_repeats: How often a text may have the same three tokens in a row.
         doubled: Words that may stand twice running.
+        names: For free text, the names that are so common that they need no cell. Else None.
     """
 
     cells: Mapping[tuple[int, int], Usual] = dataclasses.field(default_factory=dict)
@@ -60,6 +61,7 @@ class Profile:
     constants: Sequence[tuple[str, str]] = ()
     max_repeats: int = 3
     doubled: Sequence[str] = ()
+    names: Sequence[str] | None = None
 
     @functools.cached_property
     def filled(self) -> dict[int, list[int]]:
@@ -113,6 +115,17 @@ def doubled_words(tokens: Sequence[Token]) -> list[str]:
     return [a for a, b in pairs if a == b and a.isalpha() and len(a) > 1]
 
 
+def invented_names(table: Table, tokens: Sequence[Token]) -> list[str]:
+    """The words with a capital, within a sentence, whose first letters no cell has."""
+    cells = fold(" ".join(cell.text for record in table.typed for cell in record.cells.values()))
+    return [
+        token.text
+        for before, token in itertools.pairwise(tokens)
+        if token.text.istitle() and len(token.text) > 2 and before.text[-1:] not in '.!?"`\n'
+        if not token.copied and fold(token.text)[:5] not in cells
+    ]
+
+
 def token_before(tokens: Sequence[Token], at: int) -> str:
     return tokens[at - 1].text.lower() if at else ""
 
@@ -155,6 +168,9 @@ def learn_profile(
         cells[key] = usual
     having = collections.Counter(kind for table in tables for kind in {r.type for r in table.typed})
     tokens = [tokenize(table.summaries[0]) for table in some]
+    names = collections.Counter(
+        n for pair in zip(some, tokens, strict=True) for n in set(invented_names(*pair))
+    )
     return Profile(
         cells,
         sorted(kind for kind, count in having.items() if _is_nearly_all(count, len(tables))),
@@ -165,6 +181,9 @@ def learn_profile(
             1, int(np.quantile([most_repeated(each)[1] for each in tokens], 0.99, method="higher"))
         ),
         sorted({word for each in tokens for word in doubled_words(each)}),
+        sorted(n for n, count in names.items() if count >= _COMMON_NAME * len(some))
+        if is_free
+        else None,
     )
 
 

@@ -1,0 +1,97 @@
+"""Tables whose texts follow no pattern: words from cells, the checklist, and long series."""
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from experiments import open_tables
+from tablesum_tf import config
+from tablesum_tf.backends.conversion import convert
+from tablesum_tf.backends.onnx import OnnxBackend
+from tablesum_tf.export.tables import ExportedTableModel
+from tablesum_tf.modeling.preprocessor import Summary, Trace, pad_batch
+from tablesum_tf.tables.dataset import TableDataset
+from tablesum_tf.text.tokens import tokenize
+from tablesum_tf.training.run import new_model
+from tests import toy
+from tests.test_export import assert_same_arrays
+
+
+@pytest.fixture(scope="module")
+def model():
+    settings = config.resolve("mham_plus", "cpu", {})
+    data = TableDataset(toy.charts(1000), None, False, settings)
+    settings |= data.suggest("mham_plus", settings) | toy.SMALL | {"max_length": 12}
+    return toy.randomise(new_model("mham_plus", data, settings), 0.3)
+
+
+@pytest.fixture(scope="module")
+def tables(model):
+    return list(model.preprocessor.read(toy.charts(6, seed=1)))
+
+
+def test_training_finds_the_words_and_the_first_row_and_turns_the_checklist_on(model):
+    formulas = {each.formula for each in model.preprocessor.schema.attributes} - {""}
+    assert formulas == {"words(title.title)", "first(point.label)", "first(point.value)"}
+    assert model.preprocessor.options.checklist and model.preprocessor.options.max_series == 8
+
+
+def test_the_checklist_counts_what_is_left_and_a_batch_changes_nothing(model, tables):
+    network, prepare = model.backend.network, model.preprocessor.training_arrays
+    rows = [prepare(table, table.summaries[0]) for table in tables]
+    together, alone = network(pad_batch(rows))[0], network(pad_batch(rows[:1]))[0]
+    np.testing.assert_allclose(together[: len(alone)], alone, atol=1e-4)
+    batch = tf.nest.map_structure(tf.constant, pad_batch(rows[:1]))
+    memory, state = network.encode(batch)
+    embedded, omitted = network.embed(memory, batch["targets"]), []
+    for at in range(len(alone)):
+        state = network.step(memory, state, {name: x[:, at] for name, x in embedded.items()})
+        omitted.append(int(state["omitted"][0]))
+    assert omitted[0] == 2 and omitted[-5:] == [1, 1, 0, 0, 0]  # The label, has, the value, ., END.
+
+
+def test_onnx_and_the_export_agree_and_a_trace_covers_the_unread_rows(model, tables):
+    written = model.traced(model.generate(tables))
+    assert all(each.trace.attention.shape[1] == len(each.source.typed) for each in written)
+    graphs = convert(model.backend.network, {"search": model.sample_batches()["search"]})
+    other = type(model)(
+        model.name,
+        model.preprocessor,
+        OnnxBackend(graphs, model.backend.weights()),
+        model.search.to_json(),
+    )
+    assert [each.text for each in other.generate(tables)] == [each.text for each in written]
+    schema, longest = model.preprocessor.schema, max(tables, key=lambda table: len(table.typed))
+    cells = [
+        [
+            schema.types[r.type],
+            *(r.cells[at].text if at in r.cells else "" for at in range(len(schema.attributes))),
+        ]
+        for r in longest.typed
+    ]
+    found = ExportedTableModel(model, model.preprocessor).arrays(tf.constant(cells))
+    assert_same_arrays(model, *found, model.preprocessor.encode(longest))
+
+
+def test_a_name_from_nowhere_and_a_value_without_its_label_are_warned_of(model, tables):
+    table, checker = tables[0], model.preprocessor.checker
+    (_, label), (_, value) = table.typed[1].cells.values()
+
+    def kinds(text):
+        tokens = tokenize(text)
+        origins = [(1, 2) if token.text == value else None for token in tokens]
+        trace = Trace(np.ones((len(tokens), len(table.typed))), {}, None, origins)
+        summary = Summary(table, text, [tuple(tokens)], trace=trace)
+        return [each.kind for each in checker(summary, 99).warnings]
+
+    assert kinds(f"{label} has {value}.") == []
+    assert kinds(f"{label} in Norway. It has {value}.") == ["unsupported_name", "missing_label"]
+
+
+def test_the_measures_of_the_two_corpora():
+    triple = {"records": [{"subject": "Élan (band)", "object": "Ely, England"}]}
+    assert open_tables.names_every_entity("Elan is from Ely.", triple)
+    assert not open_tables.names_every_entity("Elan is from England.", triple)
+    chart = {"records": [{"label": "2019", "value": 1200.0}, {"label": "2018", "value": 7.5}]}
+    text = "In 2019 it was 1,200 . In 2019 it was 7.5 . It was 7.5 ."
+    assert open_tables.values_with_their_labels(text, chart) == [True, False]

@@ -1,0 +1,164 @@
+"""A model that is trained on a few rows with totals and shares, as its user meets it."""
+
+import csv
+import json
+
+import pytest
+
+import tablesum_tf
+from experiments import business, runs
+from tests import toy
+from tests.conftest import trained_once
+
+NEW = business.rows("channels", 40, test=True)
+ROW = {"branch": "Elm", "online": 30000, "retail": 12000, "wholesale": 8000, "last year": 40000}
+TOTAL = "Elm sold $50,000 in total"
+PART = "Online was the largest channel at $30,000, or 60%."
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    budget = {"max_steps": 250, "validate_every": 250}
+    return trained_once(tmp_path_factory, "channels", business.rows("channels", 100), **budget)
+
+
+@pytest.fixture(scope="module")
+def model(folder):
+    return tablesum_tf.load(folder)
+
+
+def kinds(row):
+    return [each["kind"] for each in row["warnings"]]
+
+
+def test_totals_changes_and_shares_are_exact_and_seldom_doubted(model):
+    written = model.summarize_rows(NEW)
+    assert [row["summary"] for row in written] == [row["summary"] for row in NEW]
+    assert sum(bool(row["warnings"]) for row in written) <= 2
+
+
+def test_a_computed_copy_has_its_formula_and_cells(model):
+    total = model.summarize_rows(ROW)[0]["copies"][1]
+    assert (total["text"], total["formula"]) == ("50,000", "sum(online, retail, wholesale)")
+    parts = ("online", "retail", "wholesale")
+    assert total["cells"] == [{"column": name, "value": str(ROW[name])} for name in parts]
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "expected"),
+    [
+        ("last year", "n/a", f"{TOTAL}. {PART}"),
+        (
+            "branch",
+            "N/A",
+            f"The branch sold $50,000 in total, up $10,000 (25.0%) on last year. {PART}",
+        ),
+        ("wholesale", None, "Branch: Elm."),
+    ],
+)
+def test_a_gap_gives_a_text_without_that_fact(model, column, value, expected, caplog):
+    row, whole = model.summarize_rows([ROW | {column: value}, ROW])
+    assert row["summary"] == expected and not whole["warnings"]
+    assert (kinds(row)[0], row["warnings"][0]["column"]) == ("blank_cell", column)
+    assert f"item 1: {column!r} is blank" in caplog.text
+    assert all(row["summary"][c["start"] : c["end"]] == c["text"] for c in row["copies"])
+
+
+def test_a_division_by_zero_is_a_gap(model):
+    (row,) = model.summarize_rows(ROW | {"last year": 0})
+    assert "blank_cell" in kinds(row) and "% on last year" not in row["summary"].replace(")", "")
+
+
+def test_strict_withholds_and_the_sheet_says_why(cli, folder, tmp_path):
+    rows = [ROW | {"warnings": "mine"}, *[ROW | {"retail": "", "warnings": ""}] * 12]
+    source, output = runs.write_csv(tmp_path / "in.csv", rows), tmp_path / "out.csv"
+    status, _, errors = cli(
+        "summarize", f"--input={source}", f"--model_dir={folder}", "--strict", f"--output={output}"
+    )
+    whole, blank, *_ = csv.DictReader(output.read_text("utf-8").splitlines())
+    assert whole["summary"].startswith(TOTAL) and not whole["warnings"]
+    assert whole["original warnings"] == "mine"
+    assert (status, blank["summary"]) == (0, "")
+    assert "blank_cell: 'retail' is blank" in blank["warnings"] and "withheld" in blank["warnings"]
+    assert "12 of the 13 texts have warnings" in errors and len(errors.splitlines()) == 11
+
+
+def test_training_sets_the_confidence_below_which_a_text_is_unsure(folder):
+    assert (
+        0.1 < json.loads((folder / "config.json").read_text())["settings"]["min_confidence"] <= 0.8
+    )
+    assert kinds(tablesum_tf.load(folder, min_confidence=0.999999999).summarize_rows(ROW)[0]) == [
+        "unsure"
+    ]
+
+
+def test_the_bundled_model_warns_of_absent_records_and_of_a_number_near_only_another_cell(bundled):
+    lone = {"type": "temperature", "time": "6-21", "min": 41, "mean": 50, "max": 57}
+    assert "blank_cell" in kinds(bundled.summarize_rows({"records": [lone]})[0])
+    records = list(csv.DictReader(toy.EXAMPLE.read_text("utf-8").splitlines()))
+    gusty = [r | {"max": 47} if r["type"] == "gust" else r for r in records]
+    (row,) = bundled.summarize_rows(gusty)
+    gust = row["tokens"][row["tokens"].index("high", row["tokens"].index("gusts")) + 2]
+    assert abs(int(gust) - 47) <= 5 or gust in row["unsupported"]
+
+
+@pytest.fixture
+def page(model, browser, tmp_path):
+    rows = [*NEW[:7], ROW | {"last year": None}, *NEW[7:]]
+    model.explain(rows, tmp_path / "page.html", max_rows=30)
+    browser.get((tmp_path / "page.html").as_uri())
+    return browser
+
+
+def texts(browser, selector):
+    return [element.text for element in browser.find_elements("css selector", selector)]
+
+
+def is_in_view(browser, selector):
+    """Whether its middle is what the window shows there."""
+    return browser.execute_script(
+        """const element = document.querySelector(arguments[0]);
+        const box = element.getBoundingClientRect();
+        const shown = document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
+        return element.contains(shown);""",
+        selector,
+    )
+
+
+def test_the_page_leads_to_the_doubtful_by_mouse_and_by_keyboard(page):
+    from selenium.webdriver import ActionChains, Keys
+
+    assert "the first 30 of 41" in texts(page, "nav")[0] and "8" in texts(page, "nav a")
+    doubtful = texts(page, ".doubtful h2")
+    ActionChains(page).send_keys("n" * (doubtful.index("8") + 1), Keys.ARROW_RIGHT * 3).perform()
+    report = "#report-7"
+    assert texts(page, f"{report} .active") == ["50,000"] and is_in_view(page, f"{report} .origin")
+    assert texts(page, f"{report} .input") == ["30000", "12000", "8000"]
+    assert "blank" in texts(page, f"{report} td")
+    ActionChains(page).send_keys(Keys.TAB).perform()
+    assert texts(page, "#report-8 .active") == [NEW[7]["branch"]]
+    page.find_element("id", "only").click()
+    assert list(filter(None, texts(page, "h2"))) == doubtful and not page.get_log("browser")
+
+
+def test_on_a_phone_a_tapped_number_brings_its_cell_and_its_name_into_view(page):
+    size = {"width": 390, "height": 700, "deviceScaleFactor": 1, "mobile": True}
+    page.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+    try:
+        page.find_elements("css selector", "#report-3 .copied")[-1].click()
+        assert is_in_view(page, ".origin") and is_in_view(page, "tr:has(.origin) th")
+        assert "Computed from" in texts(page, "#report-3 dt")
+        assert page.execute_script("return document.documentElement.scrollWidth") <= 390
+    finally:
+        page.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+
+
+def test_the_page_says_where_a_number_differs_from_its_cell(bundled, browser, tmp_path):
+    from selenium.webdriver import ActionChains
+
+    bundled.explain(toy.EXAMPLE, tmp_path / "page.html")
+    browser.get((tmp_path / "page.html").as_uri())
+    (word,) = (w for w in browser.find_elements("css selector", ".word") if w.text == "58")
+    ActionChains(browser).move_to_element(word).perform()
+    assert texts(browser, ".origin") == ["57"]
+    assert "By 1, which --tolerance=5 allows." in texts(browser, "dd")
