@@ -137,7 +137,7 @@ def test_long_tables_get_a_kind_form_and_threshold_for_each_record(tmp_path):
 def test_numbers_that_no_cell_gives_are_named_before_training(caplog):
     learn([{"n": n, "summary": f"{n} are due in 30 days."} for n in range(100, 200)])
     assert not caplog.text
-    learn([{"n": n, "summary": f"{n} of {n * n}."} for n in range(100, 200)])
+    learn([{"n": n, "summary": f"{n} of {n**3 + 7}."} for n in range(100, 200)])
     assert "100% of the texts have a number that no cell or formula gives, such as 1" in caplog.text
 
 
@@ -208,7 +208,9 @@ def test_a_strict_search_writes_only_backed_numbers_whatever_the_model_prefers(s
 
 def test_strict_keeps_the_bundled_models_hours_and_drops_what_no_cell_backs(bundled):
     (loose,) = tablesum_tf.load(tolerance=0).summarize_rows(toy.EXAMPLE)
-    (strict,) = tablesum_tf.load(tolerance=0, strict=True).summarize_rows(toy.EXAMPLE)
+    (strict,) = tablesum_tf.load(tolerance=0, strict=True, min_confidence=0).summarize_rows(
+        toy.EXAMPLE
+    )
     assert loose["unsupported"] and not strict["unsupported"] and figures(strict["summary"])
     assert {"record", "column"} <= strict["copies"][0].keys()
 

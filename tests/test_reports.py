@@ -80,7 +80,7 @@ def test_strict_withholds_and_the_sheet_says_why(cli, folder, tmp_path):
     assert whole["original warnings"] == "mine"
     assert (status, blank["summary"]) == (0, "")
     assert "blank_cell: 'retail' is blank" in blank["warnings"] and "withheld" in blank["warnings"]
-    assert "12 of the 13 texts have warnings" in errors and len(errors.splitlines()) == 11
+    assert "12 of the 13 texts have warnings" in errors and len(errors.splitlines()) == 12
 
 
 def test_training_sets_the_confidence_below_which_a_text_is_unsure(folder):

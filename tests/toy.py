@@ -116,7 +116,8 @@ def charts(count, seed=0):
             {"type": "point", "label": f"Plot {n}", "value": draw.randrange(100, 999)}
             for n in draw.sample(range(99), size)
         ]
-        text = f"On {' '.join(title[1:] + draw.sample(words, 2))}. {points[0]['label']} has {points[0]['value']}."
+        about = " ".join(title[1:] + draw.sample(words, 2))
+        text = "On {about}. {label} has {value}.".format(about=about, **points[0])
         records = [{"type": "title", "title": " ".join(title)}, *points]
         tables.append({"records": records, "summary": text})
     return tables

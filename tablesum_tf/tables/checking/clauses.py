@@ -15,7 +15,7 @@ _ENDS = set(".!?\n\u3002")
 _ABBREVIATION = re.compile(r"[A-Z]|Mrs?|Ms|Dr|St|No|Inc|Ltd|Co|approx|vs|avg|incl|excl|ca|Nr|e|g|i")
 _MARKS, _LINKS = {",", ";", ":", "\u2013", "\u2014"}, {"and", "but", "while", "whereas", "with"}
 _VERB = re.compile(
-    r"is|are|was|were|has|have|had|will|should|must|can|[a-z]{2,}[^e]ed|sold|made|rose|fell|grew|won"
+    r"is|are|was|were|has|have|had|did|does|will|should|must|can|[a-z]{2,}[^e]ed|sold|made|rose|fell|grew|won"
     r"|lost|paid|spent|took|brought|came|went|got|ran|led|left|met|held|sent|saw|stood|kept|beat|bought"
     r"|built|gave|drew|wrote|read|says|serves|leads|stands|offers|holds|makes|sells|shows|remains"
 )

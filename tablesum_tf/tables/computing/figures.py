@@ -46,7 +46,7 @@ def wording(schema: Schema, table: Table) -> list[str]:
     for record in table.typed:
         for index, cell in record.cells.items():
             is_name = not isinstance(schema.attributes[index], Measured) and len(cell.text) > 2
-            if is_name and not read_numeral(cell.text):
+            if is_name and index not in schema.formulas and not read_numeral(cell.text):
                 text = text.replace(cell.text, f" {chr(0xE000 + index)} ")
     return [token.text.lower() for token in tokenize(text)]
 
