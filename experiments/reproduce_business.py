@@ -78,7 +78,7 @@ def _gaps(model: tablesum_tf.Model, data: Sequence[Row], test: Sequence[Row]) ->
     written, sound = model.summarize_rows(rows), 0
     for each, row in zip(written, rows, strict=True):
         listed = {c["text"] for c in each["copies"] if "formula" not in c}
-        allowed = _words(" ".join(["the and", *map(str, row), row["summary"], *listed]))
+        allowed = _words(" ".join(["the and", *map(str, row), str(row["summary"]), *listed]))
         sound += bool(each["summary"]) and _words(each["summary"]) <= allowed
     flagged = sum(any(w["kind"] == "blank_cell" for w in each["warnings"]) for each in written)
     return {"gaps": {"count": len(rows), "flagged": flagged, "sound": sound}}

@@ -27,7 +27,9 @@ def main(arguments: Sequence[str]) -> None:
     settings = runs.read_settings([f"{corpus}/{preset}"], FAMILY.groups, given)
     train, validation, test = (open_tables.read(corpus, p) for p in ("train", "validation", "test"))
     # Each has its own references, even where two tables are the same.
-    references = [{k: row[k] for k in ("id", "summary", "seen") if k in row} for row in test]
+    references: list[open_tables.Row] = [
+        {k: row[k] for k in ("id", "summary", "seen") if k in row} for row in test
+    ]
     scoring = {
         "tokenizer": open_tables.CORPORA[corpus],
         "by": "seen" if "seen" in test[0] else None,

@@ -18,7 +18,7 @@ from tablesum_tf.modeling.preprocessor import pad_batch
 from tablesum_tf.options import SearchOptions, TableOptions
 from tablesum_tf.tables.copying.formats import DateFormat, NumberFormat, TextFormat
 from tablesum_tf.tables.copying.matching import tokenize_with_copies
-from tablesum_tf.tables.fitting import learn_copying
+from tablesum_tf.tables.fitting import fit_preprocessor, learn_copying
 from tablesum_tf.tables.preprocessor import TablePreprocessor
 from tablesum_tf.tables.support import (
     TRANSITIONS,
@@ -135,9 +135,13 @@ def test_long_tables_get_a_kind_form_and_threshold_for_each_record(tmp_path):
 
 
 def test_numbers_that_no_cell_gives_are_named_before_training(caplog):
-    learn([{"n": n, "summary": f"{n} are due in 30 days."} for n in range(100, 200)])
+    def fit(text):
+        rows = [{"n": n, "summary": text.format(n, n**3 + 7)} for n in range(100, 200)]
+        fit_preprocessor(*toy.typed(rows), OPTIONS.to_json())
+
+    fit("{} are due in 30 days.")
     assert not caplog.text
-    learn([{"n": n, "summary": f"{n} of {n**3 + 7}."} for n in range(100, 200)])
+    fit("{} of {}.")
     assert "100% of the texts have a number that no cell or formula gives, such as 1" in caplog.text
 
 

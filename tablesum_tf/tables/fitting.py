@@ -84,10 +84,10 @@ def _with_words(
     covered = {index for value in values for _, index in value.cells}
     kept = []
     for index, each in slots:
-        is_part = isinstance(each, TextFormat) and each.split == " " and each.case != "initial"
-        if not (is_part and index in covered):
-            is_word = is_part and is_free
-            kept.append(Slot(index, dataclasses.replace(each, is_word=True) if is_word else each))
+        if not isinstance(each, TextFormat) or each.split != " " or each.case == "initial":
+            kept.append(Slot(index, each))
+        elif index not in covered:
+            kept.append(Slot(index, dataclasses.replace(each, is_word=is_free)))
     return kept + [
         Slot(at, TextFormat(case, is_word=True)) for at in lists for case in ("", "lower")
     ]

@@ -31,6 +31,7 @@ class NearestSummarizer(Summarizer[Table]):
     """
 
     name = "nearest"
+    preprocessor: TablePreprocessor
 
     def __init__(
         self, preprocessor: TablePreprocessor, parts: Mapping[str, Any], vectors: NDArray[Any]

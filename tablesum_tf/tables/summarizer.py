@@ -56,7 +56,7 @@ class TableSummarizer(NeuralSummarizer[Table]):
             if trace and len(rows := self.preprocessor.rows_read(each.source)) < len(
                 each.source.typed
             ):
-                spread = np.float32(np.equal.outer(rows, range(len(each.source.typed))))
+                spread = np.equal.outer(rows, range(len(each.source.typed))).astype(np.float32)
                 found[at] = dataclasses.replace(
                     trace,
                     attention=trace.attention @ spread,
@@ -103,7 +103,7 @@ class TableSummarizer(NeuralSummarizer[Table]):
         # Without its opening, a text starts with the list, which then says whom it is about.
         rows = rows + listed if kept and kept[0].at == 0 else listed + rows
         tokens, at = [row[0] for row in rows], np.array([row[1] for row in rows], int)
-        is_written = np.float32(at >= 0)
+        is_written = (at >= 0).astype(np.float32)
         trace = Trace(
             trace.attention[at] * is_written[:, None],
             {name: gate[at] for name, gate in trace.gates.items()},

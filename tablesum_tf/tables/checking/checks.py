@@ -95,7 +95,7 @@ class Checker:
         doubled = [word for word in profiles.doubled_words(tokens) if word not in profile.doubled]
         if doubled or count > profile.max_repeats:
             yield Doubt("repetition", f"It repeats {doubled[0] if doubled else phrase!r}.")
-        chances = summary.trace and summary.trace.chances
+        chances = summary.trace.chances if summary.trace else None
         if chances is not None and chances.min() < self.options.min_confidence:
             what = [*(repr(token.text) for token in tokens), "ending there"][chances.argmin()]
             yield Doubt("unsure", f"The model gave {what} a chance of only {chances.min():.0%}.")

@@ -18,6 +18,10 @@ from tablesum_tf.tables.schema.schema import Schema
 TRIALS = 8
 # Which of its values a gap takes in each trial. Any two gaps are both low, both high, and apart.
 _PATTERNS = ((2, 0, 1, 0, 1, 3, 4, 5), (2, 0, 1, 1, 0, 4, 5, 3), (2, 1, 0, 0, 1, 5, 3, 4))
+_FIRST_DAY, _LAST_DAY = (
+    datetime.date(2020, 2, 3).toordinal(),
+    datetime.date(2029, 11, 27).toordinal(),
+)
 _NAMES = ("Bakor", "Elmis", "Tavin", "Odrey Pell", "Numos", "Kelda")
 
 
@@ -136,6 +140,4 @@ def _guess(attribute: kinds.Measured) -> Usual:
     """For a model with no profile."""
     if isinstance(attribute, kinds.Number):
         return Usual(True, False, 0, getattr(attribute, "largest", 0) or attribute.limit)
-    return Usual(
-        True, False, *(datetime.date(*day).toordinal() for day in ((2020, 2, 3), (2029, 11, 27)))
-    )
+    return Usual(True, False, _FIRST_DAY, _LAST_DAY)

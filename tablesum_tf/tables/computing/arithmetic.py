@@ -62,7 +62,8 @@ class _Search:
     def explain(self, place: Figures) -> bool:
         """Whether a cell or a formula gives the numbers of `place`. A new formula is kept."""
         known = np.array(
-            [_matches(term, place)[0] for term in [*self._cells, *self.found]] or [[0]]
+            [_matches(term, place)[0] for term in [*self._cells, *self.found]]
+            or np.zeros((1, 1), bool)
         )
         if known.mean(axis=1).max() >= _ALL_RIGHT:
             return True

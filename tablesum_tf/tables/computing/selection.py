@@ -36,7 +36,7 @@ def find_extreme_columns(terms: Terms, texts: Sequence[Sequence[str]]) -> Iterat
         """With each part's best wording: errors saved in the search, then those made on held-out
         tables with it and without it."""
         values = np.nan_to_num(sign * np.array([term.values for term in group]), nan=-np.inf)
-        wins = np.float32(values.argmax(axis=0) == np.arange(len(group))[:, None])
+        wins = np.eye(len(group), dtype=np.float32)[:, values.argmax(axis=0)]
         if np.count_nonzero(wins.any(axis=1)) < _MIN_PARTS:  # A threshold tells two apart.
             return 0, 0, 0
         wrong = wins[:, ~held] @ (1 - seen.T) + (1 - wins[:, ~held]) @ seen.T

@@ -151,8 +151,8 @@ class _Grower:
             held = folds == fold
             order = self._order[~held[self._order]].reshape(len(self._order), -1)
             predicted = self._branch(labels, order, _DEPTH).predict(self._rows[:, held])
-            errors += np.count_nonzero(predicted != labels[held])
-            blind += np.count_nonzero((labels.mean() > 0.5) != labels[held])
+            errors += int(np.sum(predicted != labels[held]))
+            blind += int(np.sum((labels.mean() > 0.5) != labels[held]))
         return bool(errors <= _MAX_ERRORS * blind)
 
     def _entropy(self, hits: Any, size: Any) -> Any:
