@@ -80,6 +80,7 @@ def marked(text):
         ("Sales were <X>. That is up <4>%. Costs were <3>.", "Costs were 3."),
         ("<A> sold <5>, and <B> sold <X> and returned <3>.", "A sold 5."),
         ("Sales were <5> and costs were <X>, up <4>%.", "Sales were 5."),
+        ("<Ely> lent <5> books, <X> fewer. Spending was <3>.", "Ely lent 5 books. Spending was 3."),
         ("The quarters were <5>, <X> and <7>.", ""),
         ("In <March>, sales were <X>.", ""),
         ("<Ann>, who joined in <2020>, sold <X>.", ""),
@@ -104,3 +105,14 @@ def test_slow_validations_take_at_most_a_fifth_of_the_minutes():
     steps = [(n, (n - 1) / 1000, n / 1000) for n in range(1, 1001)]
     counts = [sum(schedule.validation_is_due(*step, each) for step in steps) for each in (1, 24)]
     assert counts == [10, 2]
+
+
+def test_a_fixed_number_is_learned_as_a_word_even_where_a_cell_equals_it(preprocessor):
+    (table,) = preprocessor.read([ROW | {"change": 30}])
+    targets = preprocessor.training_arrays(table, TEXT.replace("up 5", "up 30"))["targets"]
+    steps = preprocessor.vocabulary.decode(targets, preprocessor.encode(table).extension)
+    assert [token.copied for step in steps for token in step if token.text == "30"] == [True, False]
+
+
+def test_a_title_does_not_end_a_sentence():
+    assert clauses.sentence_starts(marked("Dr. <Ann> left. <Bob> came.")) == [0, 5]

@@ -11,6 +11,7 @@ import tablesum_tf
 from experiments import business
 from tablesum_tf import TablesumError, config
 from tablesum_tf.tables.dataset import TableDataset
+from tablesum_tf.tables.schema.dates import MONTHS
 from tablesum_tf.tables.schema.editing import SchemaFile, editable
 from tablesum_tf.tables.schema.formulas import only, reference
 from tests import toy
@@ -38,6 +39,7 @@ def result(formula, row):
         ("max([from], to)", "2026-03-02"),
         ("at_max((a, [in]), (who, 'nobody'))", "Ann"),
         ("sum(a > 5, [in] > 5, who == 'ANN')", "2"),
+        ("MEDIAN(a, [in], 5)", "5"),
         ("a / (a - 6)", ""),
         ("who + 1", ""),
     ],
@@ -122,6 +124,30 @@ def found(rows, schema=None):
 def test_sixty_rows_give_the_formulas_and_no_others(corpus, expected):
     formulas = expected.replace("P", "online, retail, wholesale").split(" | ")
     assert sorted(found(business.rows(corpus, 60))[1]) == sorted(formulas)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_largest_of_twelve_is_found_with_its_name_though_some_never_win(seed):
+    draw, rows = random.Random(seed), []
+    for _ in range(60):
+        rain = {month[:3]: draw.randint(5, 250) for month in MONTHS}
+        top = max(MONTHS, key=lambda month: rain[month[:3]])
+        total = round(sum(rain.values()), -1)
+        rows.append(rain | {"summary": f"It was {top} ({rain[top[:3]]} mm), of about {total:,}."})
+    expected = [f"{name}({', '.join(rain)})" for name in ("max", "name_of_max", "sum")]
+    assert sorted(found(rows)[1]) == expected
+
+
+def test_points_between_two_shares_and_a_rate_for_each_thousand():
+    draw, rows = random.Random(0), []
+    for _ in range(60):
+        a, c, b, d = (draw.randint(n, 9 * n) for n in (100, 100, 1000, 1000))
+        text = (
+            f"It moved {abs(a / b - c / d) * 100:.1f} points, to {1000 * a / b:.1f} per thousand."
+        )
+        rows.append({"a": a, "b": b, "c": c, "d": d, "summary": text})
+    points, rate = sorted(found(rows)[1])
+    assert rate == "a / b" and sorted(points.split(" - ")) == ["(a / b)", "(c / d)"]
 
 
 @pytest.mark.parametrize("seed", range(5))

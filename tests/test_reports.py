@@ -64,6 +64,10 @@ def test_a_gap_gives_a_text_without_that_fact(model, column, value, expected, ca
     assert all(row["summary"][c["start"] : c["end"]] == c["text"] for c in row["copies"])
 
 
+def test_a_tie_for_the_largest_is_warned_of(model):
+    assert kinds(model.summarize_rows(ROW | {"retail": 30000})[0]) == ["unsure"]
+
+
 def test_a_division_by_zero_is_a_gap(model):
     (row,) = model.summarize_rows(ROW | {"last year": 0})
     assert "blank_cell" in kinds(row) and "% on last year" not in row["summary"].replace(")", "")

@@ -96,6 +96,10 @@ class ExportedTableModel(ExportedModel):
         is_value = [index not in schema.keys for index in range(size)]
         kept = tf.reduce_any((cells != "") & is_value, axis=1)
         tf.debugging.Assert(tf.reduce_any(kept), ["A table is empty."])
+        for index in schema.formulas:
+            if schema.type_of(index) in self._preprocessor.profile.types:
+                message = f"Give the computed value {schema.attributes[index].name!r}."
+                tf.debugging.Assert(tf.reduce_any(cells[:, index] != ""), [message])
         return tf.boolean_mask(types, kept), tf.boolean_mask(cells, kept)
 
     def _order(self, types: tf.Tensor, columns: list[Column], present: tf.Tensor) -> tf.Tensor:

@@ -15,7 +15,7 @@ from tablesum_tf.modeling.folder import StoredModel
 from tablesum_tf.modeling.summarizer import Summarizer
 from tablesum_tf.options import FileOptions, LayoutOptions
 from tablesum_tf.tables.checking.profile import most_repeated
-from tablesum_tf.tables.computing.figures import wording
+from tablesum_tf.tables.computing.figures import is_free, wording
 from tablesum_tf.tables.computing.learning import learn_formulas, with_computed
 from tablesum_tf.tables.fitting import fit_preprocessor, thermometer_knots
 from tablesum_tf.tables.nearest import NearestSummarizer
@@ -133,10 +133,10 @@ class TableDataset(Dataset):
     def _for_free_text(self) -> dict[str, Any]:
         """Where records vary and hardly two texts are worded alike, a decoder loses its place."""
         some, schema = sample(self.training, 1000), self.schema
-        texts = [wording(schema, table) for table in some]
-        distinct = {tuple(word for word in words if word.isalpha()) for words in texts}
         has_words = any(is_words(each.formula) for each in schema.attributes)
-        if (schema.wide and not has_words) or 2 * len(distinct) < len(texts):
+        if (schema.wide and not has_words) or not is_free(
+            [wording(schema, table) for table in some]
+        ):
             return {}
         repeats = sum(most_repeated(tokenize(t.summaries[0]), _LOOP)[1] > 1 for t in some)
         blocked = _LOOP if repeats < _MAX_LOOPS * len(some) else 0

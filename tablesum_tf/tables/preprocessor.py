@@ -27,7 +27,7 @@ from tablesum_tf.modeling.preprocessor import (
 from tablesum_tf.options import FileOptions, GroundingOptions, LayoutOptions, Options, TableOptions
 from tablesum_tf.tables import provenance
 from tablesum_tf.tables.checking.checks import Checker
-from tablesum_tf.tables.checking.profile import Profile
+from tablesum_tf.tables.checking.profile import Profile, token_before
 from tablesum_tf.tables.copying.formats import EXACT, Format, Formats, NumberFormat, Slot
 from tablesum_tf.tables.copying.matching import tokenize_with_copies
 from tablesum_tf.tables.copying.thresholds import Threshold, measured_values
@@ -231,6 +231,9 @@ class TablePreprocessor(Preprocessor[Table]):
     def training_arrays(self, source: Table, summary: str) -> Arrays:
         example = self.encode(source)
         tokens = tokenize_with_copies(summary, (t.text for t in example.extension if t.copied))
+        for at, token in enumerate(tokens):  # "Out of 5" is no copy, even if a cell holds 5.
+            if token.copied and (token_before(tokens, at), token.text) in self.profile.constants:
+                tokens[at] = Token(token.text)
         arrays = self.with_targets(example, self.vocabulary.segment(tokens))
         if self.options.copy_cells and self.slots:
             for index in np.flatnonzero(np.isin(arrays["copy_ids"], arrays["targets"])).tolist():

@@ -15,6 +15,7 @@ from tablesum_tf.tables.checking.gaps import TRIALS, Gaps
 from tablesum_tf.tables.preprocessor import TablePreprocessor
 from tablesum_tf.tables.schema.attributes import Text
 from tablesum_tf.tables.schema.formulas import CellIndex
+from tablesum_tf.tables.support import figures
 from tablesum_tf.text.tokens import Token, detokenize, tokenize
 
 _ROLE = re.compile(r"(?!name$|title$)([a-z]{3,}(?:[ _][a-z]{3,})??)(?:[ _]name)?", re.IGNORECASE)
@@ -125,10 +126,13 @@ class TableSummarizer(NeuralSummarizer[Table]):
             if not cell.text and index in filled.cells and isinstance(attributes[index], Text)
             if self.preprocessor.is_english and (role := _ROLE.fullmatch(attributes[index].name))
         }
-        for at, (token, following) in enumerate(itertools.pairwise(trial.tokens)):
-            opens = not at or tokens[at - 1].text in (".", "!", "\n")
-            if opens and token.copied and token.text in roles and not following.text[:1].isupper():
-                tokens[at] = Token(f"The {roles[token.text]}")
+        for at in clauses.sentence_starts(tokens[:-1]):
+            if (
+                tokens[at].copied
+                and tokens[at].text in roles
+                and not tokens[at + 1].text[:1].isupper()
+            ):
+                tokens[at] = Token(f"The {roles[tokens[at].text]}")
         return tokens
 
     def _listing(
@@ -151,11 +155,18 @@ class TableSummarizer(NeuralSummarizer[Table]):
         return rows
 
     def calibrate(self, tables: Sequence[Table]) -> float:
-        """A `min_confidence` that few right texts fall below. Where the wording is free, so that
-        few texts are exact, all count as right."""
+        """A `min_confidence` that few right texts fall below. Right means exact; or, if the wording
+        varies, with no number that the reference lacks. A model that is mostly wrong gets the
+        highest. Free text has no such test, and all of it counts."""
         summaries = self._drafts(tables[:_MAX_FOR_CALIBRATION])
-        right = [each for each in summaries if each.text in each.source.summaries]
-        chances = list(
-            map(self._lowest_chance, right if 2 * len(right) >= len(summaries) else summaries)
-        )
-        return round(min(_MAX_CONFIDENCE, _MARGIN * float(np.quantile(chances, _SHARE_FLAGGED))), 3)
+        exact = [each for each in summaries if each.text in each.source.summaries]
+        true = [
+            each
+            for each in summaries
+            if set(figures(each.text)) <= set(figures(" ".join(each.source.summaries)))
+            or self.preprocessor.options.checklist
+            or not self.preprocessor.options.copy_cells
+        ]
+        right = next((each for each in (exact, true) if 2 * len(each) >= len(summaries)), [])
+        usual = np.quantile(list(map(self._lowest_chance, right)) or [1], _SHARE_FLAGGED)
+        return round(min(_MAX_CONFIDENCE, _MARGIN * float(usual)), 3)

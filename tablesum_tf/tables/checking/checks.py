@@ -66,6 +66,12 @@ class Checker:
                     yield self.about("unseen_value", table, (at, index), message)
                 if text and usual and (cause := _out_of_range(attribute, text, usual)):
                     yield self.about("out_of_range", table, (at, index), cause)
+        for index, formula in self.schema.formulas.items():
+            name = self.schema.attributes[index].name
+            if only(formula(table.typed)).is_tied:
+                yield Doubt(
+                    "unsure", f"{name!r} is a tie, and the text may name only the first.", name
+                )
         if unsettled := [each for each in self.thresholds if each.unsettled]:
             values = measured_values(self.schema, table.typed)
             for each in unsettled:

@@ -17,13 +17,14 @@ _MARKS, _LINKS = {",", ";", ":", "\u2013", "\u2014"}, {"and", "but", "while", "w
 _VERB = re.compile(
     r"is|are|was|were|has|have|had|did|does|will|should|must|can|[a-z]{2,}[^e]ed|sold|made|rose|fell|grew|won"
     r"|lost|paid|spent|took|brought|came|went|got|ran|led|left|met|held|sent|saw|stood|kept|beat|bought"
-    r"|built|gave|drew|wrote|read|says|serves|leads|stands|offers|holds|makes|sells|shows|remains"
+    r"|lent|found|put|set|cut|hit|shot|flew|drove|taught|caught|sat|let|built|gave|drew|wrote|read|says|serves|leads|stands|offers|holds|makes|sells|shows|remains"
 )
 _OPENS = re.compile(r"as|if|when|while|after|before|although|though|because|since")  # A subclause.
 _LEANS = re.compile(  # A clause that opens so needs the one before.
-    r"up|down|or|which|who|whose|where|that|of|against|versus|vs|compared|plus|[a-z]{3,}ing|so"
+    r"up|down|or|which|who|whose|where|that|of|against|versus|vs|compared|plus|so"
     r"|it|its|this|these|they|their|he|she|his|her"
 )
+_NO_VERBS = {"with", "from", "over", "under", "near", "about", "around", "after", "before", "until"}
 _RELATIVE = {"who", "which", "whose", "that", "where"}
 
 
@@ -57,11 +58,17 @@ class _Clause:
 
     @property
     def leans(self) -> bool:
-        return bool(_LEANS.fullmatch("".join(self.words[:1])))
+        first = "".join(self.words[:1])
+        return bool(_LEANS.fullmatch(first)) or (self.joint == "," and first.endswith("ing"))
 
     @property
     def has_subject_and_verb(self) -> bool:
         words = self.words
+        # As in "<name> lent <number>", whatever the verb.
+        if len(words) > 2 and words[1] and words[0] == words[2] == "" and words[1] not in _NO_VERBS:
+            is_name = self.body[0].token.text[:1].isupper() and self.body[1].token.text.islower()
+            if is_name and len(words[1]) > 3:
+                return True
         verb = next((at for at, word in enumerate(words) if _VERB.fullmatch(word)), 0)
         return (
             verb > 0
@@ -82,6 +89,10 @@ def shared(tokens: Sequence[Token], others: Sequence[Sequence[Token]]) -> list[K
         follows_a_cut = len(rest) < len(clauses)
         kept += [each for clause in rest for each in clause.link + clause.body] + end * bool(rest)
     return kept
+
+
+def sentence_starts(tokens: Sequence[Token]) -> list[int]:
+    return [body[0].at for body, _ in _sentences(_numbered(tokens))]
 
 
 def _prune(clauses: list[_Clause], sound: set[str]) -> list[_Clause]:

@@ -22,7 +22,7 @@ from tablesum_tf.text.tokens import Token, tokenize
 
 _MAX_TEXTS, _MIN_TEXTS, _NEARLY_ALWAYS, _CONSTANT_SHARE = 1000, 3, 0.97, 0.8
 _USUALLY, _COMMON_NAME = 0.8, 0.02
-_ALSO_NAMES = {"na", "nan", "nat", "none"}  # In a column of words, unless spelled as pandas does.
+_ALSO_NAMES = {"na", "nan", "nat"}  # In a column of words, unless spelled as pandas does.
 
 
 class Usual(NamedTuple):

@@ -24,6 +24,9 @@ _JOINS: list[tuple[str, Callable[[Floats, Floats], Floats], float]] = [
     ("{a} * (1 + {b})", lambda a, b: a * (1 + b), 0.5),
     ("{a} * (1 - {b} / 100)", lambda a, b: a * (1 - b / 100), 1),
     ("{a} * (1 + {b} / 100)", lambda a, b: a * (1 + b / 100), 1),
+    ("100 * {a} - {b}", lambda a, b: 100 * a - b, 1),
+    ("2 * {a} + {b}", lambda a, b: 2 * a + b, 1),
+    ("3 * {a} + {b}", lambda a, b: 3 * a + b, 1),
 ]
 _MAX_PLACES, _MIN_FIGURES, _MAX_OPERANDS, _MAX_PAIRED = 60, 9, 240, 8
 _SCREENED, _SHORTLIST = 10, 300  # All candidates meet so many figures; so many meet all.
@@ -47,13 +50,15 @@ class _Search:
         self._cells, self.found = terms.cells, list[Term]()
         groups, series = list(terms.of_groups()), list(terms.of_series())
         runs = groups[: 4 * terms.runs]
-        self._whole = [*series, *groups, *terms.of_filled_groups(), *_days(terms.cells + series)]
+        self._whole = [*series, *groups, *terms.of_runs(), *terms.of_filled_groups()]
+        self._whole += _days(terms.cells + series)
         numbers = [cell for cell in terms.cells if not cell.is_date]
         series = [term for term in series if not term.is_date]
-        pairs = itertools.combinations(numbers[:_MAX_PAIRED], 2)
-        joined = [_join(way, a, b) for a, b in pairs for way in (0, 3)]
         days = list(_days(terms.cells))[::2]
-        self._right = [*numbers, *days, *series, *runs[::4]][: _MAX_OPERANDS // 3]
+        pairs = list(itertools.combinations([*days[:1], *numbers][:_MAX_PAIRED], 2))
+        joined = [_join(way, a, b) for a, b in pairs for way in (0, 3)]
+        shares = [_join(4 if np.nanmean(a.values < b.values) > 0.5 else 5, a, b) for a, b in pairs]
+        self._right = [*numbers, *days, *series, *runs[::4], *shares][: _MAX_OPERANDS // 2]
         self._left = [*self._right, *runs[1::4], *joined, *runs[2::4]][:_MAX_OPERANDS]
         self._groups = {
             term.text: groups[at - at % 4 : at - at % 4 + 3] for at, term in enumerate(groups)

@@ -1,7 +1,8 @@
 """The numbers that the training texts state, grouped by where in the wording they stand."""
 
 import collections
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,9 +16,9 @@ from tablesum_tf.tables.schema.schema import Schema
 from tablesum_tf.text.tokens import tokenize
 
 Floats = NDArray[np.float64]
-SCALES = (1, 100, 0.01, 1e-3, 1e-6, 1e-9)  # At which a format may write a value.
+SCALES = (1, 100, 0.01, 1e-3, 1e-6, 1e-9, 1e3, 1e4, 1e5)  # At which a format may write a value.
 _WORDS = {word: value for value, word in enumerate(NUMBER_WORDS["word"])}
-_COMMON_SHARE, _NUMBER, _RARE = 0.1, "#", "*"
+_COMMON_SHARE, _NUMBER, _RARE, _MIN_FREE = 0.1, "#", "*", 500
 
 
 class Figures(NamedTuple):
@@ -66,9 +67,27 @@ def decimal_mark(texts: Sequence[Sequence[str]]) -> str:
     return "," if marks[","] > marks["."] else "."
 
 
-def by_place(texts: Sequence[Sequence[str]]) -> list[Figures]:
-    """Numbers share a place if the same common words stand around them. The fullest come first."""
+def is_free(texts: Sequence[Sequence[str]]) -> bool:
+    """Whether most are worded like no other, even without their rare words."""
     counts = collections.Counter(word for words in texts for word in set(words))
+    plain = {
+        tuple(w for w in words if w.isalpha() and counts[w] > len(texts) / 100) for words in texts
+    }
+    return 2 * len(plain) >= len(texts) >= _MIN_FREE
+
+
+def name_words(name: str) -> list[str]:
+    """Those of a column's name, cut short so that "Jul" and "July" agree."""
+    return [word[:3] for word in re.findall(r"[^\W_]+", name.lower())]
+
+
+def by_place(texts: Sequence[Sequence[str]], names: Iterable[str]) -> list[Figures]:
+    """Numbers share a place if the same common words stand around them. The fullest come first.
+    One of the columns' `names` that only some texts have may be that of the largest."""
+    counts = collections.Counter(word for words in texts for word in set(words))
+    named = {word for name in names for word in name_words(name)}
+    for word in [w for w, count in counts.items() if w[:3] in named and count < 0.6 * len(texts)]:
+        del counts[word]
     places, mark = collections.defaultdict(list), decimal_mark(texts)
     for row, words in enumerate(texts):
         found = list(numbers(words, mark))
@@ -80,4 +99,10 @@ def by_place(texts: Sequence[Sequence[str]]) -> list[Figures]:
             seen[context := tuple(plain[max(at - 2, 0) : at + 2])] += 1
             places[context, seen[context]].append((row, value, slack))
     fullest = sorted(places.values(), key=len, reverse=True)
-    return [Figures(*map(np.array, zip(*figures, strict=True))) for figures in fullest]
+    return [_rounded(Figures(*map(np.array, zip(*each, strict=True)))) for each in fullest]
+
+
+def _rounded(place: Figures) -> Figures:
+    """If all end in zeros, as in "about 113,900", those say nothing."""
+    step = next((step for step in (1000, 100, 10) if not (place.values % step).any()), 0)
+    return place._replace(slack=np.maximum(place.slack, 0.500001 * step))

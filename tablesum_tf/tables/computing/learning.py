@@ -21,7 +21,7 @@ def learn_formulas(schema: Schema, tables: Sequence[Table], limit: int) -> Schem
     texts = [figures.wording(schema, table) for table in some]
     with np.errstate(all="ignore"):  # A missing cell or a division by zero matches nothing.
         terms = Terms(schema, some)
-        found = find_arithmetic(terms, figures.by_place(texts))
+        found = find_arithmetic(terms, figures.by_place(texts, (cell.text for cell in terms.cells)))
         found += selection.find_extreme_columns(terms, texts)
         found += selection.find_singled_out(terms, texts)
         found += selection.find_quoted(terms) if len(tables) >= _MIN_FOR_WORDS else []

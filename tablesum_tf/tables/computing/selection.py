@@ -7,8 +7,16 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from tablesum_tf.tables.computing.figures import Figures, decimal_mark, is_held_out, numbers
-from tablesum_tf.tables.computing.terms import Term, Terms
+from tablesum_tf.tables.computing.figures import (
+    Figures,
+    Floats,
+    decimal_mark,
+    is_free,
+    is_held_out,
+    name_words,
+    numbers,
+)
+from tablesum_tf.tables.computing.terms import Term, Terms, wholeness
 from tablesum_tf.tables.copying.matching import Finder
 from tablesum_tf.tables.schema.attributes import Category, Date, Measured, Number, Text
 from tablesum_tf.tables.schema.dates import date_fields
@@ -17,6 +25,7 @@ from tablesum_tf.text.tokens import tokenize
 
 _MAX_WORDINGS, _MAX_GROUPS, _MIN_SAVED, _MAX_ERRORS = 3000, 300, 4, 0.2
 _MIN_WORDS, _MAX_WHOLE, _MIN_TAKEN = 3.5, 0.3, 0.2
+_MIN_NAMED, _MIN_ALWAYS, _MIN_TEXTS = 0.9, 0.8, 9
 _MIN_PARTS, _MIN_LEAD, _MIN_Z = 3, 0.05, 3.0
 
 
@@ -35,7 +44,7 @@ def find_extreme_columns(terms: Terms, texts: Sequence[Sequence[str]]) -> Iterat
     def errors(group: Sequence[Term], sign: int) -> tuple[float, float, float]:
         """With each part's best wording: errors saved in the search, then those made on held-out
         tables with it and without it."""
-        values = np.nan_to_num(sign * np.array([term.values for term in group]), nan=-np.inf)
+        values = _signed(group, sign)
         wins = np.eye(len(group), dtype=np.float32)[:, values.argmax(axis=0)]
         if np.count_nonzero(wins.any(axis=1)) < _MIN_PARTS:  # A threshold tells two apart.
             return 0, 0, 0
@@ -46,16 +55,38 @@ def find_extreme_columns(terms: Terms, texts: Sequence[Sequence[str]]) -> Iterat
         ]
         return blind[0] - 2 * wrong.min(axis=1).sum(), made, blind[1]
 
+    def by_wording(group: Sequence[Term], sign: int) -> float:
+        saved, made, blind = errors(group, sign)
+        return saved if blind >= _MIN_SAVED and made <= _MAX_ERRORS * blind else 0
+
+    stems = [collections.Counter(word[:3] for word in words) for words in texts]
+
+    def by_name(group: Sequence[Term], sign: int) -> float:
+        """In how many texts its name stands more often than it usually does, if in nearly all."""
+        names = [set(name_words(term.text)) for term in group]
+        own = [name - set.intersection(*names) or {""} for name in names]
+        counts = np.array([[min(each[word] for word in name) for each in stems] for name in own])
+        is_named = counts > counts.min(axis=1, keepdims=True)
+        values = _signed(group, sign)
+        right = (is_named & (values == values.max(axis=0))).any(axis=0)
+        is_sure = min(right[held].mean(), right[~held].mean()) >= max(
+            _MIN_NAMED, is_named.mean() + 0.2
+        )
+        return float(is_sure * (right.sum() + wholeness(values)))
+
     groups = [group for group in terms.groups if len(group) >= _MIN_PARTS][:_MAX_GROUPS]
-    for function, sign in (("max", 1), ("min", -1)):
+    for function, sign in (("max", 1), ("min", -1)) if len(texts) >= _MIN_TEXTS else ():
         used: set[str] = set()
-        scored = sorted(((errors(g, sign), g) for g in groups), key=lambda pair: -pair[0][0])
-        for (saved, made, blind), group in scored:
-            names = [term.text for term in group]
-            if saved > 0 and blind >= _MIN_SAVED and made <= _MAX_ERRORS * blind:
-                if used.isdisjoint(names):
+        for test in (by_name, by_wording):
+            for score, group in sorted(((test(g, sign), g) for g in groups), key=lambda p: -p[0]):
+                names = [term.text for term in group]
+                if score > 0 and used.isdisjoint(names):
                     yield _label(terms, function, group)
-                used.update(names)
+                used.update(names if score > 0 else ())
+
+
+def _signed(group: Sequence[Term], sign: int) -> Floats:
+    return np.nan_to_num(sign * np.array([term.values for term in group]), nan=-np.inf)
 
 
 def _label(terms: Terms, function: str, group: Sequence[Term]) -> str:
@@ -73,7 +104,7 @@ def _label(terms: Terms, function: str, group: Sequence[Term]) -> str:
 def find_singled_out(terms: Terms, texts: Sequence[Sequence[str]]) -> Iterator[str]:
     """For a series: each cell of one record that the texts name more often than its fellows. Of
     formulas that pick the same cell, the one that is named most often counts."""
-    schema, mark = terms.schema, decimal_mark(texts)
+    schema, mark, is_loose = terms.schema, decimal_mark(texts), is_free(texts)
     finders = [Finder(table.summaries[0].lower()) for table in terms.tables]
     written = [Figures(*np.array([*numbers(words, mark)]).reshape(-1, 3).T) for words in texts]
     held = is_held_out(np.arange(len(texts)))
@@ -92,11 +123,15 @@ def find_singled_out(terms: Terms, texts: Sequence[Sequence[str]]) -> Iterator[s
         keys = [
             terms.name(kind, at) for at in indices if isinstance(schema.attributes[at], Measured)
         ]
+        amounts = [
+            terms.name(kind, at) for at in indices if isinstance(schema.attributes[at], Number)
+        ]
+        keys = keys[:4] + [f"{a} * {b}" for a, b in itertools.combinations(amounts[:3], 2)]
         for index in indices[:6]:
             name = terms.name(kind, index)
             ways = [
                 f"{end}({name})" if key == name else f"at_{end}({key}, {name})"
-                for key in keys[:4]
+                for key in keys
                 for end in ("max", "min")
             ]
             counts = [
@@ -115,6 +150,9 @@ def find_singled_out(terms: Terms, texts: Sequence[Sequence[str]]) -> Iterator[s
                 best = max(leads, key=lambda way: leads[way][~held].sum())
                 lead = leads[best][held]
                 if lead.sum() <= max(_MIN_LEAD * len(lead), _MIN_Z * np.sqrt(lead @ lead)):
+                    break
+                # Texts that follow a pattern name it nearly always, or mean another record.
+                if not is_loose and np.mean(lead > 0) < _MIN_ALWAYS:
                     break
                 yield best
                 for each, cells in zip(counts, picks.pop(best), strict=True):

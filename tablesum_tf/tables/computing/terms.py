@@ -97,8 +97,25 @@ class Terms:
             values, size = np.array([term.values for term in group]), len(group)
             names = ", ".join(term.text for term in group)
             yield Term(names.join(["sum(", ")"]), values.sum(axis=0), size)
-            for name, function in (("max", np.max), ("min", np.min), ("mean", np.mean)):
-                yield Term(f"{name}({names})", function(values, axis=0), size + 0.5)
+            for name, sign in (("max", 1), ("min", -1)):
+                extreme = sign * np.max(sign * values, axis=0)
+                yield Term(f"{name}({names})", extreme, 2.5 - wholeness(sign * values))
+            yield Term(f"mean({names})", values.mean(axis=0), size + 0.5)
+
+    def of_runs(self) -> Iterator[Term]:
+        """Their spreads and medians, and how many columns have one category."""
+        for group in (group for group in self.groups[: self.runs] if len(group) > 2):
+            values, names = np.array([t.values for t in group]), ", ".join(t.text for t in group)
+            yield Term(f"max({names}) - min({names})", np.ptp(values, axis=0), len(group) + 1)
+            yield Term(f"median({names})", np.median(values, axis=0), len(group) + 1)
+        having = collections.defaultdict(list)
+        for kind, index in self.common:
+            if isinstance(attribute := self.schema.attributes[index], Category):
+                for value in list(attribute.values)[:_MAX_VALUES]:
+                    having[value].append(self.name(kind, index))
+        for value, columns in having.items():
+            if len(columns) > 1 and '"' not in value:
+                yield self.term(f'sum(({", ".join(columns)}) == "{value}")', len(columns))
 
     def of_filled_groups(self) -> Iterator[Term]:
         """Of those with blanks in training, which the texts may pass over."""
@@ -137,8 +154,16 @@ class Terms:
                     yield self.term(f"{function}({names[a]}, {names[b]})", size, b in dated)
                 if a < b and not dated & {a, b}:
                     yield self.term(f"sum({names[a]} * {names[b]})", 3)
+                    yield self.term(f"max({names[a]} * {names[b]})", 3)
                     yield self.term(f"sum({names[a]} > {names[b]})", 3)
                     yield self.term(f"sum({names[a]} < {names[b]})", 3)
+
+
+def wholeness(values: Floats) -> float:
+    """A small bonus for each part of `(parts, tables)` that could be the largest, and a fine for
+    each other. So a part that just never won in training stays in its group."""
+    rivals = np.fmax.reduce(values, axis=1) >= np.fmin.reduce(np.fmax.reduce(values))
+    return float(np.sum(2 * rivals - 1)) / 100
 
 
 def _type_counts(table: Table) -> collections.Counter[int]:

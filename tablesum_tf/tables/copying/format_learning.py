@@ -27,7 +27,7 @@ _Cells = Sequence[tuple[int, str]]  # A column's texts, each with the number of 
 _Match = tuple[int, int, int]  # The number of a pair, and a span of its summary.
 
 _MAX_PAIRS, _MAX_CELLS, _CELLS_TO_TRY, _MAX_WORDS = 3000, 800, 200, 12
-_SCALES, _DECIMALS = (0, 2, -3, -6, -9, -2, 3, 4), (0, 1, 2, 3, 4, -1, -2, -3)
+_SCALES, _DECIMALS = (0, 2, -3, -6, -9, -2, 3, 4, 5, 6), (0, 1, 2, 3, 4, -1, -2, -3)
 _NEARLY_ALWAYS, _LISTED = 0.9, 0.8
 _CASES_OF_PARTS = ("", "lower", "upper", "initial")
 _NUMBER = re.compile(r"[0-9]+(?:[.,][0-9]+|[ '\u2019\u00a0\u202f][0-9]{3}\b)*")

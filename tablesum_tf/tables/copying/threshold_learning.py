@@ -81,8 +81,10 @@ def learn_thresholds(
         if is_checked or len(tables) >= _LARGE:
             trees.append((tree, is_checked))
     found: list[Threshold] = []
-    for tree, is_checked in sorted(trees, key=lambda pair: (not pair[0].is_exact, pair[0].cost)):
+    for tree, holds in sorted(trees, key=lambda pair: (not pair[0].is_exact, pair[0].cost)):
         for row, low, high in tree.gaps:
+            # Below the first cut of a tree that errs, a cut may only fit the errors.
+            is_checked = holds and (tree.is_exact or (row, low, high) == tree.gaps[0])
             gaps = _same_gaps(signals[row], low, high)
             if not any(_splits(each, *gap) for each in found for gap in gaps):
                 new, gap = min(((_roundest(*g), g) for g in gaps), key=lambda t: len(repr(t[0].at)))

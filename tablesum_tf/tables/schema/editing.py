@@ -70,7 +70,7 @@ class SchemaFile:
                 raise ValueError("its form must be wide or long")
             self.mixed = [name.strip() for name in value.get("mixed", ())]
             listed = [*value["attributes"], *value.get("computed", ())]
-            computed = [each for each in listed if each.get("formula")]
+            computed = [each for each in listed if "formula" in each]
             self._formulas = [
                 (each.get("name", each["formula"]), each["formula"]) for each in computed
             ]
@@ -111,14 +111,15 @@ class SchemaFile:
             types = inferred.types if self._types is None else self._types
             types = [name for name in types if name not in dict(self._formulas)]
             schema = Schema.of_columns(attributes) if self.wide else Schema(types, attributes)
-            tables = list(raw.typed(schema, warn=False)) if self._formulas else []
-            for name, formula in self._formulas:
-                schema = with_formula(schema, name, formula, tables)
-            return schema
-        except TablesumError:
-            raise
         except (TypeError, ValueError) as error:
             raise self._invalid(error) from error
+        tables = list(raw.typed(schema, warn=False)) if self._formulas else []
+        for name, formula in self._formulas:
+            try:
+                schema = with_formula(schema, name, formula, tables)
+            except ValueError as error:
+                raise TablesumError(f"{self._path}: {error}. Correct it, or remove it.") from error
+        return schema
 
 
 def _choice(entry: Mapping[str, Any]) -> Choice:

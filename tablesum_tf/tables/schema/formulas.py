@@ -10,6 +10,7 @@ import keyword
 import math
 import operator
 import re
+import statistics
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -30,6 +31,7 @@ class Value(NamedTuple):
     text: str = ""
     cells: tuple[CellIndex, ...] = ()
     name: str = ""
+    is_tied: bool = False  # Another cell could have been chosen as well.
 
 
 Values = list[Value]
@@ -74,10 +76,10 @@ def parse(text: str, lookup: Callable[[str, str], Formula]) -> Formula:
                 type(sign) in _OPERATORS
             ):
                 return apply(functools.partial(_pairwise, _OPERATORS[type(sign)]), [left, right])
-            case ast.Call(ast.Name(id=name), [_, _] as parts, []) if name in _LOOKUPS:
-                return apply(_LOOKUPS[name], parts)
-            case ast.Call(ast.Name(id=name), [_, *_] as parts, []) if name in _FUNCTIONS:
-                return apply(_FUNCTIONS[name], [ast.Tuple(parts)])
+            case ast.Call(ast.Name(id=name), [_, _] as parts, []) if name.lower() in _LOOKUPS:
+                return apply(_LOOKUPS[name.lower()], parts)
+            case ast.Call(ast.Name(id=name), [_, *_] as parts, []) if name.lower() in _FUNCTIONS:
+                return apply(_FUNCTIONS[name.lower()], [ast.Tuple(parts)])
         known = ", ".join([*_FUNCTIONS, *_LOOKUPS])
         raise ValueError(f"it may hold only columns, numbers, + - * /, a comparison, and {known}")
 
@@ -101,7 +103,7 @@ def results(text: str, values: Values) -> Values:
 
 
 def is_words(text: str) -> bool:
-    return text.startswith("words(")
+    return text.lower().startswith("words(")
 
 
 def only(values: Values) -> Value:
@@ -138,13 +140,17 @@ def _total(values: Values, divisor: int = 1) -> Values:
     return [_result(sum(value.number for value in values) / max(divisor, 1), values)]
 
 
-def _at_extreme(choose: Callable[..., int], keys: Values, values: Values) -> Values:
+def _at_extreme(choose: Callable[..., float], keys: Values, values: Values) -> Values:
     """Of `values`, the one beside the first largest or smallest of `keys`."""
     cells = _result(0, keys).cells
     if not keys or len(keys) != len(values) or any(math.isnan(key.number) for key in keys):
         return [Value(cells=cells)]
-    chosen = values[choose(range(len(keys)), key=lambda at: keys[at].number)]
-    return [chosen._replace(cells=tuple(dict.fromkeys(chosen.cells + cells)))]
+    extreme = choose(key.number for key in keys)
+    chosen, *rest = (
+        value for key, value in zip(keys, values, strict=True) if key.number == extreme
+    )
+    is_tied = any(other.text != chosen.text for other in rest)
+    return [chosen._replace(cells=tuple(dict.fromkeys(chosen.cells + cells)), is_tied=is_tied)]
 
 
 def _names(values: Values) -> Values:
@@ -167,6 +173,9 @@ _OPERATORS: dict[type, Callable[[Any, Any], float]] = {
 _FUNCTIONS: dict[str, Callable[[Values], Values]] = {
     "sum": _total,
     "mean": lambda values: _total(values, len(values)) if values else [],
+    "median": lambda values: [
+        _result(statistics.median(v.number for v in values or [Value()]), values)
+    ],
     "count": lambda values: [_result(len(values), [])._replace(cells=_result(0, values).cells)],
     "abs": lambda values: [_result(abs(value.number), [value]) for value in values],
     "filled": lambda values: [value for value in values if value.text],

@@ -22,6 +22,7 @@ from tablesum_tf.tables.schema.numbers import Numeral, plain, read_numeral, spli
 from tablesum_tf.tables.schema.schema import Schema
 
 NO_VALUE = {"n/a", "na", "n.a.", "#n/a", "nan", "nat", "null", "none", "?", "\u2013", "\u2014"}
+NO_VALUE |= {"tbd", "tbc", "unknown"}
 _MARKS = {"point": ".", "comma": ","}
 _SYNONYMS = ({"yes", "y", "true", "1"}, {"no", "n", "false", "0"})
 _LARGEST_FRACTION = 1.5
