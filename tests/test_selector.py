@@ -212,7 +212,7 @@ def test_both_backends_choose_alike_and_nocut_keeps_whole_sentences(news):
     assert tablesum_tf.load("news", backend="keras").summarize(texts) == news.summarize(texts)
     whole = tablesum_tf.load("news", cut=False, summary_words=200).summarize([STORY])[0]
     assert len(whole.split()) > 100 and all(line in STORY for line in whole.splitlines())
-    aside = "A storm closed the only bridge (a grey and rather ugly one) to the island on Tuesday."
+    aside = STORY.replace("drifting barge", "drifting barge (an old grey hulk)")
     assert "grey" in tablesum_tf.load("news", cut=False).summarize([aside])[0]
     assert "grey" not in news.summarize([aside])[0]
 
