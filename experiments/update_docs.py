@@ -78,6 +78,7 @@ def _document_blocks() -> dict[str, str]:
         "table-1": cnndm_tables.sizes(both),
         "table-2": cnndm_tables.scores(cnn, on_cnn),
         "table-3": cnndm_tables.scores(both, selectors),
+        "table-4": cnndm_tables.lengths(cnn, _read_all("cnndm-*-max_source=*")),
         "ablation": cnndm_tables.ablation(cnn, ablation),
         "effects": cnndm_tables.effects(ablation),
     }
