@@ -3,6 +3,7 @@
 import codecs
 import collections
 import contextlib
+import gc
 import gzip
 import io
 import os
@@ -168,13 +169,26 @@ def _checked_chunks(raw: IO[bytes], name: str) -> Iterator[bytes]:
 
 
 T = TypeVar("T")
-_SPOOL_CHUNK = 512
+_SPOOL_CHUNK = 4096
+
+
+@contextlib.contextmanager
+def collection_paused() -> Iterator[None]:
+    """Rows are many small objects without cycles. Searching them would double the time to read."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 class Spool(Iterable[T]):
     """Keeps values for more passes, in flat memory. Its temporary file has no name, so only what
     this process wrote is ever unpickled."""
 
+    @collection_paused()
     def __init__(self, values: Iterable[T]) -> None:
         parts = chunked(values, _SPOOL_CHUNK)
         self._first, self._starts = next(parts, []), []
@@ -192,7 +206,9 @@ class Spool(Iterable[T]):
         yield from self._first
         for start in self._starts:
             self._file.seek(start)
-            yield from pickle.load(self._file)
+            with collection_paused():
+                part = pickle.load(self._file)
+            yield from part
 
 
 def no_room(error: Exception) -> TablesumError:

@@ -43,8 +43,9 @@ class Support:
         self._mark = formats.mark
         for at, record in enumerate(table.typed):
             for index, (_, text) in record.cells.items():
-                if index not in schema.keys:
-                    self._add(text, ".", tolerance * (parse_number(text) is not None), (at, index))
+                if index not in schema.keys and (found := _values(text, ".")):
+                    slack = tolerance * (found[0][0] == text or parse_number(text) is not None)
+                    self._add(text, ".", slack, (at, index))
         for offer in formats.offers(table.typed):
             index, written_as = formats.slots[offer.slot]
             if isinstance(written_as, NumberFormat) and written_as.is_faithful:
@@ -62,8 +63,10 @@ class Support:
         """Those that spell it so come first."""
         yield from map(Backing, self._spellings.get(number, ()))
         for _, written in _values(number, self._mark):
-            near = ((abs(written - value), slack, cell) for value, slack, cell in self._values)
-            yield from (Backing(cell, off) for off, slack, cell in sorted(near) if off <= slack)
+            near = [
+                (off, cell) for x, slack, cell in self._values if (off := abs(written - x)) <= slack
+            ]
+            yield from (Backing(cell, off) for off, cell in sorted(near))
 
     def backs(self, number: str) -> bool:
         return any(self.backings(number))

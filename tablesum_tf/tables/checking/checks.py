@@ -188,7 +188,7 @@ def _out_of_range(attribute: Attribute, text: str, usual: profiles.Usual) -> str
     if not isinstance(attribute, Number):
         return ""
     value = attribute.value(text)
-    margin, sign = usual.high - usual.low, int(np.sign(value))
+    margin, sign = usual.high - usual.low, (value > 0) - (value < 0)
     # Where the texts say "up" and "down", zero has words of its own.
     if sign not in usual.signs and (sign or len(usual.signs) > 1 or attribute.formula):
         return f"is {_SIGNS[sign]}, which it never was in training"

@@ -23,6 +23,7 @@ _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 RANGE = re.compile(r"([0-9]{1,18})\s*[-\u2013]\s*([0-9]{1,18})")
 
 
+@functools.lru_cache(maxsize=1 << 14)
 def parse_number(text: str) -> float | None:
     text = text.replace("\N{MINUS SIGN}", "-")
     return float(text) if _NUMBER.fullmatch(text) and math.isfinite(float(text)) else None
