@@ -111,7 +111,8 @@ def test_a_model_of_format_1_can_be_converted(cli, tmp_path, caplog):
     folder = shutil.copytree(make_fixtures.WIDE, tmp_path / "wide")
     assert cli("convert", f"--model_dir={folder / 'model'}")[0] == 0
     expected = json.loads((folder / "expected.json").read_text("utf-8"))
-    assert tablesum_tf.load(folder / "model").summarize_rows(folder / "rows.csv") == expected
+    rows = tablesum_tf.load(folder / "model").summarize_rows(folder / "rows.csv")
+    assert [{name: row[name] for name in expected[0]} for row in rows] == expected
     assert not caplog.text
 
 

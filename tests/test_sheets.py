@@ -284,7 +284,7 @@ def test_a_long_table_gets_its_summary_on_its_first_row_in_the_files_dialect(tmp
     model = tablesum_tf.train(tmp_path / "a.csv", tmp_path / "m", model="nearest")
     (tmp_path / "b.csv").write_text("id;type;n\n7;a;1,5\n7;b;2\n", encoding="utf-8-sig")
     model.write_sheet(tmp_path / "b.csv", tmp_path / "out.csv")
-    expected = "id;type;n;summary\r\n7;a;1,5;É.\r\n7;b;2;\r\n"
+    expected = "id;type;n;summary;warnings\r\n7;a;1,5;É.;\r\n7;b;2;;\r\n"
     assert (tmp_path / "out.csv").read_bytes() == expected.encode("utf-8-sig")
 
 

@@ -202,7 +202,7 @@ def test_tensorboard_gets_curves_samples_and_heatmaps(toy_dir):
     losses = values("train/loss")
     assert losses[-1] < losses[0] / 5
     assert values("validation/bleu")[-1] > 90 and values("validation/distinct")[-1] > 90
-    assert values("sample_1")[-1].item().startswith(b"    Model:     We sold")
+    assert values("sample_1")[-1].item().startswith(b"    Model:\n    We sold")
     for name in ("record_attention", "attribute_attention", "static_gate"):
         assert [image[2][1:4] for image in values(f"sample_1/{name}")] == [b"PNG"] * 2
 

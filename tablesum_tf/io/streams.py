@@ -188,9 +188,9 @@ class Spool(Iterable[T]):
     """Keeps values for more passes, in flat memory. Its temporary file has no name, so only what
     this process wrote is ever unpickled."""
 
-    @collection_paused()
     def __init__(self, values: Iterable[T]) -> None:
-        parts = chunked(values, _SPOOL_CHUNK)
+        chunks = chunked(values, _SPOOL_CHUNK)
+        parts = iter(collection_paused()(lambda: next(chunks, [])), [])
         self._first, self._starts = next(parts, []), []
         try:
             self._file = tempfile.SpooledTemporaryFile(_CHUNK)  # noqa: SIM115

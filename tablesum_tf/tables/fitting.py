@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tablesum_tf.data import Table, sample
 from tablesum_tf.errors import TablesumError, log
-from tablesum_tf.options import FileOptions, TableOptions
+from tablesum_tf.options import FileOptions, GroundingOptions, TableOptions
 from tablesum_tf.tables.checking.profile import Profile, learn_profile
 from tablesum_tf.tables.computing.learning import learn_formulas, with_computed
 from tablesum_tf.tables.copying.format_learning import learn_formats
@@ -53,7 +53,12 @@ def fit_preprocessor(
     vocabulary = Vocabulary.build(texts, options.vocabulary_size, phrases, options.least_count)
     vocabulary = base.vocabulary.grown(vocabulary) if base else vocabulary
     profile = learn_profile(
-        schema, tables, formats, base.profile if base else Profile(), options.checklist
+        schema,
+        tables,
+        formats,
+        base.profile if base else Profile(),
+        options.checklist,
+        GroundingOptions.pick(settings).tolerance,
     )
     return TablePreprocessor(schema, settings, vocabulary, slots, thresholds, profile)
 

@@ -4,14 +4,14 @@ import contextlib
 import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from tablesum_tf import config, loading
 from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.io import files
 from tablesum_tf.modeling.dataset import Dataset
 from tablesum_tf.modeling.folder import change_settings, write_model
-from tablesum_tf.modeling.summarizer import NeuralSummarizer, Summarizer
+from tablesum_tf.modeling.summarizer import Backend, NeuralSummarizer, Summarizer
 from tablesum_tf.options import Budget
 from tablesum_tf.runtime import start_tensorflow
 from tablesum_tf.tables.preprocessor import TablePreprocessor
@@ -42,7 +42,7 @@ def run(plan: Plan) -> Summarizer[Any]:
             if not path.exists() or not folder.has_checkpoint():  # A resume keeps the user's edits.
                 files.write_text(path, text)
             log.info("To change the schema, edit %s, and train anew with --schema.", path)
-        (_train_network if learns else _store_baseline)(plan)
+        trained = (_train_network if learns else _store_baseline)(plan)
         try:
             if learns and is_chief and backend == "onnx":
                 loading.store_graphs(folder.model_dir)
@@ -50,6 +50,9 @@ def run(plan: Plan) -> Summarizer[Any]:
             log.warning("%s The model works, through Keras.", error)
             backend = "keras"
         model = loading.restore(folder.model_dir, {"backend": backend if is_chief else "keras"})
+        if trained and (backend, strategy) == ("keras", "single"):  # Its graphs are traced already.
+            cast(Any, trained).assign(cast(Any, model).backend.weights())
+            cast(Any, model).backend = trained
         if is_chief and isinstance(model, TableSummarizer) and not plan.settings["min_confidence"]:
             model = _calibrated(model, plan)
     if learns and is_chief and (best := folder.restore().best):
@@ -78,7 +81,7 @@ def _store_baseline(plan: Plan) -> None:
     plan.folder.save(state, {})
 
 
-def _train_network(plan: Plan) -> None:
+def _train_network(plan: Plan) -> Backend:
     start_tensorflow()
     import keras
 
@@ -111,6 +114,7 @@ def _train_network(plan: Plan) -> None:
             else:
                 model = new_model(card.model, data, settings)
         fit(model, data.training, data.held_out, settings, folder, card, workers)
+    return cast(Backend, model.backend)
 
 
 def _complete(plan: Plan) -> None:

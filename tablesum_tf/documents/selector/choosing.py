@@ -20,7 +20,7 @@ from tablesum_tf.text.articles import article_before
 _CANDIDATES, _MAX_CANDIDATES, _MIN_WORDS, _RARE = 9, 100, 5, 1
 # These were set on validation data. Most fragments are short, so a short sentence must be surer.
 _MIN_CUT_CHANCE, _MIN_CLAUSE_CHANCE, _MIN_SHORT_CHANCE, _SHORT = 0.55, 0.2, 0.85, 16
-_BIGRAM_WEIGHT, _PRICE_FACTOR, _WANTED = 1.0, 1.25, 0.75
+_BIGRAM_WEIGHT, _PRICE_FACTOR, _WANTED = 1.0, 1.25, 0.7
 _REFERS_BACK = set(
     "he she they it his her their its this that these those both others another such".split()
 )
@@ -86,14 +86,14 @@ class Selection:
             opening = " ".join(words[at : min(at + 7, end)])
             known = words[at] in _REFERS_BACK or bool(_EARLY_REFERENCE.search(opening))
             if words[at] == "the" and at + 1 < end:
-                known |= self._is_passing_name(at + 1)
+                known |= self._is_passing_name(at + 1, end)
             self._refers[number] = known = number > 0 and bool(known)
         return known
 
-    def _is_passing_name(self, at: int) -> bool:
-        """No proper name, said only once, and not a word that summaries use themselves."""
+    def _is_passing_name(self, at: int, end: int) -> bool:
+        """No proper name, said only once, and in no sentence that summaries nearly repeat."""
         is_rare = np.count_nonzero(self.ngrams.stems == self.ngrams.stems[at]) <= _RARE
-        is_wanted = self.chances[at, 0] > _WANTED
+        is_wanted = np.median(self.chances[at:end, 0]) > _WANTED
         return bool(is_rare and not is_wanted and not self.article.quote(at, at + 1).istitle())
 
     def use_tags(self, tags: NDArray[np.float32], cut: bool) -> None:

@@ -5,8 +5,6 @@ import itertools
 import re
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from tablesum_tf.data import Table, fold
 from tablesum_tf.modeling.preprocessor import Doubt, Summary
 from tablesum_tf.options import GroundingOptions
@@ -27,7 +25,7 @@ from tablesum_tf.tables.schema.numbers import plain
 from tablesum_tf.tables.schema.schema import Schema
 from tablesum_tf.tables.support import Backing, Support, figure_positions
 
-_MIN_ATTENTION, _WORD = 0.25, re.compile(r"\w+")
+_WORD = re.compile(r"\w+")
 _SIGNS = {-1: "negative", 0: "zero", 1: "positive"}
 
 
@@ -152,27 +150,20 @@ class Checker:
         return (profiles.token_before(tokens, at), tokens[at].text) in self.profile.constants
 
     def backings(self, summary: Summary[Table]) -> dict[int, Backing | None]:
-        """By the position of each number. Nearness counts only for the cell that the model copied
-        or looked at: some cell or other is near almost any number."""
-        support, trace = (
-            Support(summary.source, self.schema, self.formats, self.options.tolerance),
-            summary.trace,
-        )
+        """By the position of each number. Some cell or other is near almost any number, so that
+        counts only for the one that was copied, or for the type that usually gives it."""
+        table, tokens, trace = summary.source, summary.tokens, summary.trace
+        support = Support(table, self.schema, self.formats, self.options.tolerance)
         found: dict[int, Backing | None] = {}
-        for at in figure_positions(summary.tokens):
-            token, origin = summary.tokens[at], trace and trace.origins[at]
-            if token.copied and token.text.strip("-0123456789.,"):
+        for at in figure_positions(tokens):
+            if tokens[at].copied and tokens[at].text.strip("-0123456789.,"):
                 continue  # A whole name or date, which ends in a digit.
-            every = list(support.backings(token.text))
-            looked = trace.attention[at] if trace else np.ones(len(summary.source.typed))
-            allowed = [each for each in every if each.cell == origin] or sorted(
-                (
-                    b
-                    for b in every
-                    if not b.off or (not origin and looked[b.cell[0]] >= _MIN_ATTENTION)
-                ),
-                key=lambda each: (each.off, -looked[each.cell[0]]),
-            )
+            every, origin = list(support.backings(tokens[at].text)), trace and trace.origins[at]
+            types = self.profile.sources.get(profiles.context(tokens, at))
+            allowed = [each for each in every if each.cell == origin]
+            allowed += [
+                each for each in every if not types or table.typed[each.cell[0]].type in types
+            ]
             found[at] = next(iter(allowed), None)
         return found
 

@@ -18,10 +18,10 @@ from tablesum_tf.tables.schema.formulas import CellIndex
 from tablesum_tf.tables.schema.normalizer import NO_VALUE
 from tablesum_tf.tables.schema.schema import Schema
 from tablesum_tf.tables.support import Support, figure_positions
-from tablesum_tf.text.tokens import Token, tokenize
+from tablesum_tf.text.tokens import GLUE, Token, tokenize
 
 _MAX_TEXTS, _MIN_TEXTS, _NEARLY_ALWAYS, _CONSTANT_SHARE = 1000, 3, 0.97, 0.8
-_USUALLY, _COMMON_NAME = 0.8, 0.02
+_USUALLY, _COMMON_NAME, _MIN_FOR_A_SOURCE = 0.8, 0.02, 20
 _ALSO_NAMES = {"na", "nan", "nat"}  # In a column of words, unless spelled as pandas does.
 
 
@@ -54,6 +54,7 @@ class Profile:
         max_repeats: How often a text may have the same three tokens in a row.
         doubled: Words that may stand twice running.
         names: For free text, the names that are so common that they need no cell. Else None.
+        sources: With a tolerance, the record types that mostly back a number, by its `context`.
     """
 
     cells: Mapping[tuple[int, int], Usual] = dataclasses.field(default_factory=dict)
@@ -62,6 +63,7 @@ class Profile:
     max_repeats: int = 3
     doubled: Sequence[str] = ()
     names: Sequence[str] | None = None
+    sources: Mapping[str, Sequence[int]] = dataclasses.field(default_factory=dict)
 
     @functools.cached_property
     def filled(self) -> dict[int, list[int]]:
@@ -130,8 +132,17 @@ def token_before(tokens: Sequence[Token], at: int) -> str:
     return tokens[at - 1].text.lower() if at else ""
 
 
+def context(tokens: Sequence[Token], at: int) -> str:
+    return f"{token_before(tokens, at)} # {token_before([*tokens, GLUE], at + 2)}"
+
+
 def learn_profile(
-    schema: Schema, tables: Sequence[Table], formats: Formats, base: Profile, is_free: bool
+    schema: Schema,
+    tables: Sequence[Table],
+    formats: Formats,
+    base: Profile,
+    is_free: bool,
+    tolerance: float,
 ) -> Profile:
     """Numbers that `base` has seen stay in range. Free text often puts a cell in other words."""
     records = collections.Counter(record.type for table in tables for record in table.typed)
@@ -184,7 +195,30 @@ def learn_profile(
         sorted(n for n, count in names.items() if count >= _COMMON_NAME * len(some))
         if is_free
         else None,
+        _sources(some, [Support(table, schema, formats, tolerance) for table in some], tokens)
+        if tolerance
+        else {},
     )
+
+
+def _sources(
+    tables: Sequence[Table], supports: Sequence[Support], texts: Sequence[Sequence[Token]]
+) -> dict[str, list[int]]:
+    """Those that do so nearly as often as the best."""
+    counts: dict[str, collections.Counter[int]] = collections.defaultdict(collections.Counter)
+    for table, support, tokens in zip(tables, supports, texts, strict=True):
+        for at in figure_positions(tokens):
+            backings = support.backings(tokens[at].text)
+            counts[context(tokens, at)].update(
+                {table.typed[each.cell[0]].type for each in backings}
+            )
+    return {
+        place: sorted(
+            kind for kind, count in each.items() if count >= _USUALLY * max(each.values())
+        )
+        for place, each in sorted(counts.items())
+        if each.total() >= _MIN_FOR_A_SOURCE
+    }
 
 
 def _is_nearly_all(count: int, total: int) -> bool:

@@ -30,7 +30,7 @@ Flags = NDArray[np.bool_]
 MAX_TABLES = 3000
 _MAX_WORDINGS, _MAX_OPERANDS, _MAX_PAIRED, _MAX_CATEGORIES = 80, 100, 12, 40
 _DEPTH, _MIN_TEXTS = 4, 5
-_PURE = 0.98
+_PURE, _ROUNDER = 0.98, 2
 _LARGE, _FOLDS, _MAX_ERRORS = 1000, 6, 0.5
 _MARGIN = 2.0  # Nats that a cut must save, beyond those that it takes to say which cut it is.
 
@@ -88,7 +88,7 @@ def learn_thresholds(
             gaps = _same_gaps(signals[row], low, high)
             if not any(_splits(each, *gap) for each in found for gap in gaps):
                 new, gap = min(((_roundest(*g), g) for g in gaps), key=lambda t: len(repr(t[0].at)))
-                is_guess = is_checked and tree.is_exact and new.at != 0
+                is_guess = is_checked and tree.is_exact and not _is_round(new.at, gap[2] - gap[1])
                 found.append(new._replace(is_checked=is_checked, unsettled=gap[1:] * is_guess))
     return found[:limit]
 
@@ -200,6 +200,12 @@ def _splits(threshold: Threshold, signal: Signal, low: float, high: float) -> bo
     if threshold.signal != signal:
         return False
     return low < threshold.at <= high if threshold.inclusive else low <= threshold.at < high
+
+
+def _is_round(value: float, gap: float) -> bool:
+    """Too round to lie in so narrow a gap by chance."""
+    step = 10.0 ** math.ceil(math.log10(_ROUNDER * gap))
+    return math.isclose(value / step, round(value / step))
 
 
 def _roundest(signal: Signal, low: float, high: float) -> Threshold:
