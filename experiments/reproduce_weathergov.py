@@ -21,7 +21,12 @@ from tablesum_tf.tables.dataset import fingerprint
 
 FAMILY = config.TABLES
 DEFAULT_MODELS = {"cpu": ["all"], "paper": ["nhm", "mham"]}
-BASELINES = {"nhm": ["nearest"], "mham": ["nearest", "nhm"], "mham_plus": ["nearest", "mham"]}
+BASELINES = {
+    "mbw": ["nearest"],
+    "nhm": ["nearest", "mbw"],
+    "mham": ["nearest", "nhm"],
+    "mham_plus": ["nearest", "mham"],
+}
 
 
 def main(arguments: Sequence[str]) -> None:

@@ -127,6 +127,7 @@ def test_trees_are_carried_on_to_the_limit_and_short_ones_get_a_warning(
     assert 1400 <= sum(len(serialise(tree)) for tree in longer.trees) < 1420
 
 
+@pytest.mark.slow
 def test_the_reproduction_on_parsed_stories_records_their_parser(tmp_path, monkeypatch, capsys):
     (tmp_path / "cnn").mkdir()
     lines = "".join(json.dumps(story) + "\n" for story in toy_news.stories(5))

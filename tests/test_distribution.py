@@ -76,6 +76,7 @@ def test_two_devices_give_one_devices_loss_and_update(tmp_path, on_one_device, n
     assert_same_run(tmp_path / name, on_one_device(name))
 
 
+@pytest.mark.slow
 def test_two_workers_resume_after_a_kill_and_match_one_device(tmp_path, on_one_device):
     statuses, errors = two_workers(tmp_path, "small", second_gets="SIGKILL:4")
     assert statuses == [2, -signal.SIGKILL] and "Another worker has stopped" in errors[0], errors

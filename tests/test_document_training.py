@@ -86,6 +86,7 @@ def test_lead3_takes_three_sentences_and_empty_stories_are_counted(cli, tmp_path
     assert [json.loads(line)["summary"] for line in lines] == [lead, "", lead]
 
 
+@pytest.mark.slow
 def test_coverage_starts_late_and_a_resume_across_that_point_changes_nothing(tmp_path, monkeypatch):
     def train(name, **changes):
         settings = {**toy_news.SMALL, "max_steps": 6, "coverage_from": 0.5, **changes}

@@ -299,6 +299,7 @@ def test_a_mistake_in_the_last_row_leaves_no_output(cli, folder, tmp_path):
 def test_memory_does_not_grow_with_the_rows(folder, monkeypatch):
     monkeypatch.setattr("tablesum_tf.api.model._ROWS_AT_ONCE", 50)
     monkeypatch.setattr("tablesum_tf.io.streams._SPOOL_CHUNK", 10)
+    monkeypatch.setattr("tablesum_tf.io.streams._CHUNK", 1000)  # What a spool holds in memory.
     model, peaks = tablesum_tf.load(folder), []
     for count in (150, 1500):
         tracemalloc.start()

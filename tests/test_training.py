@@ -73,6 +73,7 @@ def test_a_run_stopped_and_resumed_in_a_new_process_equals_one_that_was_not(tmp_
             "train",
             "--data=data.jsonl",
             "--model_dir=broken",
+            "--backend=keras",
             *flags,
         ],
         cwd=tmp_path,
