@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import tablesum_tf
+from experiments import business
 from tablesum_tf import TablesumError, config
 from tablesum_tf.io import files
 from tablesum_tf.modeling.folder import read_arrays, write_arrays
@@ -110,3 +111,11 @@ def test_a_document_model_and_parsed_corpus_of_format_1_still_give_what_they_gav
     folder = make_fixtures.DOCUMENTS
     expected = json.loads((folder / "expected.json").read_text())[name]
     assert tablesum_tf.load(folder / name).summarize(folder / "parsed.jsonl") == expected
+
+
+def test_a_model_of_format_1_keeps_a_blank_that_it_learned_and_warns_of_another():
+    folder = make_fixtures.WIDE
+    model, (row,) = tablesum_tf.load(folder / "model"), business.rows("shipments", 1)
+    learned, new = model.summarize_rows([row | {"carrier": None}, row | {"weight": None}])
+    assert learned["summary"].endswith("No carrier is on record.")
+    assert ("blank_cell", "weight") in [(w["kind"], w.get("column")) for w in new["warnings"]]

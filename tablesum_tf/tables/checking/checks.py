@@ -1,31 +1,27 @@
 """The checks that every summary of a table goes through."""
 
 import dataclasses
-import itertools
-import re
 from collections.abc import Iterator, Sequence
 
 from tablesum_tf.data import Table, fold
 from tablesum_tf.modeling.preprocessor import Doubt, Summary
 from tablesum_tf.options import GroundingOptions
 from tablesum_tf.tables.checking import profile as profiles
+from tablesum_tf.tables.checking.free_text import free_text_doubts
 from tablesum_tf.tables.checking.profile import Profile
 from tablesum_tf.tables.copying.formats import Formats
 from tablesum_tf.tables.copying.thresholds import Threshold, measured_values
 from tablesum_tf.tables.schema.attributes import (
     Attribute,
     Category,
-    Measured,
     Number,
     Text,
-    list_choices,
 )
-from tablesum_tf.tables.schema.formulas import CellIndex, Value, only
+from tablesum_tf.tables.schema.formulas import CellIndex, only
 from tablesum_tf.tables.schema.numbers import plain
 from tablesum_tf.tables.schema.schema import Schema
 from tablesum_tf.tables.support import Backing, Support, figure_positions
 
-_WORD = re.compile(r"\w+")
 _SIGNS = {-1: "negative", 0: "zero", 1: "positive"}
 
 
@@ -48,22 +44,20 @@ class Checker:
             return Summary(summary.source, "", [], warnings=[*doubts, withheld])
         return dataclasses.replace(summary, warnings=doubts)
 
-    def about(self, kind: str, table: Table, cell: CellIndex, message: str) -> Doubt:
+    def _about(self, kind: str, table: Table, cell: CellIndex, message: str) -> Doubt:
         name = self.schema.cell_name(table.typed[cell[0]], cell[1])
         return Doubt(kind, f"{name!r} {message}.", self.schema.attributes[cell[1]].name)
 
     def _of_cells(self, table: Table) -> Iterator[Doubt]:
         for at, record in enumerate(table.typed):
             for index, (_, text) in record.cells.items():
-                attribute, usual = (
-                    self.schema.attributes[index],
-                    self.profile.cells.get((record.type, index)),
-                )
+                attribute = self.schema.attributes[index]
+                usual = self.profile.cells.get((record.type, index))
                 if text and _is_unseen(attribute, text, usual):
                     message = f"is {text!r:.60}, which training never had"
-                    yield self.about("unseen_value", table, (at, index), message)
+                    yield self._about("unseen_value", table, (at, index), message)
                 if text and usual and (cause := _out_of_range(attribute, text, usual)):
-                    yield self.about("out_of_range", table, (at, index), cause)
+                    yield self._about("out_of_range", table, (at, index), cause)
         for index, formula in self.schema.formulas.items():
             name = self.schema.attributes[index].name
             if only(formula(table.typed)).is_tied:
@@ -90,11 +84,11 @@ class Checker:
         ]
         stated = profiles.stated_cells(table, self.formats, summary.text) if wanted else set()
         for cell in (cell for cell in wanted if cell not in stated):
-            yield self.about(
+            yield self._about(
                 "omitted_cell", table, cell, "is left out, though the training texts give it"
             )
         if profile.names is not None:
-            yield from self._of_free_text(summary)
+            yield from free_text_doubts(self.schema, profile.names, summary)
         phrase, count = profiles.most_repeated(tokens)
         doubled = [word for word in profiles.doubled_words(tokens) if word not in profile.doubled]
         if doubled or count > profile.max_repeats:
@@ -103,47 +97,6 @@ class Checker:
         if chances is not None and chances.min() < self.options.min_confidence:
             what = [*(repr(token.text) for token in tokens), "ending there"][chances.argmin()]
             yield Doubt("unsure", f"The model gave {what} a chance of only {chances.min():.0%}.")
-
-    def _of_free_text(self, summary: Summary[Table]) -> Iterator[Doubt]:
-        """Such a model recalls names from other tables, and parts a value from its row's label."""
-        table, usual = summary.source, self.profile.names or ()
-        if names := [n for n in profiles.invented_names(table, summary.tokens) if n not in usual]:
-            yield Doubt("unsupported_name", f"No cell has {list_choices(dict.fromkeys(names))}.")
-        sentences = list(
-            itertools.accumulate(t.text == "." and not t.joins_right for t in summary.tokens)
-        )
-        for at, origin in enumerate(summary.trace.origins if summary.trace else ()):
-            if origin and isinstance(self.schema.attributes[origin[1]], Number):
-                formula = self.schema.formulas.get(origin[1])
-                value = only(formula(table.typed)) if formula else Value(cells=(origin,))
-                row, column = value.cells[0]
-                is_cell = not formula or table.typed[row].cells[column].text == value.text
-                own = (
-                    t for t, n in zip(summary.tokens, sentences, strict=True) if n == sentences[at]
-                )
-                labels, words = (
-                    self._labels(table, row),
-                    {w for t in own for w in _WORD.findall(t.text.lower())},
-                )
-                if is_cell and labels and labels.isdisjoint(words):
-                    yield Doubt(
-                        "missing_label",
-                        f"{summary.tokens[at].text} stands without its row's label.",
-                    )
-
-    def _labels(self, table: Table, row: int) -> set[str]:
-        """The words that tell a record from others of its type."""
-        fellows = [
-            {
-                w
-                for index, c in each.cells.items()
-                for w in _WORD.findall(c.text.lower())
-                if not isinstance(self.schema.attributes[index], Measured)
-            }
-            for each in [table.typed[row], *table.typed]
-            if each.type == table.typed[row].type
-        ]
-        return fellows[0] - set.intersection(*fellows)
 
     def is_constant(self, summary: Summary[Table], at: int) -> bool:
         tokens = summary.tokens
