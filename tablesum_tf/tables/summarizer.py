@@ -1,7 +1,6 @@
 """A table network as its user meets it: each text is checked, and says nothing of a blank cell."""
 
 import dataclasses
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,11 +9,11 @@ from tablesum_tf.data import Table, chunked
 from tablesum_tf.modeling.preprocessor import Summary, Trace
 from tablesum_tf.modeling.summarizer import NeuralSummarizer
 from tablesum_tf.tables.checking.gaps import TRIALS, Gaps
+from tablesum_tf.tables.checking.profile import token_before
 from tablesum_tf.tables.checking.rewriting import around_gaps
 from tablesum_tf.tables.preprocessor import TablePreprocessor
 from tablesum_tf.tables.support import figures
 
-_SIGN_ALONE = re.compile(r"(?<![0-9])[$£€][^\W0-9]|[^\W0-9]%")
 _MAX_CONFIDENCE, _SHARE_FLAGGED, _MARGIN, _MAX_FOR_CALIBRATION = 0.8, 0.02, 0.8, 300
 
 
@@ -25,25 +24,21 @@ class TableSummarizer(NeuralSummarizer[Table]):
         preprocessor = self.preprocessor
         gaps = [Gaps(preprocessor.schema, preprocessor.profile, table) for table in sources]
         summaries = self._drafts(sources)
-        # With no profile, a blank may be one that training had. Then the text stands.
-        has_profile = bool(preprocessor.profile.cells)
-        redone = [
-            at
-            for at, each in enumerate(gaps)
-            if each.can_be_filled and (has_profile or self._seems_wrong(summaries[at]))
-        ]
-        trials = self.generate([table for at in redone for table in gaps[at].trials()])
-        for at, first, own in zip(
-            redone, self.traced(trials[::TRIALS]), chunked(trials, TRIALS), strict=True
-        ):
+        blank = [at for at, each in enumerate(gaps) if each.can_be_filled]
+        trials = self.generate([table for at in blank for table in gaps[at].trials()])
+        firsts, has_profile = self.traced(trials[::TRIALS]), bool(preprocessor.profile.cells)
+        for at, first, own in zip(blank, firsts, chunked(trials, TRIALS), strict=True):
             table = gaps[at].emptied([each.source for each in own])
-            summaries[at] = around_gaps(
-                preprocessor.schema, preprocessor.is_english, table, first, own[1:]
-            )
-        warned = range(len(gaps)) if has_profile or not preprocessor.grounding.strict else redone
-        for at in warned:
-            summaries[at] = dataclasses.replace(summaries[at], warnings=gaps[at].doubts)
-        return [preprocessor.checker(each, self.search.max_length) for each in summaries]
+            # With no profile, a blank may be one that training had. Then the text stands.
+            if has_profile or self._is_garbled(summaries[at], first, table):
+                schema, is_english = preprocessor.schema, preprocessor.is_english
+                summaries[at] = around_gaps(schema, is_english, table, first, own[1:])
+            elif preprocessor.grounding.strict:
+                gaps[at].doubts.clear()
+        warned = (
+            dataclasses.replace(s, warnings=g.doubts) for s, g in zip(summaries, gaps, strict=True)
+        )
+        return [preprocessor.checker(each, self.search.max_length) for each in warned]
 
     def traces(self, summaries: Sequence[Summary[Table]]) -> list[Trace | None]:
         """With a position for every record, also for those that the network did not read."""
@@ -64,13 +59,18 @@ class TableSummarizer(NeuralSummarizer[Table]):
     def _drafts(self, sources: Sequence[Table]) -> list[Summary[Table]]:
         return self.traced(self.generate(sources))
 
-    def _seems_wrong(self, summary: Summary[Table]) -> bool:
-        """A text made up for a blank loops, gives one number twice, or has a "$" with none."""
-        origins = summary.trace.origins if summary.trace else []
-        numbers = [each for each in origins if each and each[1] in self.preprocessor.outlined]
-        kinds = {each.kind for each in self.preprocessor.checker.of_text(summary)}
-        is_garbled = "repetition" in kinds or bool(_SIGN_ALONE.search(summary.text))
-        return is_garbled or len(set(numbers)) < len(numbers)
+    def _is_garbled(self, draft: Summary[Table], trial: Summary[Table], emptied: Table) -> bool:
+        """Whether it loops or, in a report of figures, puts another cell in the blank's place."""
+
+        def copies(summary: Summary[Table]) -> set[tuple[str, int]]:
+            origins = enumerate(summary.trace.origins if summary.trace else ())
+            return {(token_before(summary.tokens, at), each[1]) for at, each in origins if each}
+
+        blanks = {at for each in emptied.typed for at, cell in each.cells.items() if not cell.text}
+        places = {before for before, column in copies(trial) if column in blanks}
+        is_displaced = any(before in places for before, _ in copies(draft) - copies(trial))
+        kinds = {each.kind for each in self.preprocessor.checker.of_text(draft)}
+        return "repetition" in kinds or (is_displaced and bool(self.preprocessor.outlined))
 
     @staticmethod
     def _lowest_chance(summary: Summary[Table]) -> float:
