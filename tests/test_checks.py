@@ -116,3 +116,12 @@ def test_a_fixed_number_is_learned_as_a_word_even_where_a_cell_equals_it(preproc
 
 def test_a_title_does_not_end_a_sentence():
     assert clauses.sentence_starts(marked("Dr. <Ann> left. <Bob> came.")) == [0, 5]
+
+
+def test_a_new_name_in_a_series_is_no_reason_for_doubt():
+    settings = config.resolve("mham_plus", "cpu", {})
+    data = TableDataset(business.rows("meters", 300), None, True, settings)
+    preprocessor = data.fit_preprocessor("mham_plus", settings)
+    (table,) = preprocessor.read(business.rows("meters", 1, test=True))
+    text = table.summaries[0]
+    assert not preprocessor.checker(Summary(table, text, [tuple(tokenize(text))]), 99).warnings

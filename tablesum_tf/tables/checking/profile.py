@@ -32,7 +32,7 @@ class Usual(NamedTuple):
         is_filled: It was blank too rarely for a model to learn what a blank means.
         is_stated: The texts nearly always give it.
         signs: Those of -1, 0 and 1 that its numbers had.
-        is_known: The model reads it for its meaning, and nearly always knew all its words.
+        is_known: Free text puts it in other words, and the model nearly always knew its own.
     """
 
     is_filled: bool
@@ -173,7 +173,7 @@ def learn_profile(
             ]
             signs = {*np.sign(values).astype(int).tolist(), *(earlier.signs if earlier else ())}
             usual = usual._replace(low=min(values), high=max(values), signs=sorted(signs))
-        elif isinstance(attribute, Text) and not (attribute.formula or is_stated):
+        elif is_free and isinstance(attribute, Text) and not (attribute.formula or is_stated):
             known = sum(n for text, n in counts.items() if has_known_words(attribute, text))
             usual = usual._replace(is_known=known >= _NEARLY_ALWAYS * counts.total())
         cells[key] = usual
