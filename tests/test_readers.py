@@ -23,7 +23,7 @@ AS_JSON = {
 }
 SAVED = {
     "plain": CSV.encode(),
-    "gzip": gzip.compress(CSV.encode()),
+    "gzip": gzip.compress(CSV.encode(), mtime=0),
     "bom and crlf": CSV.replace("\n", "\r\n").encode("utf-8-sig"),
     "utf-16 tabs": CSV.replace(",", "\t").encode("utf-16"),
     "windows semicolons": CSV.replace(",", ";").encode("cp1252"),
