@@ -157,9 +157,10 @@ def test_lead3_on_the_real_test_stories(corpora, tmp_path):
     ("system", "published"),
     [
         ("pointer-coverage", [39.53, 17.28, 36.38]),
-        pytest.param("seq2seq", [31.33, 11.81, 28.83], marks=pytest.mark.slow),
+        ("seq2seq", [31.33, 11.81, 28.83]),
     ],
 )
+@pytest.mark.slow
 def test_the_published_rouge_scores(corpora, system, published):
     names, folder = ["rouge1", "rouge2", "rougeL"], corpora / "scoring"
     scores = tablesum_tf.score(

@@ -210,13 +210,12 @@ def test_a_strict_search_writes_only_backed_numbers_whatever_the_model_prefers(s
     assert text and not backed.unsupported(text), text
 
 
-def test_strict_keeps_the_bundled_models_hours_and_drops_what_no_cell_backs(bundled):
+def test_the_bundled_model_passes_strict_only_within_its_tolerance():
     (loose,) = tablesum_tf.load(tolerance=0).summarize_rows(toy.EXAMPLE)
-    (strict,) = tablesum_tf.load(tolerance=0, strict=True, min_confidence=0).summarize_rows(
-        toy.EXAMPLE
-    )
+    (strict,) = tablesum_tf.load(strict=True).summarize_rows(toy.EXAMPLE)
     assert loose["unsupported"] and not strict["unsupported"] and figures(strict["summary"])
     assert {"record", "column"} <= strict["copies"][0].keys()
+    assert tablesum_tf.load(tolerance=0, strict=True).summarize(toy.EXAMPLE) == [""]
 
 
 def test_the_copy_embedding_is_the_mean_over_the_cells_that_offer_the_word():

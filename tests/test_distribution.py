@@ -70,6 +70,7 @@ def assert_same_run(folder, expected):
 
 
 @pytest.mark.parametrize("name", ["small", *FULL])
+@pytest.mark.slow
 def test_two_devices_give_one_devices_loss_and_update(tmp_path, on_one_device, name):
     statuses, (errors,) = launch(([tmp_path, "mirrored", name], {}))
     assert statuses == [0] and "share each batch: 2" in errors, errors

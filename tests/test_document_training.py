@@ -136,6 +136,7 @@ def test_a_setting_of_the_other_family_is_refused(tmp_path):
         tablesum_tf.train(toy_news.stories(3), tmp_path, ordinal_steps=4)
 
 
+@pytest.mark.slow
 def test_fine_tuning_adds_words_and_starts_from_what_the_model_knows(
     news_dir, news_model, tmp_path
 ):

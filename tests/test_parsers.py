@@ -131,6 +131,7 @@ def test_bllips_model_comes_from_conda_forge_if_nltk_fails(tmp_path, monkeypatch
 
 
 @pytest.mark.parametrize("library", ["tiny_benepar", "bllip"])
+@pytest.mark.slow
 def test_a_real_library_in_two_processes_keeps_every_word(request, tmp_path, library):
     parser, output = request.getfixturevalue(library), tmp_path / "out.jsonl"
     articles = [HARD, "", "A short one."]

@@ -110,6 +110,7 @@ def test_attention_weights_can_be_the_target_of_a_keras_loss():
     assert model.evaluate(np.array([[3, 0, 0]] * 2), np.eye(3)[[0, 0]], verbose=0) < 1e-5
 
 
+@pytest.mark.slow
 def test_an_own_layer_needs_no_mask_and_a_change_to_it_reaches_the_graph(tmp_path):
     @keras.saving.register_keras_serializable("test")
     class Scale(keras.layers.Layer):

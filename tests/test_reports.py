@@ -1,4 +1,4 @@
-"""A model that is trained on a few rows with totals and shares, as its user meets it."""
+"""A model that was trained on a few rows with totals and shares, as its user meets it."""
 
 import csv
 import json
@@ -8,7 +8,6 @@ import pytest
 import tablesum_tf
 from experiments import business, runs
 from tests import toy
-from tests.conftest import trained_once
 
 NEW = business.rows("channels", 40, test=True)
 ROW = {"branch": "Elm", "online": 30000, "retail": 12000, "wholesale": 8000, "last year": 40000}
@@ -17,9 +16,9 @@ PART = "Online was the largest channel at $30,000, or 60%."
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    budget = {"max_steps": 250, "validate_every": 250}
-    return trained_once(tmp_path_factory, "channels", business.rows("channels", 100), **budget)
+def folder():
+    """Stored as the slow test below trains it. Like the other fixtures, it is never made again."""
+    return toy.ROOT / "tests" / "fixtures" / "format-1" / "computed"
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +28,13 @@ def model(folder):
 
 def kinds(row):
     return [each["kind"] for each in row["warnings"]]
+
+
+@pytest.mark.slow
+def test_a_hundred_rows_are_enough(tmp_path):
+    budget = {"max_steps": 250, "validate_every": 250}
+    trained = tablesum_tf.train(business.rows("channels", 100), tmp_path, **budget)
+    assert trained.summarize(NEW) == [row["summary"] for row in NEW]
 
 
 def test_totals_changes_and_shares_are_exact_and_seldom_doubted(model):

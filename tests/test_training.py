@@ -55,6 +55,7 @@ def test_a_model_learns_the_toy_task_and_writes_numbers_that_it_never_saw(toy_mo
     assert sum(text == row["summary"] for text, row in zip(written, fresh, strict=True)) >= 95
 
 
+@pytest.mark.slow
 def test_a_run_stopped_and_resumed_in_a_new_process_equals_one_that_was_not(tmp_path, monkeypatch):
     whole, broken = tmp_path / "whole", tmp_path / "broken"
     tablesum_tf.train(DATA, whole, **SHORT)
@@ -103,6 +104,7 @@ def test_a_finished_run_stands_and_a_larger_budget_extends_it(tmp_path, caplog, 
     assert same_arrays(run / "weights.npz", tmp_path / "best.npz")
 
 
+@pytest.mark.slow
 def test_minutes_add_up_over_resumes_and_end_the_run(tmp_path, monkeypatch):
     clock = types.SimpleNamespace(now=0)
 

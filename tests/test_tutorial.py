@@ -126,6 +126,7 @@ def test_fine_tuning_starts_from_the_model_and_cannot_change_its_shape(tutorial,
         tablesum_tf.train(NEW, tmp_path, init_from=tutorial.folder / "model", hidden_size=8)
 
 
+@pytest.mark.slow
 def test_fine_tuning_learns_a_new_column_category_and_wording(tutorial, tmp_path):
     def changed(rows):
         return [

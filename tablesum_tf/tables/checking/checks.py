@@ -22,6 +22,7 @@ from tablesum_tf.tables.schema.numbers import plain
 from tablesum_tf.tables.schema.schema import Schema
 from tablesum_tf.tables.support import Backing, Support, figure_positions
 
+_MAX_CATEGORIES = 100  # More are names, of which a new one is no news.
 _SIGNS = {-1: "negative", 0: "zero", 1: "positive"}
 
 
@@ -124,7 +125,8 @@ class Checker:
 def _is_unseen(attribute: Attribute, text: str, usual: profiles.Usual | None) -> bool:
     if isinstance(attribute, Text):
         return bool(usual and usual.is_known) and not profiles.has_known_words(attribute, text)
-    return isinstance(attribute, Category) and fold(text) not in attribute.spellings
+    known = attribute.spellings if isinstance(attribute, Category) else {}
+    return 0 < len(known) <= _MAX_CATEGORIES and fold(text) not in known
 
 
 def _out_of_range(attribute: Attribute, text: str, usual: profiles.Usual) -> str:
