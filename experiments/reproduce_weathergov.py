@@ -92,7 +92,9 @@ def _run(
     # One reference a table, as in the literature: identical tables do not pool theirs.
     references = [{"id": table.id, "summary": table.summaries[0]} for table in corpus["test"]]
     baselines = {name: folders[name] for name in BASELINES.get(model, [])}
+    exact = tablesum_tf.load(folders[model] / runs.MODEL, tolerance=0).summarize(corpus["test"])
     return {
+        "bleu_with_exact_numbers": tablesum_tf.score(exact, references, metrics=["bleu"])["bleu"],
         **runs.evaluate(rows, references, [*weathergov_tables.METRICS], folders[model], baselines),
         **runs.training_facts(folders[model]),
         **augmentation.to_json(),

@@ -1,9 +1,8 @@
 """Learns from tables and their texts, with no network: a new preprocessor, or an audit."""
 
 import dataclasses
-import functools
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,10 +44,9 @@ def fit_preprocessor(
         known = {each[:3] for each in base.thresholds}
         thresholds = [*base.thresholds, *(each for each in thresholds if each[:3] not in known)]
     formats, texts = Formats(slots), []
-    shared = functools.cache(lambda token: token)  # One object for each word saves memory.
     for table in tables:
-        offered = [offer.text for offer in formats.offers(table.typed)] if slots else []
-        texts += [list(map(shared, tokenize_with_copies(s, offered))) for s in table.summaries]
+        offered = [offer.text for offer in formats.offers(table.typed)]
+        texts += [tokenize_with_copies(s, offered) for s in table.summaries]
     phrases = learn_phrases(texts, options.phrase_merges)
     vocabulary = Vocabulary.build(texts, options.vocabulary_size, phrases, options.least_count)
     vocabulary = base.vocabulary.grown(vocabulary) if base else vocabulary
@@ -58,7 +56,7 @@ def fit_preprocessor(
         formats,
         base.profile if base else Profile(),
         options.checklist,
-        GroundingOptions.pick(settings).tolerance,
+        max(GroundingOptions.pick(settings).tolerance, formats.reach),
     )
     return TablePreprocessor(schema, settings, vocabulary, slots, thresholds, profile)
 
@@ -72,11 +70,38 @@ def learn_copying(
         slots = [s for s in slots if not isinstance(schema.attributes[s.attribute], Number)]
     if options.copy_cells:
         slots = _with_words(schema, tables, slots, options.checklist)
+        # In free text an offset is a slip of the writer's, and names still need their own formats.
+        slots = [s for s in slots if s.format.is_faithful or not options.checklist]
+        slots = _with_near_numbers(schema, tables, slots, options.copy_reach)
     if not options.max_thresholds:
         return slots, []
     formats = Formats(slots)
     records, texts = [each.typed for each in tables], [_template(formats, each) for each in tables]
     return slots, learn_thresholds(schema, records, texts, options.max_thresholds)
+
+
+def _with_near_numbers(
+    schema: Schema, tables: Sequence[Table], slots: list[Slot], reach: int
+) -> list[Slot]:
+    """Where texts only come near a record's numbers, each whole number of that record offers all
+    within `reach`. Nearly any number is then on offer, so these are words, which need not be
+    copies; and a match with a key, such as the 30 of 17-30, is chance."""
+    near = {slot.attribute: slot.format for slot in slots if not slot.format.is_faithful}
+    if not near:
+        return slots
+    cells = {frozenset(record.cells) for table in tables for record in table.typed}
+    fellows = {
+        index
+        for each in cells
+        for index in (each if each & near.keys() else ())
+        if isinstance(attribute := schema.attributes[index], Number) and not attribute.decimals
+    }
+    style = cast(NumberFormat, next(iter(near.values())))
+    return [slot for slot in slots if slot.attribute not in (*fellows, *schema.keys)] + [
+        Slot(index, dataclasses.replace(style, offset=offset, is_word=True))
+        for index in sorted(fellows)
+        for offset in range(-reach, reach + 1)
+    ]
 
 
 def _with_words(

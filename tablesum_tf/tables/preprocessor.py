@@ -6,9 +6,10 @@ import itertools
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tablesum_tf.data import Arrays, Cell, Table, TypedRecord
 from tablesum_tf.errors import TablesumError
@@ -48,6 +49,17 @@ _DECIMAL_FORMATS: list[Format] = [
 _ENGLISH = {"the", "is", "with", "and", "of"}
 LARGEST = 1e30  # Keeps differences finite in 32 bits.
 PRESENT, COPIED = 1, 2
+
+
+class _Row(NamedTuple):
+    """One record's part of the arrays. `new_words` are those that `ids` lacks, by position."""
+
+    codes: NDArray[np.uint8]
+    present: NDArray[np.uint8]
+    numbers: NDArray[np.float32]
+    slots: list[int]
+    ids: list[int]
+    new_words: list[tuple[int, Token]]
 
 
 class TablePreprocessor(Preprocessor[Table]):
@@ -98,7 +110,9 @@ class TablePreprocessor(Preprocessor[Table]):
         self._slots_of: list[list[int]] = [[] for _ in self.widths]
         for slot, index in enumerate(self.slots):
             self._slots_of[index].append(slot)
-        self._offered = functools.lru_cache(1 << 14)(self._offer)  # Most cells are repeats.
+        # Most cells and records are repeats.
+        self._offered = functools.lru_cache(1 << 14)(self._offer)
+        self._encoded = functools.lru_cache(1 << 15)(self._encode_record)
         self.profile = profile or Profile()
         self.checker = Checker(schema, self.formats, thresholds, self.profile, self.grounding)
         entries, constants = self.vocabulary.entries(), {each for _, each in self.profile.constants}
@@ -163,44 +177,60 @@ class TablePreprocessor(Preprocessor[Table]):
 
     def encode(self, source: Table) -> Example:
         records = [source.typed[at] for at in self.rows_read(source)]
-        rows = 1 if self.compact else len(records)
-        codes = np.zeros((rows, self._starts[-1]), np.uint8)
-        present = np.zeros((rows, len(self.widths)), np.uint8)
-        numbers = np.zeros((rows, len(self.widths)), np.float32)
-        for at, record in enumerate(records):
-            row = 0 if self.compact else at
-            for index, (code, text) in record.cells.items():
-                if index in self.numeric:
-                    value = self.numeric[index].value(text)
-                    numbers[row, index] = max(-LARGEST, min(value, LARGEST))
-                    if index in self.outlined:
-                        code = (value < 0, value == 0, abs(value) == 1)
-                codes[row, self._starts[index] : self._starts[index + 1]] = code
-                present[row, index] = PRESENT
-        types = np.array([record.type + 1 for record in records], np.int32)
-        arrays: Arrays = {"types": types, "codes": codes, "present": present}
-        arrays["numbers"] = numbers[:, list(self.numeric)]
+        rows = [self._encoded(tuple(record.cells.items())) for record in records]
+        arrays: Arrays = {"types": np.array([record.type + 1 for record in records], np.int32)}
+        for name in ("codes", "present", "numbers"):
+            stacked = np.array([getattr(row, name) for row in rows])
+            arrays[name] = stacked.sum(0, stacked.dtype, keepdims=True) if self.compact else stacked
         if self.thresholds:
             values = measured_values(self.schema, records)
             arrays["sides"] = np.array([each.side(values) for each in self.thresholds], np.int8)
         extension: dict[Token, int] = {}
-        return Example(arrays | (self._copies(records, extension) if self.slots else {}), extension)
+        return Example(arrays | (self._copies(rows, extension) if self.slots else {}), extension)
 
-    def _copies(self, records: Sequence[TypedRecord], extension: dict[Token, int]) -> Arrays:
+    def _encode_record(self, cells: Sequence[tuple[int, Cell]]) -> _Row:
+        codes, present = np.zeros(self._starts[-1], np.uint8), np.zeros(len(self.widths), np.uint8)
+        numbers = dict.fromkeys(self.numeric, 0.0)
+        slots, words = [], []
+        for index, (code, text) in sorted(cells):
+            if index in self.numeric:
+                value = self.numeric[index].value(text)
+                numbers[index] = max(-LARGEST, min(value, LARGEST))
+                if index in self.outlined:
+                    code = (value < 0, value == 0, abs(value) == 1)
+            codes[self._starts[index] : self._starts[index + 1]] = code
+            present[index] = PRESENT
+            own_slots, own_words = self._offered(index, text)
+            slots += own_slots
+            words += own_words
+        ids = [self.vocabulary.find(word) if word else PAD for word in words]
+        new = [(at, word) for at, word in enumerate(words) if word and not ids[at]]
+        return _Row(codes, present, np.array([*numbers.values()], np.float32), slots, ids, new)
+
+    def _offer(self, index: int, text: str) -> tuple[list[int], list[Token | None]]:
+        """The slots that can write a cell, and `spellings` words or None for each."""
+        slots, words = [], list[Token | None]()
+        for slot in self._slots_of[index]:
+            if spelled := [each for write in self.formats_of(slot) if (each := write(text))]:
+                slots.append(slot)
+                words += [Token(each, copied=not self.offers_words(slot)) for each in spelled]
+                words += [None] * (self.spellings - len(spelled))
+        return slots, words
+
+    def _copies(self, rows: Sequence[_Row], extension: dict[Token, int]) -> Arrays:
         # One padding cell keeps the axis non-empty when a table has nothing to copy.
-        cells, ids = [(0, 0)], [[PAD] * self.spellings]
-        for row, record in enumerate(records):
-            for index in sorted(record.cells):
-                for slot in self._slots_of[index]:
-                    if tokens := self._offered(slot, record.cells[index].text):
-                        found = [self.vocabulary.extend(token, extension) for token in tokens]
-                        cells.append((row, slot))
-                        ids.append(found + [PAD] * (self.spellings - len(found)))
-        return {"copy_cells": np.array(cells, np.int32), "copy_ids": np.array(ids, np.int32)}
-
-    def _offer(self, slot: int, text: str) -> tuple[Token, ...]:
-        spelled = (cell_format(text) for cell_format in self.formats_of(slot))
-        return tuple(Token(each, copied=not self.offers_words(slot)) for each in spelled if each)
+        records, slots, ids = [0], [0], [PAD] * self.spellings
+        for number, row in enumerate(rows):
+            start = len(ids)
+            records += [number] * len(row.slots)
+            slots += row.slots
+            ids += row.ids
+            for at, word in row.new_words:
+                ids[start + at] = self.vocabulary.extend(word, extension)
+        return {
+            "copy_cells": np.array([records, slots], np.int32).T.copy(),
+            "copy_ids": np.array(ids, np.int32).reshape(-1, self.spellings),
+        }
 
     def offers_words(self, slot: int) -> bool:
         """Whether its texts have the ids of the vocabulary's words."""
@@ -235,7 +265,7 @@ class TablePreprocessor(Preprocessor[Table]):
             if token.copied and (token_before(tokens, at), token.text) in self.profile.constants:
                 tokens[at] = Token(token.text)
         arrays = self.with_targets(example, self.vocabulary.segment(tokens))
-        if self.options.copy_cells and self.slots:
+        if self.options.copy_cells and self.options.cell_dropout and self.slots:
             for index in np.flatnonzero(np.isin(arrays["copy_ids"], arrays["targets"])).tolist():
                 record, attribute = self.cell_at(example, index)
                 arrays["present"][0 if self.compact else record, attribute] = COPIED
@@ -244,7 +274,9 @@ class TablePreprocessor(Preprocessor[Table]):
     def search_arrays(self, source: Table | None, example: Example) -> Arrays:
         classes = np.zeros(1, np.int8)
         if source and self._classify:
-            classes = self._classify(self.support(source), example.extension)
+            slack = max(self.grounding.tolerance, self.formats.reach)
+            support = Support(source, self.schema, self.formats, slack)
+            classes = self._classify(support, example.extension)
         return {**example.arrays, "word_classes": classes}
 
     def decode(self, source: Table, example: Example, ids: Sequence[int]) -> Summary[Table]:

@@ -11,6 +11,7 @@ from tablesum_tf.modeling.summarizer import NeuralSummarizer
 from tablesum_tf.tables.checking.gaps import TRIALS, Gaps
 from tablesum_tf.tables.checking.profile import token_before
 from tablesum_tf.tables.checking.rewriting import around_gaps
+from tablesum_tf.tables.copying.exact import with_exact_numbers
 from tablesum_tf.tables.preprocessor import TablePreprocessor
 from tablesum_tf.tables.support import figures
 
@@ -57,7 +58,8 @@ class TableSummarizer(NeuralSummarizer[Table]):
         return found
 
     def _drafts(self, sources: Sequence[Table]) -> list[Summary[Table]]:
-        return self.traced(self.generate(sources))
+        drafts = self.traced(self.generate(sources))
+        return [with_exact_numbers(self.preprocessor, draft) for draft in drafts]
 
     def _is_garbled(self, draft: Summary[Table], trial: Summary[Table], emptied: Table) -> bool:
         """Whether it loops or, in a report of figures, puts another cell in the blank's place."""

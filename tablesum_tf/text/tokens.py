@@ -1,5 +1,6 @@
 """Splits text into tokens that remember their spacing, so that joining them gives it back."""
 
+import functools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import regex
 
 UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _NUMBER = regex.compile(r"(?:(?<![\w.,%)\-])-)?[0-9]+(?:[.,][0-9]+)*")
+_CHUNK = regex.compile(r"\S+|\n")  # No token spans two, and most recur.
 _RANKS = {"number": 2, "word": 1}
 _TOKEN = regex.compile(
     rf"""(?V1)
@@ -33,6 +35,7 @@ class Token(NamedTuple):
 
 Phrase = tuple[Token, ...]
 GLUE = Token("", True, True)  # Stands between two copies that touch.
+_LINE_END = Token("\n", True, True)
 _COPY_RANK = 3
 
 
@@ -43,11 +46,22 @@ def tokenize(text: str, copies: Sequence[tuple[int, int]] = ()) -> list[Token]:
     than a number. So `12` is the same token in "12 mph", "$12" and "12%", and can be copied.
     Each span of `copies`, which are in order and apart, is one token, and no join is marked on it.
     """
+    if copies:
+        return _tokenize(text, copies)
+    return [token for chunk in _CHUNK.findall(text.strip()) for token in _tokenize_chunk(chunk)]
+
+
+@functools.lru_cache(1 << 15)
+def _tokenize_chunk(chunk: str) -> list[Token]:
+    return [_LINE_END] if chunk == "\n" else _tokenize(chunk, ())
+
+
+def _tokenize(text: str, copies: Sequence[tuple[int, int]]) -> list[Token]:
     tokens: list[Token] = []
     previous_end, previous_rank = -1, 0
     for start, end, rank in _pieces(text, copies):
         if text[start] == "\n":
-            tokens.append(Token("\n", True, True))
+            tokens.append(_LINE_END)
             continue
         touches, copied = start == previous_end, rank == _COPY_RANK
         if touches and rank > previous_rank:

@@ -52,9 +52,13 @@ class Vocabulary:
     def tokens(self) -> list[Token]:
         return [entry[0] for entry in self._entries if len(entry) == 1]
 
+    def find(self, token: Token) -> int:
+        """Its id, or PAD."""
+        return self._ids.get((token,), PAD)
+
     def extend(self, token: Token, extension: dict[Token, int]) -> int:
         """Returns the id of `token`, adding it to one example's `extension` if it has none."""
-        return self._ids.get((token,)) or extension.setdefault(token, len(self) + len(extension))
+        return self.find(token) or extension.setdefault(token, len(self) + len(extension))
 
     def segment(self, tokens: Sequence[Token]) -> list[Phrase]:
         """Cuts `tokens` into a decoder's steps, taking the longest known phrase each time."""

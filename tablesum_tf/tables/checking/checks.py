@@ -103,11 +103,11 @@ class Checker:
         tokens = summary.tokens
         return (profiles.token_before(tokens, at), tokens[at].text) in self.profile.constants
 
-    def backings(self, summary: Summary[Table]) -> dict[int, Backing | None]:
+    def backings(self, summary: Summary[Table], slack: float = 0) -> dict[int, Backing | None]:
         """By the position of each number. Some cell or other is near almost any number, so that
         counts only for the one that was copied, or for the type that usually gives it."""
         table, tokens, trace = summary.source, summary.tokens, summary.trace
-        support = Support(table, self.schema, self.formats, self.options.tolerance)
+        support = Support(table, self.schema, self.formats, slack or self.options.tolerance)
         found: dict[int, Backing | None] = {}
         for at in figure_positions(tokens):
             if tokens[at].copied and tokens[at].text.strip("-0123456789.,"):

@@ -182,22 +182,17 @@ def learn_profile(
     names = collections.Counter(
         n for pair in zip(some, tokens, strict=True) for n in set(invented_names(*pair))
     )
+    supports = [Support(table, schema, formats, tolerance) for table in some]
+    repeats = np.quantile([most_repeated(each)[1] for each in tokens], 0.99, method="higher")
+    common_names = sorted(n for n, count in names.items() if count >= _COMMON_NAME * len(some))
     return Profile(
         cells,
         sorted(kind for kind, count in having.items() if _is_nearly_all(count, len(tables))),
-        _constants(
-            (Support(table, schema, formats, 0) for table in some), tokens, bool(formats.slots)
-        ),
-        max(
-            1, int(np.quantile([most_repeated(each)[1] for each in tokens], 0.99, method="higher"))
-        ),
+        _constants(supports, tokens, bool(formats.slots)),
+        max(1, int(repeats)),
         sorted({word for each in tokens for word in doubled_words(each)}),
-        sorted(n for n, count in names.items() if count >= _COMMON_NAME * len(some))
-        if is_free
-        else None,
-        _sources(some, [Support(table, schema, formats, tolerance) for table in some], tokens)
-        if tolerance
-        else {},
+        common_names if is_free else None,
+        _sources(some, supports, tokens) if tolerance else {},
     )
 
 

@@ -26,8 +26,11 @@ _WIDE_ENOUGH = decimal.Context(prec=400)
 
 @dataclasses.dataclass(frozen=True)
 class Format:
+    """If it `is_word`, what it writes is the same token as that word in the vocabulary, so that a
+    decoder may copy it or generate it."""
+
     kind: ClassVar[str]
-    is_word = False
+    is_word: bool = dataclasses.field(default=False, kw_only=True)
 
     @property
     def is_faithful(self) -> bool:
@@ -104,17 +107,12 @@ class NumberFormat(Format):
 
 @dataclasses.dataclass(frozen=True)
 class TextFormat(Format):
-    """The cell in a `case`, or with `split` only that `part` of it; -1 is the last.
-
-    If it `is_word`, it is the same token as that word in the vocabulary, so that a decoder may
-    copy it or generate it.
-    """
+    """The cell in a `case`, or with `split` only that `part` of it; -1 is the last."""
 
     kind = "text"
     case: str = ""
     split: str = ""
     part: int = 0
-    is_word: bool = False
 
     @property
     def is_fragment(self) -> bool:
@@ -187,18 +185,24 @@ def _write(cell_format: Format, text: str) -> str:
 
 
 class Formats:
-    """All of a model's slots. It offers no single words."""
+    """All of a model's slots. It offers no words.
+
+    Attributes:
+        reach: How far from its cell the decoder's number may lie, before it is made exact.
+    """
 
     def __init__(self, slots: Sequence[Slot] = ()) -> None:
         self.slots = list(slots)
         self.mark = next((s.format.mark for s in slots if isinstance(s.format, NumberFormat)), ".")
+        near = (f for _, f in slots if isinstance(f, NumberFormat) and f.is_word)
+        self.reach = max((each.offset for each in near), default=0)
         self._by_attribute: dict[int, list[tuple[int, Format]]] = {}
         for number, slot in enumerate(slots):
             if not slot.format.is_word:
                 self._by_attribute.setdefault(slot.attribute, []).append((number, slot.format))
 
     def offers(self, records: Sequence[TypedRecord]) -> Iterator[Offer]:
-        for row, record in enumerate(records):
+        for row, record in enumerate(records if self._by_attribute else ()):
             for index, cell in record.cells.items():
                 for number, cell_format in self._by_attribute.get(index, ()):
                     if text := cell.text and _write(cell_format, cell.text):

@@ -58,10 +58,12 @@ def _spellings(text: str) -> tuple[str, ...]:
 def tokenize_with_copies(text: str, offered: Iterable[str]) -> list[Token]:
     """Makes one copied token of each `offered` text that it finds; of two that overlap, the
     longer, then the exact one. The token is spelled as it was offered."""
+    if not (offered := set(offered)):
+        return tokenize(text)
     finder, taken, copies = Finder(text), bytearray(len(text)), {}
     matches = [
         (start - end, text[start:end] != wanted, wanted, start, end)
-        for wanted in set(offered)
+        for wanted in offered
         for start, end in finder.spans(wanted)
     ]
     for *_, wanted, start, end in sorted(matches):
