@@ -136,7 +136,7 @@ class SearchOptions(Options):
         1.0, "Summaries are ranked by log-probability / length ** this.", below=10
     )
     omission_penalty: float = option(
-        0.0, "With --checklist: the cost of ending, in nats, for each usual cell that is left out."
+        0.0, "With --checklist: the cost, in nats, of each usual cell that a text leaves out."
     )
 
     def __post_init__(self) -> None:

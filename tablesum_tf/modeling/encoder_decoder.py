@@ -76,6 +76,12 @@ class EncoderDecoder(Network):
         """`(batch,)`, for training to add to each summary's loss."""
         return None
 
+    def steer(
+        self, memory: Tensors, state: Tensors, last: tf.Tensor, log_probs: tf.Tensor, options: Any
+    ) -> Any:
+        """The scores by which a search ranks the words after `last`, `(batch, words)`."""
+        return log_probs
+
     def remember(
         self, items: tf.Tensor, mask: tf.Tensor, whole: tf.Tensor, hidden: tf.Tensor, training: bool
     ) -> tuple[Tensors, Tensors]:
@@ -179,10 +185,7 @@ class EncoderDecoder(Network):
             state = self.step(memory, state, {k: tf.squeeze(x, 1) for k, x in embedded.items()})
             next_word = self.readout(memory, {k: tf.expand_dims(x, 1) for k, x in state.items()})
             log_probs = tf.squeeze(next_word.log_probs(), 1)
-            if "omitted" in state:
-                is_end = tf.cast(tf.range(tf.shape(log_probs)[1]) == END, tf.float32)
-                log_probs -= options.omission_penalty * state["omitted"][:, None] * is_end
-            return log_probs, state
+            return self.steer(memory, state, words, log_probs, options), state
 
         memory, state = self.encode(inputs)
         if "word_classes" in inputs:

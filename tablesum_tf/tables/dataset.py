@@ -33,7 +33,7 @@ from tablesum_tf.text.tokens import tokenize
 EDITABLE_SCHEMA = "editable-schema.json"
 _MAX_FOR_THE_REPORT = 25_000  # Tables that the closing report's lookup searches.
 _LOOP, _MAX_LOOPS = 6, 0.4  # Tokens, and the share of texts that may repeat so many.
-_SERIES, _OMISSION_PENALTY = 8, 3.0
+_SERIES, _OMISSION_PENALTY = 8, 2.5
 _MIN_STEPS, _MAX_STEPS, _USUAL_MINUTES = 600, 12_000, 3
 
 

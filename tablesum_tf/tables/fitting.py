@@ -118,6 +118,9 @@ def _with_words(
             kept.append(Slot(index, each))
         elif index not in covered:
             kept.append(Slot(index, dataclasses.replace(each, is_word=is_free)))
+    # In a series of years, chance explains a label as well as copying does.
+    only_words = {i for i, each in kept if each.is_word} - {i for i, f in kept if not f.is_word}
+    kept += [Slot(index, TextFormat()) for index in sorted(only_words - schema.formulas.keys())]
     return kept + [
         Slot(at, TextFormat(case, is_word=True)) for at in lists for case in ("", "lower")
     ]

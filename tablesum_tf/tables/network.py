@@ -1,5 +1,7 @@
 """The mixed hierarchical attention model (Jain et al., Eq. 2-13), with our options."""
 
+from typing import Any
+
 import keras
 import numpy as np
 import tensorflow as tf
@@ -29,7 +31,7 @@ from tablesum_tf.options import TableOptions
 from tablesum_tf.tables.preprocessor import COPIED, TablePreprocessor
 from tablesum_tf.tables.schema.attributes import SHAPE_BITS
 from tablesum_tf.tables.support import TRANSITIONS
-from tablesum_tf.text.vocabulary import PAD, UNKNOWN
+from tablesum_tf.text.vocabulary import PAD, START, UNKNOWN
 
 
 class TableNetwork(EncoderDecoder):
@@ -37,7 +39,7 @@ class TableNetwork(EncoderDecoder):
 
     options: TableOptions
     transitions = TRANSITIONS
-    carried = (*EncoderDecoder.carried, "cell", "stated", "omitted")
+    carried = (*EncoderDecoder.carried, "cell", "stated")
 
     def __init__(self, preprocessor: TablePreprocessor) -> None:
         super().__init__(preprocessor.options, name="table_network")
@@ -145,20 +147,35 @@ class TableNetwork(EncoderDecoder):
         if self.has_checklist:
             is_real = tf.cast(memory["copy_ids"] != PAD, tf.float32)
             memory["offered"] = self._by_cell(memory, is_real[:, None])[:, 0]
-            state |= {
-                "stated": tf.zeros_like(memory["offered"]),
-                "omitted": tf.zeros_like(last[:, 0]),
-            }
+            state["stated"] = tf.zeros_like(memory["offered"])
         return memory, state
 
     def _by_cell(self, memory: Tensors, flags: tf.Tensor) -> tf.Tensor:
         """From `(batch, steps, copies)` to `(batch, steps, records, the checklist's columns)`."""
         (batch, steps, _), records = tf.unstack(tf.shape(flags)), tf.shape(memory["items"])[1]
-        cells, flat, size = memory["copy_cells"], (batch * steps, -1), len(self._is_due)
-        ids = cells[..., 0] * size + tf.gather(self._column_of_slot, cells[..., 1])
-        ids = tf.reshape(tf.broadcast_to(ids[:, None], tf.shape(flags)), flat)
+        flat, size = (batch * steps, -1), len(self._is_due)
+        ids = tf.reshape(tf.broadcast_to(self._places(memory)[:, None], tf.shape(flags)), flat)
         sums = sum_by_id(tf.reshape(flags, flat), ids, records * size)
         return tf.reshape(tf.minimum(sums, 1), (batch, steps, records, size))
+
+    def _places(self, memory: Tensors) -> tf.Tensor:
+        """`(batch, copies)`, where each stands in the flattened checklist."""
+        cells = memory["copy_cells"]
+        return cells[..., 0] * len(self._is_due) + tf.gather(self._column_of_slot, cells[..., 1])
+
+    def steer(
+        self, memory: Tensors, state: Tensors, last: tf.Tensor, log_probs: tf.Tensor, options: Any
+    ) -> Any:
+        """Charges for every usual cell at the start, and pays back at its first copy. A charge at
+        the end would come to the same sum, but too late to keep the right beams."""
+        if not self.has_checklist:
+            return log_probs
+        rows, size = tf.unstack(tf.shape(log_probs))
+        left = tf.reshape((memory["offered"] - state["stated"]) * self._is_due, (rows, -1))
+        gains = tf.gather(left, self._places(memory), batch_dims=1)
+        gains = tf.minimum(sum_by_id(gains, memory["copy_ids"], size), 1)
+        charge = tf.reduce_sum(left, axis=1) * tf.cast(last == START, tf.float32)
+        return log_probs + options.omission_penalty * (gains - charge[:, None])
 
     def penalty(self, memory: Tensors) -> tf.Tensor | None:
         """Mei et al.'s Eq. 6: about so many gates should be open, and one of them fully."""
@@ -228,9 +245,6 @@ class TableNetwork(EncoderDecoder):
         hidden, known, new = state["hidden"], embedded["input"], {}
         if self.has_checklist:
             new["stated"] = tf.maximum(state["stated"], embedded["hits"])
-            new["omitted"] = tf.reduce_sum(
-                (memory["offered"] - new["stated"]) * self._is_due, [1, 2]
-            )
             keys, left = self.checklist(memory["offered"], new["stated"], embedded["hits"])
             memory, known = {**memory, "key_bias": keys}, known + left
         read = self.attend(

@@ -116,7 +116,9 @@ class TablePreprocessor(Preprocessor[Table]):
         self.profile = profile or Profile()
         self.checker = Checker(schema, self.formats, thresholds, self.profile, self.grounding)
         entries, constants = self.vocabulary.entries(), {each for _, each in self.profile.constants}
-        self._classify = WordClassifier(entries, constants) if self.grounding.strict else None
+        bound = self.profile.bound
+        is_constrained = self.grounding.strict or bound
+        self._classify = WordClassifier(entries, constants, bound) if is_constrained else None
         self.is_english = not _ENGLISH.isdisjoint(token.text for token in self.vocabulary.tokens())
 
     @classmethod

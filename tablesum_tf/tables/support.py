@@ -5,6 +5,7 @@ import enum
 import functools
 import itertools
 import math
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -40,7 +41,7 @@ class Support:
     def __init__(self, table: Table, schema: Schema, formats: Formats, tolerance: float) -> None:
         self._values: list[tuple[float, float, CellIndex]] = []  # Each with its slack.
         self._spellings: dict[str, list[CellIndex]] = collections.defaultdict(list)
-        self._mark = formats.mark
+        self.table, self.formats, self._mark = table, formats, formats.mark
         for at, record in enumerate(table.typed):
             for index, (_, text) in record.cells.items():
                 if index not in schema.keys and (found := _values(text, ".")):
@@ -124,6 +125,16 @@ def _values(text: str, mark: str) -> list[tuple[str, float]]:
     ]
 
 
+def stems(text: str) -> set[str]:
+    """The first letters of each word, so that "euros" and "Euro" agree."""
+    return {word.removesuffix("s")[:5] for word in re.findall(r"[^\W\d_]{3,}", text.casefold())}
+
+
+def table_stems(table: Table, formats: Formats) -> set[str]:
+    cells = (cell.text for record in table.typed for cell in record.cells.values())
+    return stems(" ".join({*cells, *(offer.text for offer in formats.offers(table.typed))}))
+
+
 class WordClass(enum.IntEnum):
     OTHER = 0
     BACKED = 1  # Starts or ends with a digit.
@@ -145,10 +156,16 @@ TRANSITIONS = (
 
 class WordClassifier:
     """Sorts a vocabulary, and each table's own words, for `TRANSITIONS`. `constants` are numbers
-    that need no cell."""
+    that need no cell, and `bound` the stems of words that need one."""
 
-    def __init__(self, entries: Sequence[Phrase], constants: Collection[str] = ()) -> None:
+    def __init__(
+        self, entries: Sequence[Phrase], constants: Collection[str] = (), bound: Iterable[str] = ()
+    ) -> None:
         self._constants = constants
+        self._bound: dict[str, list[int]] = {stem: [] for stem in bound}
+        for at, entry in enumerate(entries if self._bound else ()):
+            for stem in stems(" ".join(token.text for token in entry)) & self._bound.keys():
+                self._bound[stem].append(at)
         self._fixed = np.array([_plain_class(entry) for entry in entries], np.int8)
         self._has_clock = WordClass.CLOCK in self._fixed
         self._numbers = {at: e[0] for at, e in enumerate(entries) if e and _is_number(e[0])}
@@ -158,6 +175,9 @@ class WordClassifier:
         classes = np.concatenate([self._fixed, own])
         for at, token in self._numbers.items():
             classes[at] = self._class(token, support)
+        if self._bound:
+            lacking = self._bound.keys() - table_stems(support.table, support.formats)
+            classes[[at for stem in lacking for at in self._bound[stem]]] = WordClass.UNBACKED
         return classes
 
     def _class(self, token: Token, support: Support) -> WordClass:

@@ -17,11 +17,12 @@ from tablesum_tf.tables.schema.attributes import Attribute, Measured, Text, list
 from tablesum_tf.tables.schema.formulas import CellIndex
 from tablesum_tf.tables.schema.normalizer import NO_VALUE
 from tablesum_tf.tables.schema.schema import Schema
-from tablesum_tf.tables.support import Support, figure_positions
+from tablesum_tf.tables.support import Support, figure_positions, stems, table_stems
 from tablesum_tf.text.tokens import GLUE, Token, tokenize
 
 _MAX_TEXTS, _MIN_TEXTS, _NEARLY_ALWAYS, _CONSTANT_SHARE = 1000, 3, 0.97, 0.8
 _USUALLY, _COMMON_NAME, _MIN_FOR_A_SOURCE = 0.8, 0.02, 20
+_MAX_FOR_STEMS, _BOUND_SHARE, _MAX_HELD = 20_000, 0.65, 0.3
 _ALSO_NAMES = {"na", "nan", "nat"}  # In a column of words, unless spelled as pandas does.
 
 
@@ -54,6 +55,7 @@ class Profile:
         max_repeats: How often a text may have the same three tokens in a row.
         doubled: Words that may stand twice running.
         names: For free text, the names that are so common that they need no cell. Else None.
+        bound: For free text, the stems of words that a text nearly always has from its table.
         sources: With a tolerance, the record types that mostly back a number, by its `context`.
     """
 
@@ -64,6 +66,7 @@ class Profile:
     doubled: Sequence[str] = ()
     names: Sequence[str] | None = None
     sources: Mapping[str, Sequence[int]] = dataclasses.field(default_factory=dict)
+    bound: Sequence[str] = ()
 
     @functools.cached_property
     def filled(self) -> dict[int, list[int]]:
@@ -193,6 +196,23 @@ def learn_profile(
         sorted({word for each in tokens for word in doubled_words(each)}),
         common_names if is_free else None,
         _sources(some, supports, tokens) if tolerance else {},
+        _bound(tables, formats) if is_free else (),
+    )
+
+
+def _bound(tables: Sequence[Table], formats: Formats) -> list[str]:
+    """Such as "Canada" or "euros"; not "the", which most tables have anyway."""
+    written, taken, held = (collections.Counter[str]() for _ in range(3))
+    for table in (tables := sample(tables, _MAX_FOR_STEMS)):
+        own = table_stems(table, formats)
+        held.update(own)
+        for text in table.summaries:
+            written.update(found := stems(text))
+            taken.update(found & own)
+    return sorted(
+        stem
+        for stem, count in written.items()
+        if taken[stem] >= max(_BOUND_SHARE * count, 2) and held[stem] < _MAX_HELD * len(tables)
     )
 
 

@@ -180,7 +180,7 @@ def _proposals(
         yield from map(DateFormat, _DATE_PATTERNS)
     else:
         yield from map(TextFormat, ("", "capital", "lower", "title", "upper", "spaced"))
-        for split in "-" if isinstance(attribute, Range) else ",;/-( ":
+        for split in "-" if isinstance(attribute, Range) else ",;/-(* ":
             if separators := min(max(text.count(split) for _, text in cells), _MAX_WORDS):
                 parts = (0, -1, *range(1, separators + 1))
                 yield from (
