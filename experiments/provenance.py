@@ -1,15 +1,13 @@
 """What a result file records about the code and machine that made it."""
 
-import os
 import platform
-import resource
 import subprocess
 import sys
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from tablesum_tf.runtime import start_tensorflow
+from tablesum_tf.runtime import CORES, start_tensorflow
 
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "experiments" / "results"
@@ -38,16 +36,19 @@ def hardware() -> dict[str, Any]:
     for line in cpuinfo.read_text().splitlines() if cpuinfo.exists() else []:
         if line.startswith("model name"):
             processor = line.partition(":")[2].strip()
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return {
         "processor": processor,
-        "cores": cores,
+        "cores": CORES,
         "gpus": len(tf.config.list_physical_devices("GPU")),
         **{name: metadata.version(name) for name in ("tensorflow", "keras")},
     }
 
 
 def peak_memory_gb() -> float:
-    """The largest resident size of this process so far."""
+    """The largest resident size of this process so far; 0 on Windows, which does not say."""
+    if sys.platform == "win32":
+        return 0.0
+    import resource
+
     unit = 1 if sys.platform == "darwin" else 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9

@@ -49,6 +49,17 @@ class Formatted(NamedTuple):
         return f"{self.value:0{len(self.number_format)}.15g}"
 
 
+@dataclasses.dataclass(frozen=True)
+class Faulty:
+    """A cell that cannot be trusted. It stops only a command that needs it."""
+
+    value: Any
+    message: str
+
+    def __str__(self) -> str:
+        return "" if self.value is None else str(self.value)
+
+
 class Dialect(NamedTuple):
     """How a sheet was saved. `marked` is true for anything but plain UTF-8."""
 

@@ -1,14 +1,18 @@
 """The process: starts TensorFlow, quietly and only once something needs it, and takes signals."""
 
+import _thread
 import contextlib
 import os
+import shutil
 import signal
 import sys
 import threading
 from collections.abc import Iterator
 from typing import Any
 
-from tablesum_tf.errors import TablesumError
+from tablesum_tf.errors import TablesumError, log
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextlib.contextmanager
@@ -24,19 +28,56 @@ def on_stop_signals(handler: Any) -> Iterator[None]:
             signal.signal(number, earlier)
 
 
+@contextlib.contextmanager
+def keeping_interrupts() -> Iterator[None]:
+    """Python drops a Ctrl-C that lands in a destructor. This raises it again, a moment later."""
+    previous, timers = sys.unraisablehook, list[threading.Timer]()
+
+    def hook(lost: Any) -> None:
+        if not isinstance(lost.exc_value, KeyboardInterrupt):
+            return previous(lost)
+        timers.append(threading.Timer(0.01, _thread.interrupt_main))
+        timers[-1].start()
+
+    sys.unraisablehook = hook
+    try:
+        yield
+        for timer in timers:
+            timer.join()
+    finally:
+        sys.unraisablehook = previous
+
+
 def start_tensorflow() -> None:
     held: list[int] = []  # An import that is interrupted may swallow the signal, or crash.
     with on_stop_signals(lambda number, _: held.append(number)):
         if "tensorflow" not in sys.modules:
             os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
             os.environ.setdefault("KERAS_BACKEND", "tensorflow")
+            os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # benepar may share a GPU.
             if os.environ["TF_CPP_MIN_LOG_LEVEL"] == "3":
                 _import_silently()
+                warn_of_unused_gpu()
         import keras
     if held:
         signal.raise_signal(held[0])
     if keras.backend.backend() != "tensorflow":
         raise TablesumError("tablesum_tf needs Keras on TensorFlow. Set KERAS_BACKEND=tensorflow.")
+
+
+def warn_of_unused_gpu() -> None:
+    """In place of TensorFlow's own warning, which is silenced."""
+    import tensorflow as tf
+
+    is_wanted = shutil.which("nvidia-smi") and os.environ.get("CUDA_VISIBLE_DEVICES") not in (
+        "",
+        "-1",
+    )
+    if is_wanted and not tf.config.list_physical_devices("GPU"):
+        log.warning(
+            'TensorFlow finds no GPU, and uses the CPU. Run `pip install ".[cuda]"`; '
+            "TF_CPP_MIN_LOG_LEVEL=0 shows which libraries it lacks."
+        )
 
 
 def _import_silently() -> None:

@@ -1,4 +1,4 @@
-"""Installs OpenNMT-py in a virtual environment of its own. It is no dependency of the package."""
+"""Installs the peers in a virtual environment of their own. The package needs none of them."""
 
 import subprocess
 import sys
@@ -11,23 +11,24 @@ PEER = "OpenNMT-py==3.5.1"
 TORCH = "torch==2.13.0"
 NEEDS = (
     "configargparse pyyaml pyonmttok sacrebleu numpy tensorboard rapidfuzz pyahocorasick six "
-    "ctranslate2 fasttext-wheel spacy"
+    "ctranslate2 fasttext-wheel spacy sumy transformers<5"
 ).split()
 
 
 def install(folder: Path) -> Path:
     """The environment's Python. The install runs only if it has not finished before."""
     python, done = folder.absolute() / "bin" / "python", folder / "installed"
-    if done.exists():
+    wanted = " ".join([PEER, TORCH, *NEEDS])
+    if done.exists() and done.read_text() == wanted:
         return python
-    pip = [str(python), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    pip.append("--no-compile")  # Few of these files are ever imported.
+    pip = [str(python), "-m", "uv", "pip", "install", "--quiet", "--python", str(python)]
     for command in (
         [sys.executable, "-m", "venv", str(folder)],
+        [str(python), "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "uv"],
         [*pip, TORCH, *NEEDS],
         [*pip, "--no-deps", PEER],
     ):
         if subprocess.run(command).returncode:
             raise TablesumError(f"`{' '.join(command)}` failed. Mend its cause and run again.")
-    done.touch()
+    done.write_text(wanted)
     return python

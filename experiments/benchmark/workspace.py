@@ -17,10 +17,10 @@ from experiments.markdown_tables import Result
 from tablesum_tf.data import digest
 from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.io import files
+from tablesum_tf.runtime import CORES
 
-THREADS = len(os.sched_getaffinity(0))
 _ENVIRONMENT = {
-    "OMP_NUM_THREADS": str(THREADS),  # For PyTorch. TensorFlow counts the cores that it may use.
+    "OMP_NUM_THREADS": str(CORES),  # For PyTorch. TensorFlow counts the cores that it may use.
     "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1",
     "PYTHONDONTWRITEBYTECODE": "",  # Imports are compiled once, as in any installed package.
 }
@@ -54,7 +54,7 @@ class Workspace:
         threads, is reused. Otherwise the folder is emptied first, so that nothing is resumed.
         """
         folder = self.folder / name
-        asked = json.loads(json.dumps({**request, "threads": THREADS}, default=str))
+        asked = json.loads(json.dumps({**request, "threads": CORES}, default=str))
         stored = folder / "result.json"
         recent = stored.exists() and stored.stat().st_mtime >= self.since
         if not recent or read_json(folder / "request.json") != asked:

@@ -12,8 +12,8 @@ from tablesum_tf.io.documents import DocumentSource, read_documents
 from tablesum_tf.io.streams import origin, suffix
 from tablesum_tf.io.summaries import SummarySource, pair, pooled_references, read_summaries
 from tablesum_tf.io.tables import TableReader, TableSource
-from tablesum_tf.io.writer import refuse_overwriting
-from tablesum_tf.metrics.comparison import compare, metric_names
+from tablesum_tf.metrics.comparison import compare, default_tokenizer, metric_names
+from tablesum_tf.metrics.novelty import novel_share
 from tablesum_tf.options import (
     FileOptions,
     GroundingOptions,
@@ -82,16 +82,18 @@ def score(
         lowercase: Makes BLEU and cBLEU ignore case, as ROUGE always does.
         unicode: Makes ROUGE count words of every script, not only a to z.
         tolerance: How far a number may lie from a cell that backs it; by default 0.
-        tokenizer: For BLEU and cBLEU: one of sacrebleu's, by default `13a`; or `webnlg`.
+        tokenizer: For BLEU and cBLEU: one of sacrebleu's, or `webnlg`. By default `13a`, but
+            `zh` or `char` for references without spaces.
         by: A field of the references, for whose every value the rows are also scored alone.
         **reading: How to read the references, such as `summary_column`.
 
     Returns:
         Each metric's score under its name; `intervals`, each metric's 95% interval; `count`;
         `distinct`, the percentage of predictions that differ; if the references have their tables,
-        `unsupported`, the percentage of written numbers that no cell backs; and with a baseline,
+        `unsupported`, the percentage of written numbers that no cell backs; if they have their
+        articles, `novel`, the percentages of 1-, 2- and 3-grams that those lack; and with a baseline,
         `baseline`, which has `score`, `difference`, `interval` and `p_value` for each metric.
-        With `by`, `by` has the same for each value, without `unsupported`.
+        With `by`, `by` has the same for each value, without `unsupported` and `novel`.
     """
 
     metric_names(metrics)  # A wrong name shows before any file is read.
@@ -111,7 +113,7 @@ def score(
         raise TablesumError(f"{origin(baseline)} must cover the same rows as the predictions.")
     pools = pooled_references(entries)
     truths = [pools[row] for row in systems[0]]
-    groups = collections.defaultdict(list)
+    groups, split = collections.defaultdict(list), tokenizer or default_tokenizer(truths)
     for row in systems[0] if by else ():
         groups[entries[row].field(str(by))].append(row)
 
@@ -120,14 +122,17 @@ def score(
             [[each[row] for row in rows] for each in systems],
             [pools[row] for row in rows],
         )
-        return compare(texts, known, metrics, lowercase, unicode, tokenizer or "13a")
+        return compare(texts, known, metrics, lowercase, unicode, split)
 
     result = measure(systems[0])
     if by:
         result["by"] = {value: measure(rows) for value, rows in sorted(groups.items())}
+    written, articles = list(systems[0].values()), [entries[row].article for row in systems[0]]
+    if any(articles):
+        result["novel"] = [novel_share(written, articles, order) for order in (1, 2, 3)]
     tables = [table for row in systems[0] if (table := entries[row].table)]
     if len(tables) == len(truths):
-        written, known = list(systems[0].values()), [texts[0] for texts in truths]
+        known = [texts[0] for texts in truths]
         result |= audit(tables, written, known, file_options, grounding.tolerance)
     return result
 

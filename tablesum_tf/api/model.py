@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from tablesum_tf import config, loading
+from tablesum_tf.api.outputs import refuse_overwriting
 from tablesum_tf.data import PathLike, chunked
 from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.io import files
 from tablesum_tf.io.documents import DocumentSource
 from tablesum_tf.io.streams import suffix
 from tablesum_tf.io.tables import TableSource
-from tablesum_tf.io.writer import SHEETS, refuse_overwriting, write_output
+from tablesum_tf.io.writer import SHEETS, write_output
 from tablesum_tf.modeling.preprocessor import Summary
 from tablesum_tf.modeling.summarizer import Summarizer
 from tablesum_tf.options import given_settings
@@ -79,6 +80,7 @@ class Model:
         """Writes the rows of `source` to a CSV, TSV or xlsx file, with `summary` and `warnings`."""
         if suffix(output) not in SHEETS:
             raise TablesumError(f"End {output} in one of {', '.join(SHEETS)}.")
+        refuse_overwriting(source, output)
         sources = self._read(source, heatmap)
         rows = (
             {

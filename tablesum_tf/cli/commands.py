@@ -8,11 +8,12 @@ from typing import Any
 
 import tablesum_tf
 from tablesum_tf import config
+from tablesum_tf.api.outputs import refuse_overwriting
 from tablesum_tf.cli.flags import Flags
 from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.io.documents import looks_like_documents
 from tablesum_tf.io.streams import rewinding_standard_input, suffix
-from tablesum_tf.io.writer import SHEETS, emit, refuse_overwriting, write_output
+from tablesum_tf.io.writer import SHEETS, emit, write_output
 from tablesum_tf.loading import BUNDLED
 from tablesum_tf.metrics.comparison import METRICS
 from tablesum_tf.options import FileOptions, LayoutOptions, SearchOptions, SourceOptions
@@ -158,6 +159,9 @@ def _as_text(result: dict[str, Any]) -> str:
         lines.append(
             f"{result['unsupported']:.2f}% of the numbers are unsupported by their tables."
         )
+    if "novel" in result:
+        shares = ", ".join(f"{share:.1f}%" for share in result["novel"])
+        lines.append(f"New 1-, 2- and 3-grams, which the articles lack: {shares}.")
     counts = f"{result['count']} predictions, {result['distinct']:.1f}% distinct."
     lines.append(f"{counts} Brackets are 95% bootstrap intervals.")
     lines += [f"\n{value}:\n{_as_text(part)}" for value, part in result.get("by", {}).items()]

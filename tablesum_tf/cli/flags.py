@@ -1,6 +1,7 @@
 """absl flags, with a set of its own for each command."""
 
 import dataclasses
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -9,6 +10,8 @@ from absl import flags
 from tablesum_tf.errors import TablesumError
 from tablesum_tf.options import Options
 
+# A flag file may start with a byte order mark, which hides a comment from absl too.
+_MARKED = re.compile(r"^\ufeff\s*(#.*|//.*)?")
 _DEFINE: dict[type, Any] = {
     bool: flags.DEFINE_bool,
     int: flags.DEFINE_integer,
@@ -55,7 +58,9 @@ class Flags:
             raise SystemExit(0)
         advice = f"See `{self._command} --help`."
         try:
-            _, *extra = self._values([self._command, *arguments])
+            lines = self._values.read_flags_from_files(list(arguments))
+            kept = (_MARKED.sub("", line) for line in lines if not _MARKED.fullmatch(line))
+            _, *extra = self._values([self._command, *kept])
         except (flags.Error, UnicodeError) as error:
             raise TablesumError(f"{str(error).rstrip('.')}. {advice}") from None
         if extra:

@@ -2,7 +2,6 @@
 
 import gc
 import logging
-import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
@@ -11,7 +10,7 @@ import tablesum_tf
 from tablesum_tf.cli.commands import COMMANDS
 from tablesum_tf.cli.flags import Flags
 from tablesum_tf.errors import Stopped, TablesumError, log
-from tablesum_tf.runtime import on_stop_signals
+from tablesum_tf.runtime import keeping_interrupts, on_stop_signals
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -53,7 +52,7 @@ def run_command(command: Callable[[], None]) -> int:
     log.setLevel(logging.INFO)
     log.propagate = False
     try:
-        with on_stop_signals(signal.default_int_handler):
+        with on_stop_signals(signal.default_int_handler), keeping_interrupts():
             command()
     except TablesumError as error:
         print(f"Error: {error}", file=sys.stderr)
@@ -65,8 +64,7 @@ def run_command(command: Callable[[], None]) -> int:
                 file=sys.stderr,
             )
         return 130
-    except BrokenPipeError:  # As with `| head`. Keep Python from flushing the pipe again at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # As with `| head`.
         return 141
     finally:
         log.removeHandler(handler)

@@ -12,6 +12,7 @@ from tablesum_tf.documents.trees import Item, article_of, is_full, read_source, 
 from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.io.documents import stream_documents
 from tablesum_tf.io.streams import Spool, origin
+from tablesum_tf.metrics.novelty import novel_share
 from tablesum_tf.modeling.preprocessor import (
     Doubt,
     Example,
@@ -27,7 +28,7 @@ from tablesum_tf.text.sentences import summary_words
 from tablesum_tf.text.tokens import Token
 from tablesum_tf.text.vocabulary import UNKNOWN, Vocabulary
 
-_MOSTLY_UNKNOWN, _ROUGE = 0.7, ("rouge1", "rouge2", "rougeL")
+_MOSTLY_UNKNOWN, _METRICS = 0.7, ("rouge1", "rouge2", "rougeL", "novel")
 EMPTY = [Doubt("empty", "The article is empty, and so is its summary.")]
 
 
@@ -52,13 +53,15 @@ class DocumentPreprocessor(Preprocessor[Document]):
         return document
 
     def evaluate(
-        self, summaries: Sequence[Summary[Document]], metrics: Sequence[str] = _ROUGE
+        self, summaries: Sequence[Summary[Document]], metrics: Sequence[str] = _METRICS
     ) -> dict[str, float]:
         from tablesum_tf.metrics import rouge
 
         texts, references = [s.text for s in summaries], [s.source.summaries for s in summaries]
         return {
-            name: rouge.rouge_score(rouge.rouge_rows(texts, references, name, True).sum(axis=0))
+            name: novel_share(texts, [article_of(each.source) for each in summaries], 2)
+            if name == "novel"
+            else rouge.rouge_score(rouge.rouge_rows(texts, references, name, True).sum(axis=0))
             for name in metrics
         }
 

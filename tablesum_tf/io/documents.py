@@ -13,12 +13,12 @@ from tablesum_tf.data import Document, Original, PathLike, RowId
 from tablesum_tf.errors import TablesumError
 from tablesum_tf.io.reader import Input, open_input
 from tablesum_tf.io.rows import Row, as_text, items_of
-from tablesum_tf.io.streams import Spool, open_text, suffix
+from tablesum_tf.io.streams import MAX_ARTICLE_CHARACTERS, Spool, open_text, suffix
 from tablesum_tf.options import FileOptions
 
 DocumentSource = PathLike | Mapping[str, Any] | Iterable[Mapping[str, Any] | Document | str]
 _PLAIN = (".txt", ".story")
-_HIGHLIGHT = re.compile(r"^\s*@highlight\s*$", re.MULTILINE)
+_HIGHLIGHT = re.compile(r"^[^\S\n]*@highlight[^\S\n]*$", re.MULTILINE)
 _USUAL = FileOptions()
 _HEADER = re.compile(
     r'(?:[\w "-]*[,;|\t])* *"?(?:article|type)"?(?:[,;|\t][\w "-]*)*', re.IGNORECASE
@@ -26,7 +26,7 @@ _HEADER = re.compile(
 _PROSE_WORDS, _PROSE_CHARACTERS, _ROWS_TO_SEE = 12, 100, 50
 _OWN_FIELDS = ("id", "article", "summary", "trees", "parser")
 _BLANK_LINE = re.compile(r"\n\s*\n")
-_LINE_BROKEN_AT_A_WORD = re.compile(r"^.{30,}[\w,] *\n *(?=(\w))", re.MULTILINE)
+_BROKEN_LINE = re.compile(r"^.{30,}[\w,] *\r?\n *(?=(\w))", re.MULTILINE)
 
 
 class Documents(Iterable[Document]):
@@ -130,6 +130,7 @@ def _read_path(path: PathLike, options: FileOptions) -> Iterator[Document]:
         return
     with open_input(path, options) as opened:
         if _has_rows(opened, path):
+            opened.text_field = "article"
             yield from itertools.starmap(_document, enumerate(opened.rows(["article"]), 1))
         else:
             stem = _stem(Path(Path(path).name))
@@ -144,17 +145,20 @@ def _story(stream: IO[str], document_id: RowId, place: str) -> Document:
     """The article, then any number of highlights, each after a line `@highlight`."""
     raw, *highlights = _HIGHLIGHT.split(stream.read())
     summary = "\n".join(" ".join(text.split()) for text in highlights if text.strip())
-    article = "\n\n".join(map(_unwrapped, _BLANK_LINE.split(raw.strip())))
+    article = _unwrapped(raw.strip(), place)
     original = Original(({"id": document_id, "article": article},))
     return Document(
         document_id, article, (summary,) if summary else (), place=place, original=original, raw=raw
     )
 
 
-def _unwrapped(paragraph: str) -> str:
-    """A line end is a sentence end, unless the paragraph was plainly wrapped to a width."""
-    breaks = _LINE_BROKEN_AT_A_WORD.findall(paragraph)
-    return " ".join(paragraph.split()) if any(map(str.islower, breaks)) else paragraph
+def _unwrapped(article: str, place: str) -> str:
+    """A line end is a sentence end, unless its paragraph was plainly wrapped to a width."""
+    MAX_ARTICLE_CHARACTERS.check(len(article), place)
+    return "\n\n".join(
+        " ".join(each.split()) if any(map(str.islower, _BROKEN_LINE.findall(each))) else each
+        for each in _BLANK_LINE.split(article)
+    )
 
 
 def _document(number: int, row: Row) -> Document:
@@ -163,9 +167,13 @@ def _document(number: int, row: Row) -> Document:
     trees, row_id = row.get("trees"), row.id()
     if trees is not None and not isinstance(trees, list | tuple):
         trees = as_text(trees, row.place, "trees").splitlines()
+    article = as_text(row.get("article"), row.place, "article")
+    MAX_ARTICLE_CHARACTERS.check(len(article), row.place)
+    # A lower-cased corpus has a sentence a line, and so has a parsed one.
+    is_as_typed = not (trees or article.islower()) and _BROKEN_LINE.search(article)
     return Document(
         number if row_id is None else row_id,
-        as_text(row.get("article"), row.place, "article"),
+        _unwrapped(article, row.place) if is_as_typed else article,
         row.summaries(),
         tuple(as_text(tree, row.place, "trees") for tree in trees) if trees else None,
         row.place,

@@ -15,7 +15,7 @@ from tablesum_tf.io.streams import decode, display_name, open_bytes, peek, suffi
 from tablesum_tf.io.workbook import workbook_rows
 from tablesum_tf.options import FileOptions
 
-_JSON_START = re.compile(r'\[?\s*\{\s*"|\[?\s*\{$|\[$')
+_JSON_START = re.compile(r'\[?\s*\{\s*"|\[?\s*\{$|\[$|\[+\s*".*"\s*\]+$')
 _ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
@@ -26,7 +26,10 @@ class Input:
         format: `workbook`, `events`, `json` or `delimited`; else `text`, which may still be rows.
         text: The stream, unless it is a workbook.
         first_line: The first that is not blank.
+        text_field: What a bare text in a JSON list is taken for, if anything.
     """
+
+    text_field = ""
 
     def __init__(self, raw: IO[bytes], path: PathLike, options: FileOptions) -> None:
         self.name, self._raw, self._sheet = display_name(path), raw, options.sheet
@@ -52,6 +55,13 @@ class Input:
             return self._json_rows()
         return delimited_rows(self.text, self.name, columns)
 
+    def lines(self) -> list[str]:
+        """Those of a plain text. A stray carriage return ends none, unless there is no line feed."""
+        self.text.reconfigure(newline="")  # type: ignore[attr-defined]
+        text = self.text.read()
+        end = "\n" if "\n" in text else "\r"
+        return [line.replace("\r", " ").strip() for line in text.removesuffix(end).split(end)]
+
     def _json_rows(self) -> Iterator[Row]:
         """An object a line, or else one JSON document: an object or a list of them."""
         is_list = whole = self.first_line.startswith("[")
@@ -61,7 +71,10 @@ class Input:
         if whole:
             document = _parse_json(self.text.read(), self.name, 1)
             for number, value in enumerate(document if is_list else [document], 1):
-                yield Row.of(value, f"{self.name}, item {number}")
+                is_text = self.text_field and not isinstance(value, dict)
+                yield Row.of(
+                    {self.text_field: value} if is_text else value, f"{self.name}, item {number}"
+                )
             return
         for number, line in enumerate(self.text, 1):
             if line.strip():
@@ -76,6 +89,8 @@ def open_input(path: PathLike, options: FileOptions) -> Iterator[Input]:
 
 
 def _text_format(first_line: str, extension: str) -> str:
+    if extension in (".txt", ".story") and not first_line.lstrip("[ ").startswith("{"):
+        return "text"
     if first_line.startswith((".id:", ".type:")) or (extension == ".events" and not first_line):
         return "events"
     if _JSON_START.match(first_line) or extension in (".json", ".jsonl"):

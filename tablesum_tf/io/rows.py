@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tablesum_tf.data import Dialect, Formatted, RowId, Typed, fold
+from tablesum_tf.data import Dialect, Faulty, Formatted, RowId, Typed, fold
 from tablesum_tf.errors import TablesumError
 from tablesum_tf.io.streams import MAX_COLUMNS
 from tablesum_tf.options import SUMMARY_FIELDS
@@ -63,6 +63,8 @@ def as_text(value: Any, place: str, name: str) -> str:
         return Typed(value)
     if type(value) is str and value.isascii():
         return value.strip()
+    if isinstance(value, Faulty):
+        raise TablesumError(value.message)
     if isinstance(value, Mapping | list | tuple) and not isinstance(value, Formatted):
         raise TablesumError(f"{place}: {name!r} holds a list or object. Give it a single value.")
     if value is None or (isinstance(value, float | np.floating) and math.isnan(value)):
@@ -73,6 +75,10 @@ def as_text(value: Any, place: str, name: str) -> str:
         return f"{value:%Y-%m-%d %H:%M:%S}".removesuffix(":00").removesuffix(" 00:00")
     if isinstance(value, datetime.time):
         return f"{value:%H:%M:%S}".removesuffix(":00")
+    if isinstance(value, datetime.timedelta):  # As a workbook shows it: 37:30.
+        minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
+        sign = "-" * (value.total_seconds() < 0)
+        return f"{sign}{minutes // 60}:{minutes % 60:02}:{seconds:02}".removesuffix(":00")
     if not isinstance(value, str):
         return Typed(value)
     text = value.strip()
@@ -115,5 +121,9 @@ def refuse_repeats(names: list[str], place: str) -> None:
     seen = set()
     for name in names:
         if fold(name) in seen:
-            raise TablesumError(f"{place}: the name {name!r} stands twice. Rename or remove one.")
+            raise TablesumError(stands_twice(name, place))
         seen.add(fold(name))
+
+
+def stands_twice(name: str, place: str) -> str:
+    return f"{place}: the name {name!r} stands twice. Rename or remove one."

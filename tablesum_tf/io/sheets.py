@@ -1,15 +1,16 @@
 """Turns a grid of cells, from CSV, TSV or a workbook, into rows under its header."""
 
+import collections
 import csv
 import itertools
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import IO, Any
 
-from tablesum_tf.data import Dialect, loosen
+from tablesum_tf.data import Dialect, Faulty, fold, loosen
 from tablesum_tf.errors import TablesumError, log
-from tablesum_tf.io.rows import Row, as_text, refuse_repeats
-from tablesum_tf.io.streams import MAX_COLUMNS, MAX_FIELD_CHARACTERS
+from tablesum_tf.io.rows import Row, as_text, stands_twice
+from tablesum_tf.io.streams import MAX_ARTICLE_CHARACTERS, MAX_COLUMNS
 
 LINES_TO_SEARCH = 31
 _TOTALS = {"total", "totals", "total:", "grandtotal", "subtotal"}
@@ -36,7 +37,12 @@ def under_header(lines: Iterable[tuple[str, Sequence[Any]]], dialect: Dialect) -
     place, headings = next(lines)
     MAX_COLUMNS.check(len(headings), place)
     header = [str(as_text(heading, place, "a heading")) for heading in headings]
-    refuse_repeats([column for column in header if column], place)
+    counts, doubts = collections.Counter[str](), {}
+    for at, column in enumerate(header):
+        counts[fold(column)] += 1
+        if column and counts[fold(column)] > 1:
+            header[at] = f"{column} ({counts[fold(column)]})"
+            doubts[fold(column)] = stands_twice(column, place)
     warned = any_short = False
     is_long = "type" in map(loosen, header)  # There, "total" may be a type.
     for place, cells in lines:
@@ -60,7 +66,10 @@ def under_header(lines: Iterable[tuple[str, Sequence[Any]]], dialect: Dialect) -
         if not warned and any(_is_filled(cell) for column, cell in pairs if not column):
             log.warning("%s: ignoring a column that has values but no heading.", place)
             warned = True
-        yield Row({column: cell for column, cell in pairs if column}, place, dialect)
+        fields = {column: cell for column, cell in pairs if column}
+        for column in (column for column in header if doubts and fold(column) in doubts):
+            fields[column] = Faulty(fields[column], doubts[fold(column)])
+        yield Row(fields, place, dialect)
 
 
 def _is_filled(cell: Any) -> bool:
@@ -70,7 +79,7 @@ def _is_filled(cell: Any) -> bool:
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _GUARDED = tuple(f"'{start}" for start in FORMULA_STARTS)  # As spreadsheets mark them for text.
 _DELIMITERS = ",\t;|"
-csv.field_size_limit(max(csv.field_size_limit(), MAX_FIELD_CHARACTERS))
+csv.field_size_limit(max(csv.field_size_limit(), MAX_ARTICLE_CHARACTERS.maximum))
 
 
 def delimited_rows(stream: IO[str], name: str, columns: Collection[str]) -> Iterator[Row]:
@@ -87,7 +96,7 @@ def _lines(
     stream: IO[str], name: str, skipped: int, delimiter: str
 ) -> Iterator[tuple[str, list[str]]]:
     plain = delimiter == "\t" and _quotes_are_text(stream)
-    lines = itertools.islice(stream, skipped, None)
+    lines = _narrow(itertools.islice(stream, skipped, None), name, skipped, delimiter)
     reader = csv.reader(
         lines if plain else _without_padding(lines, delimiter),
         delimiter=delimiter,
@@ -101,9 +110,19 @@ def _lines(
             yield f"{name}, line {line}", [cell[cell.startswith(_GUARDED) :] for cell in cells]
             line = skipped + reader.line_num + 1
     except csv.Error as error:
+        if "field limit" in str(error) and reader.line_num + skipped == line:
+            MAX_ARTICLE_CHARACTERS.check(csv.field_size_limit() + 1, f"{name}, line {line}")
         raise TablesumError(
             f"{name}, line {line}: not valid CSV ({error}). Close the quote, or double it."
         ) from None
+
+
+def _narrow(lines: Iterable[str], name: str, skipped: int, delimiter: str) -> Iterator[str]:
+    """Refuses a line of millions of cells before `csv` makes a string of each."""
+    for number, line in enumerate(lines, skipped + 1):
+        if len(line) > MAX_ARTICLE_CHARACTERS.maximum and line.count(delimiter) > len(line) // 20:
+            MAX_COLUMNS.check(line.count(delimiter), f"{name}, line {number}")
+        yield line
 
 
 def _without_padding(lines: Iterable[str], delimiter: str) -> Iterator[str]:

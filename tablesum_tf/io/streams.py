@@ -40,7 +40,7 @@ MAX_COLUMNS = Limit(16_384, "columns", "Remove those that no text needs.")
 MAX_MODEL_COLUMNS = Limit(1000, "columns to learn from", "Remove those that no text needs.")
 MAX_RECORDS = Limit(10_000, "records in one table", "Tell the tables apart with an `id` column.")
 MAX_CELL_CHARACTERS = Limit(32_767, "characters in one cell", "Shorten it, or close its quote.")
-MAX_FIELD_CHARACTERS = 1 << 24  # Of an article in a CSV file.
+MAX_ARTICLE_CHARACTERS = Limit(1 << 24, "characters", "The article is too long. Split it.")
 _ALWAYS_UNPACKED, _MAX_PACKING = 256 << 20, 200
 
 
@@ -131,10 +131,10 @@ def decode(raw: IO[bytes], name: str, encoding: str) -> IO[str]:
 
 def _detect(head: bytes, name: str) -> str:
     """What Windows programs save: Unicode text, or else Windows-1252, in which no language has
-    four accented letters in a row."""
+    five accented letters in a row."""
     import charset_normalizer
 
-    if b"\0" not in head and not re.search(rb"^\xff\xfe|^\xfe\xff|[\xb8-\xff]{4}", head):
+    if b"\0" not in head and not re.search(rb"^\xff\xfe|^\xfe\xff|[\xb8-\xff]{5}", head):
         log.warning("%s is not UTF-8; reading it as Windows-1252. --encoding names another.", name)
         return "cp1252"
     wide = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]

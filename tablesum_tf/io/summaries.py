@@ -31,6 +31,7 @@ class Entry:
     content: Hashable = None  # Equal for identical tables; None where there is no table.
     table: Table | None = None
     fields: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # Of its first row.
+    article: str = ""
 
     def field(self, name: str) -> str:
         if not (row := Row(self.fields, self.place)).has(fold(name)):
@@ -54,19 +55,22 @@ def read_summaries(source: SummarySource, reader: TableReader, expected: int = 0
 def _read_path(path: PathLike, reader: TableReader, expected: int) -> list[Entry]:
     if not os.path.isdir(path):
         with open_input(path, reader.options) as opened:
+            opened.text_field = SUMMARY_FIELDS[0]
             if opened.format not in ("text", "events"):
                 return _entries(list(opened.rows(_text_fields(reader.layout))), opened.name, reader)
             if opened.format == "text" and not is_story(opened, path):
                 entries = [
                     Entry(None, (line,) if line else (), f"{opened.name}, line {number}")
-                    for number, line in enumerate(map(str.strip, opened.text), 1)
+                    for number, line in enumerate(opened.lines(), 1)
                 ]
                 while len(entries) > expected and not entries[-1].texts:
                     entries.pop()
                 return entries
     if holds_documents(path, reader.options):
         documents = read_documents(path, reader.options)
-        return [Entry(each.id, each.summaries, each.place) for each in documents]
+        return [
+            Entry(each.id, each.summaries, each.place, article=each.article) for each in documents
+        ]
     return [_table_entry(table, has_id=True) for table in reader(path)]
 
 
@@ -96,7 +100,15 @@ def _entries(rows: list[Row], name: str, reader: TableReader) -> list[Entry]:
         contents = [None] * len(rows)  # The same in every row: a label of the file, not a table.
     tables = [] if documents else _tables(rows, name, reader, text_field)
     return [
-        Entry(row_id, row.summaries(fields), row.place, content, table, row.fields)
+        Entry(
+            row_id,
+            row.summaries(fields),
+            row.place,
+            content,
+            table,
+            row.fields,
+            str(row.get("article") or "") if documents else "",
+        )
         for row, row_id, content, table in itertools.zip_longest(rows, ids, contents, tables)
     ]
 

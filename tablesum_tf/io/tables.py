@@ -3,12 +3,13 @@
 import collections
 import contextlib
 import dataclasses
+import functools
 import itertools
 import os
 import pickle
 import re
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -91,8 +92,7 @@ class TableReader:
             wide, id_is_cell = is_wide(listed, layout, name), texts_name_the_id(listed, layout)
         if wide:
             skipped = (*layout.summary_names, *([] if id_is_cell else [layout.id_name]))
-            known = set(map(loosen, self.columns))
-            yield from (self._wide(n, row, skipped, known) for n, row in enumerate(rows, 1))
+            yield from (self._wide(n, row, skipped) for n, row in enumerate(rows, 1))
         else:
             yield from (self._long(group, name) for group in _grouped(rows, layout.id_name))
 
@@ -121,16 +121,28 @@ class TableReader:
         original = [{self.layout.id_column: table.id, **each.fields} for each in rows] or [{}]
         return dataclasses.replace(table, original=Original((original[0] | first, *original[1:])))
 
-    def _wide(self, number: int, row: Row, skipped: Iterable[str], known: set[str]) -> Table:
-        # A column that the model will not read may hold anything.
-        fields = {
-            name: value if not known or loosen(name) in known else str(value or "")[:9]
-            for name, value in row.without(*skipped).items()
-        }
-        cells = _cells(fields, row.place).items()
+    def _wide(self, number: int, row: Row, skipped: Iterable[str]) -> Table:
+        cells = _cells(self._needed(row.without(*skipped)), row.place).items()
         records = (Record(name, {name: text}, row.place) for name, text in cells)
         return self._whole(
             number, row, records, wide=True, original=Original((row.fields,), row.dialect)
+        )
+
+    def _needed(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """A column that the model will not read may hold anything."""
+        if not self.columns:
+            return fields
+        return {k: v if self._reads(k) else str(v or "")[:9] for k, v in fields.items()}
+
+    @functools.cached_property
+    def _reads(self) -> Callable[[str], bool]:
+        """In the long form, the model's name for a column may start with a record type."""
+        known, is_long = {*map(loosen, self.columns)}, self.layout.form == "long"
+        known |= {loosen(self.layout.type_column)} if is_long else set()
+        return functools.cache(
+            lambda name: (
+                loosen(name) in known or (is_long and any(k.endswith(loosen(name)) for k in known))
+            )
         )
 
     def _long(self, rows: list[Row], name: str) -> Table:
@@ -143,7 +155,10 @@ class TableReader:
                     "A row is a record, and rows with the same `id`, or all if there is no such "
                     "column, are one table. Give each table its own id, or train with --form=wide."
                 )
-        cells = [Row(row.without(layout.id_name, *layout.summary_names), row.place) for row in rows]
+        cells = [
+            Row(self._needed(row.without(layout.id_name, *layout.summary_names)), row.place)
+            for row in rows
+        ]
         records = [_record(row, layout.type_name) for row in cells if any(row.fields.values())]
         row_id = rows[0].id(layout.id_name)
         return Table(

@@ -1,5 +1,6 @@
 """Reads a sheet of an xlsx workbook as rows."""
 
+import collections
 import contextlib
 import io
 import itertools
@@ -9,7 +10,7 @@ import zipfile
 from collections.abc import Collection, Iterator
 from typing import IO, Any
 
-from tablesum_tf.data import Dialect, Formatted, fold
+from tablesum_tf.data import Dialect, Faulty, Formatted, fold
 from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.io.rows import Row
 from tablesum_tf.io.sheets import LINES_TO_SEARCH, header_fit, no_header, under_header
@@ -17,9 +18,12 @@ from tablesum_tf.io.streams import MAX_LINES, MAX_WORKBOOK_BYTES, check_unpacked
 
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+[0-9]+:[A-Z]+[0-9]+)"')
 # A formula that no spreadsheet program has calculated: it has no value, nor the type of text.
+# XlsxWriter stores 0 instead, and asks for the whole book to be calculated when it is opened.
 _UNCALCULATED = re.compile(
-    rb'<c r="([A-Z]+[0-9]+)"(?![^>]*t="str")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>'
+    rb'<c r="([A-Z]+[0-9]+)"(?![^>]*t="str")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v>(0?)</v>)?</c>'
 )
+_CONTROL = re.compile("_x00[01][0-9A-F]_")
+_NEVER_CALCULATED = re.compile(rb'fullCalcOnLoad="(?:1|true)"')
 _CHUNK, _OVERLAP = 1 << 20, 1 << 14
 
 
@@ -29,13 +33,15 @@ def workbook_rows(raw: IO[bytes], name: str, columns: Collection[str], sheet: st
     with _naming_damage(name):
         with zipfile.ZipFile(raw) as archive:
             size = sum(entry.file_size for entry in archive.infolist())
-        check_unpacked(size, raw.seek(0, io.SEEK_END), name, MAX_WORKBOOK_BYTES)
+            check_unpacked(size, raw.seek(0, io.SEEK_END), name, MAX_WORKBOOK_BYTES)
+            parts = (part for part in archive.namelist() if part.endswith("workbook.xml"))
+            is_fresh = any(_NEVER_CALCULATED.search(archive.read(part)) for part in parts)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # Of styles and extensions, which go unread.
             book = openpyxl.load_workbook(raw, read_only=True, data_only=True, keep_links=False)
         with contextlib.closing(book):
             chosen, skipped = _find_header(book, name, columns, sheet)
-            lines: Iterator[Any] = itertools.islice(_lines(chosen, name), skipped, None)
+            lines: Iterator[Any] = itertools.islice(_lines(chosen, name, is_fresh), skipped, None)
             top = list(itertools.islice(lines, 2))
             # Headings may be merged over two rows, with a label for some of them in the upper one.
             upper, lower = (header_fit(top[at][1], columns)[0] for at in (0, -1))
@@ -80,12 +86,18 @@ def _find_header(book: Any, name: str, columns: Collection[str], wanted: str) ->
     return max((key for key in fits if key[0] is first), key=fits.__getitem__)
 
 
-def _lines(sheet: Any, name: str) -> Iterator[tuple[str, list[Any]]]:
-    last_rows = _merged_downwards(sheet, name)
+def _lines(sheet: Any, name: str, is_fresh: bool) -> Iterator[tuple[str, list[Any]]]:
+    last_rows, uncalculated = _hidden_facts(sheet, is_fresh)
     carried: dict[int, tuple[int, Any]] = {}  # By column: a merged cell's last row and value.
     for number, cells in enumerate(sheet.iter_rows(), 1):
         place, values = f"{name}, row {number}", list(map(_value, cells))
         MAX_LINES.check(number, name)
+        for column, address in uncalculated.get(number, {}).items():
+            values[column] = Faulty(
+                None,
+                f"{name}, cell {address}: the formula has no stored value. Open the workbook in a "
+                "spreadsheet program, and save it.",
+            )
         for column, (last, value) in carried.items():
             if number <= last:
                 values += [None] * (column + 1 - len(values))
@@ -101,24 +113,30 @@ def _value(cell: Any) -> Any:
     is_number = type(cell.value) in (int, float)
     if is_number and re.search("%|^00+$", cell.number_format or ""):
         return Formatted(cell.value, cell.number_format)
+    if isinstance(cell.value, str) and "_x" in cell.value:  # As _x000D_, a carriage return.
+        from openpyxl.utils.escape import unescape
+
+        return re.sub(r"\r\n?", "\n", _CONTROL.sub(lambda match: unescape(match[0]), cell.value))
     return cell.value
 
 
-def _merged_downwards(sheet: Any, name: str) -> dict[tuple[int, int], int]:
-    """The last row of each merged cell, by its row and column index. Refuses a formula with no
-    value. openpyxl's streaming reader shows either as empty cells, so this looks at the XML."""
-    from openpyxl.utils.cell import range_boundaries
+def _hidden_facts(
+    sheet: Any, is_fresh: bool
+) -> tuple[dict[tuple[int, int], int], dict[int, dict[int, str]]]:
+    """By row and column index: each merged cell's last row, and each uncalculated formula's
+    address. openpyxl's streaming reader shows neither, so this looks at the XML."""
+    from openpyxl.utils.cell import coordinate_to_tuple, range_boundaries
 
     last_rows, tail = {}, b""
+    uncalculated: dict[int, dict[int, str]] = collections.defaultdict(dict)
     with sheet._get_source() as source:
         while chunk := source.read(_CHUNK):
             chunk, tail = tail + chunk, chunk[-_OVERLAP:]
-            if formula := _UNCALCULATED.search(chunk):
-                raise TablesumError(
-                    f"{name}, cell {formula[1].decode()}: the formula has no stored value. Open "
-                    "the workbook in a spreadsheet program, and save it."
-                )
+            for address, zero in _UNCALCULATED.findall(chunk):
+                if is_fresh or not zero:
+                    row, column = coordinate_to_tuple(address.decode())
+                    uncalculated[row][column - 1] = address.decode()
             for match in _MERGED.finditer(chunk):
                 left, top, _, bottom = range_boundaries(match[1].decode())
                 last_rows[top or 0, (left or 1) - 1] = bottom or 0
-    return last_rows
+    return last_rows, uncalculated

@@ -12,9 +12,10 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from typing import IO, Any
 
-from tablesum_tf.data import Dialect, Formatted, PathLike, fold
+from tablesum_tf.data import Dialect, Faulty, Formatted, PathLike, fold
 from tablesum_tf.errors import TablesumError
 from tablesum_tf.io import files
+from tablesum_tf.io.rows import as_text
 from tablesum_tf.io.sheets import FORMULA_STARTS
 
 SHEETS = (".csv", ".tsv", ".xlsx")
@@ -24,6 +25,8 @@ _HARMLESS = re.compile(r"--?|[+-][$€£]?[0-9][0-9.,]*(?: ?[%$€£])?")  # Sig
 _PLAIN_NUMBER = re.compile(
     r"-?(?![1-9][0-9]{0,2}\.[0-9]{3}$)(0|[1-9][0-9]{0,14})(\.[0-9]{0,6}[1-9])?"
 )
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_INEXACT = 10**15  # A workbook's number keeps 15 digits, so a longer one is written as text.
 _MAX_ROWS, _LONGEST_CELL = 1_048_576, 32_767  # Of a workbook.
 
 
@@ -55,15 +58,18 @@ def emit(text: str) -> None:
 @contextlib.contextmanager
 def _standard_output() -> Iterator[IO[bytes]]:
     """Takes UTF-8, whatever the locale."""
-    sys.stdout.flush()
-    yield sys.stdout.buffer
-    sys.stdout.buffer.flush()
-
-
-def refuse_overwriting(source: object, output: PathLike) -> None:
-    is_file = isinstance(source, str | os.PathLike) and os.path.isfile(source)
-    if is_file and os.path.isfile(output) and os.path.samefile(output, str(source)):
-        raise TablesumError(f"--output would overwrite the input, {source}. Name another file.")
+    try:
+        sys.stdout.flush()
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        # Or Python would try the same bytes again at its exit, and print a traceback.
+        with contextlib.suppress(OSError), open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            raise
+        with files.writing("standard output"):
+            raise
 
 
 def _sheet(
@@ -96,6 +102,7 @@ def _sheet(
 
 
 def _flat(value: Any) -> Any:
+    value = value.value if isinstance(value, Faulty) else value
     if isinstance(value, list | tuple | dict) and not isinstance(value, Formatted):
         return json.dumps(value, ensure_ascii=False, default=str)
     return None if isinstance(value, float) and math.isnan(value) else value
@@ -115,6 +122,8 @@ def _guarded(value: Any) -> str:
     text = "" if value is None else str(value)
     if isinstance(value, datetime.datetime):
         return text.removesuffix(" 00:00:00")
+    if isinstance(value, datetime.timedelta):
+        return as_text(value, "", "")
     risky = isinstance(value, str) and text.lstrip(" ").startswith(FORMULA_STARTS)
     return f"'{text}" if risky and not _HARMLESS.fullmatch(text) else text
 
@@ -134,15 +143,15 @@ def _write_workbook(stream: Any, lines: Iterable[list[Any]], dialect: Dialect, _
             # Numbers that a comma-separated file could only hold as text become numbers again.
             numeric = len(line) - len(_OURS) if number > 1 and dialect.delimiter == "," else 0
             sheet.append([_cell(sheet, value, at < numeric) for at, value in enumerate(line)])
-    except BaseException:
+    finally:
         sheet.close()
-        raise
-    book.save(stream)
+    # In memory first: after a failed write, openpyxl's open archive would print a traceback.
+    book.save(packed := io.BytesIO())
+    stream.write(packed.getbuffer())
 
 
 def _cell(sheet: Any, value: Any, may_be_number: bool) -> Any:
     from openpyxl.cell import WriteOnlyCell
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
     if isinstance(value, Formatted):
         cell = WriteOnlyCell(sheet, value.value)
@@ -150,9 +159,12 @@ def _cell(sheet: Any, value: Any, may_be_number: bool) -> Any:
         return cell
     if isinstance(value, str) and may_be_number and _PLAIN_NUMBER.fullmatch(value):
         return float(value) if "." in value else int(value)
-    is_native = isinstance(value, int | float | datetime.date | datetime.time | None)
+    is_native = isinstance(
+        value, int | float | datetime.date | datetime.time | datetime.timedelta | None
+    )
+    is_native &= not (isinstance(value, int) and abs(value) >= _INEXACT)
     if value == "" or (is_native and not getattr(value, "tzinfo", None)):
         return None if value == "" else value
-    cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", str(value)))
+    cell = WriteOnlyCell(sheet, _NOT_IN_XML.sub("\ufffd", str(value)))
     cell.data_type = "s"  # Or openpyxl would store "=1+1" as a formula.
     return cell

@@ -1,16 +1,22 @@
 """Scores texts, with intervals and a paired test from resampled rows (Koehn, 2004)."""
 
+import itertools
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 from tablesum_tf.errors import TablesumError, log
+from tablesum_tf.text.tokens import UNSPACED_SCRIPTS
 
 Floats = NDArray[np.float64]
 RESAMPLES = 1000
+_SENTENCE_MARK = regex.compile(r"<q>|<n>|</?t>")  # As BertSum, Pegasus and OpenNMT write them.
+# These two compare each word with each, so their time grows with the square of the length.
+_QUADRATIC, _MAX_WORDS = ("cbleu", "rougeL"), 2000
 METRICS = ("bleu", "cbleu", "rouge1", "rouge2", "rougeL")
 
 
@@ -20,12 +26,13 @@ def compare(
     metrics: Sequence[str] | None,
     lowercase: bool,
     unicode: bool,
-    tokenizer: str = "13a",
+    tokenizer: str,
 ) -> dict[str, Any]:
     """`systems` has the texts to score, then those of any baseline. See `tablesum_tf.score`."""
     names = metric_names(metrics)
     truths = [[_comparable(text, lowercase) for text in pool] for pool in references]
     texts = [[_comparable(text, lowercase) for text in system] for system in systems]
+    names = _within_limits(names, itertools.chain(*truths, *texts), asked=bool(metrics))
     if not unicode:
         names = _without_blind_rouge(names, truths, asked=bool(metrics))
 
@@ -49,8 +56,21 @@ def compare(
 
 
 def _comparable(text: str, lowercase: bool) -> str:
-    """An accent counts the same whether it is stored with its letter or after it."""
+    """An accent counts the same whether it is stored with its letter or after it, and a line
+    end whether it is written as one or as a mark."""
+    text = _SENTENCE_MARK.sub("\n", text)
     return unicodedata.normalize("NFC", text.lower() if lowercase else text)
+
+
+def default_tokenizer(references: Sequence[Sequence[str]]) -> str:
+    """sacrebleu's own would take a whole sentence without spaces for one word."""
+    text = "".join(texts[0] for texts in references[:1000])
+    unspaced = "".join(regex.findall(f"[{UNSPACED_SCRIPTS}]", text))
+    if len(unspaced) <= 2 * len(text.split()):
+        return "13a"
+    name = "zh" if regex.fullmatch(r"\p{Han}+", unspaced) else "char"
+    log.warning("The references have few spaces, so BLEU uses --tokenizer=%s.", name)
+    return name
 
 
 def metric_names(metrics: Sequence[str] | None) -> list[str]:
@@ -60,6 +80,17 @@ def metric_names(metrics: Sequence[str] | None) -> list[str]:
         if name.strip().lower() not in known:
             raise TablesumError(f"Unknown metric {name!r}. Use any of {', '.join(METRICS)}.")
     return list(dict.fromkeys(known[name.strip().lower()] for name in given))
+
+
+def _within_limits(names: list[str], texts: Iterable[str], asked: bool) -> list[str]:
+    longest = max(len(text.split()) for text in texts)
+    if longest <= _MAX_WORDS or not (slow := [name for name in names if name in _QUADRATIC]):
+        return names
+    message = f"A text has {longest:,} words, over the {_MAX_WORDS:,} of {' and '.join(slow)}."
+    if asked:
+        raise TablesumError(f"{message} Put each summary on its own line, or use other --metrics.")
+    log.warning("%s Only the other metrics are given.", message)
+    return [name for name in names if name not in slow]
 
 
 def _without_blind_rouge(names: list[str], truths: list[list[str]], asked: bool) -> list[str]:

@@ -4,7 +4,6 @@ import abc
 import dataclasses
 import itertools
 import math
-import os
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Generic, Protocol
@@ -23,10 +22,10 @@ from tablesum_tf.modeling.preprocessor import (
     pad_batch,
 )
 from tablesum_tf.options import SearchOptions
+from tablesum_tf.runtime import CORES
 
-_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 # A decoder's ops are too small to share among cores, so whole batches run side by side.
-THREADS = min(_CORES, 4)
+THREADS = min(CORES, 4)
 _MAX_PADDED_SIZE = 50_000  # Of a batch, so that one large source does not swell all the others.
 
 

@@ -1,10 +1,18 @@
-"""Splits prose into sentences, with Punkt, and those into Treebank words, as parsers expect."""
+"""Splits prose into sentences, and those into Treebank words, as parsers expect."""
 
 import functools
 import re
 from collections.abc import Iterator
 from typing import Any
 
+import sentencex
+
+# Stops at which sentencex would end a sentence.
+INNER_STOP = re.compile(
+    r"\b([Aa]pprox|Det|Ms|Sgt|Asst|Atty|Dept|Insp|Supt|Cllr|Pte|Cpl|(?:[Ee]st|Vol|Ref)(?=\. \d)"
+    r"|[ap]\.m(?=\. (?:[A-Z][a-z]+day|[A-Z]{1,2}T|Eastern|Pacific|[A-Z][a-z]+\.? \d+)\b))\."
+)
+_CLOSER, _MARK = re.compile(r"""([.!?])["\u201d)]"""), re.compile(r"""["\u201c\u201d()]""")
 _ABBREVIATIONS = """
     mr mrs ms dr prof st jr sr gen gov sen rep lt col sgt capt rev inc corp co ltd vs etc mt ft
     jan feb aug sept oct nov dec u.s u.k u.n d.c a.m p.m e.g i.e
@@ -23,7 +31,17 @@ def _punkt() -> Any:
 def split_sentences(text: str) -> list[str]:
     """Sentences end at line ends. Only a text with none is split by rule."""
     lines = [line.strip() for line in text.split("\n") if line.strip()]
-    return list(_punkt().tokenize(lines[0])) if len(lines) == 1 else lines
+    if len(lines) != 1:
+        return lines
+    (line,) = lines
+    if line.islower():  # sentencex goes by capitals.
+        return list(_punkt().tokenize(line))
+    # It would also keep a whole quotation together, so it is not shown the marks.
+    shown = _MARK.sub("X", _CLOSER.sub(r"\1\1", INNER_STOP.sub(r"\1,", line)))
+    found = sentencex.get_sentence_boundaries("en", shown)
+    return [
+        text for each in found if (text := line[each["start_index"] : each["end_index"]].strip())
+    ]
 
 
 _PLAIN = str.maketrans(

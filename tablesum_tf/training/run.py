@@ -26,6 +26,7 @@ _HEADINGS = {
     "exact": "Exactly right, %",
     "unsupported": "Unsupported numbers, %",
     **{"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L"},
+    "novel": "New bigrams, %",
 }
 
 

@@ -36,7 +36,14 @@ def fill_with_beam(
     FileSystems.set_options(settings)
     parent = settings.view_as(pipeline_options.GoogleCloudOptions).temp_location or journal.parent
     parent = str(parent) if "://" in str(parent) else os.path.abspath(parent)
-    folder = FileSystems.join(parent, f"{journal.name}.shards")
+    try:
+        folder = FileSystems.join(parent, f"{journal.name}.shards")
+        FileSystems.exists(folder)
+    except (ImportError, RuntimeError, ValueError) as error:
+        raise TablesumError(
+            f"Beam cannot reach {parent} ({error}). For gs:// or s3://, run "
+            '`pip install "apache-beam[gcp]"` or `"apache-beam[aws]"`.'
+        ) from error
     shards = list(_stage(iter(documents), folder, options))
     waiting = [shard for shard in shards if not FileSystems.exists(f"{shard}.parsed")]
     log.info("Beam has %d of %d shards to parse, in %s.", len(waiting), len(shards), folder)

@@ -5,8 +5,11 @@ import sys
 from collections.abc import Sequence
 from typing import ClassVar
 
+from tablesum_tf.documents.parsers.bllip_model import NLTK_LIMITS
 from tablesum_tf.documents.trees import escape
 from tablesum_tf.errors import TablesumError
+
+_QUOTES = {"``": '"', "''": '"', "`": "'"}
 
 
 class BeneparParser:
@@ -27,14 +30,16 @@ class BeneparParser:
             raise TablesumError(
                 f"benepar cannot load the model {model!r}. Name its folder, as "
                 "--parser=benepar:model=FOLDER, or run: "
-                f"{sys.executable} -c \"import benepar; benepar.download('benepar_en3')\""
+                f"{sys.executable} -c \"import benepar; benepar.download('benepar_en3')\". "
+                + NLTK_LIMITS
             ) from error
         self._sentence = benepar.InputSentence
 
     def parse(self, words: Sequence[str]) -> str | None:
-        sentence = self._sentence(words=list(words), escaped_words=list(map(escape, words)))
+        raw = [_QUOTES.get(word, word) for word in words]  # Its model knows no Treebank quotes.
+        sentence = self._sentence(words=raw, escaped_words=list(map(escape, words)))
         try:
             tree = self._parser.parse(sentence)
-        except (AssertionError, IndexError, ValueError):  # Too many subwords, or none for a word.
+        except (AssertionError, IndexError, RuntimeError, ValueError):  # No subwords, or too many.
             return None
         return str(tree.pformat(margin=sys.maxsize))

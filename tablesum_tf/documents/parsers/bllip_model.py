@@ -10,6 +10,10 @@ from pathlib import Path
 from tablesum_tf.errors import TablesumError
 
 NAME = "bllip_wsj_no_aux"
+NLTK_LIMITS = (
+    "nltk downloads through a proxy only with NLTK_ALLOW_PROXIED_URLOPEN=1, and ignores an "
+    "nltk_data that others may write: `chmod -R go-w` it."
+)
 
 
 def find(model: str = "") -> Path:
@@ -24,7 +28,7 @@ def find(model: str = "") -> Path:
         pass
     raise TablesumError(
         f"BLLIP's model {model or NAME!r} was not found. Name its folder, as "
-        f"--parser=bllip:model=FOLDER, or run: {sys.executable} -m {__spec__.name}"
+        f"--parser=bllip:model=FOLDER, or run: {sys.executable} -m {__spec__.name}. {NLTK_LIMITS}"
     )
 
 
@@ -38,7 +42,8 @@ def install(nltk_data: Path) -> None:
     if not (conda := next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)):
         raise TablesumError(
             f"Cannot download {NAME} from nltk's server. Unpack it into {nltk_data / 'models'} by "
-            "other means, or install micromamba and run this again to get it from conda-forge."
+            "other means, or install micromamba and run this again to get it from conda-forge. "
+            + NLTK_LIMITS
         )
     print("Trying conda-forge's nltk_data instead: 500 MB, some minutes.", file=sys.stderr)
     with tempfile.TemporaryDirectory() as scratch:

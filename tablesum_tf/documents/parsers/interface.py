@@ -6,15 +6,16 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 
-from tablesum_tf.data import Document
+from tablesum_tf.data import Document, Original, fold
 from tablesum_tf.documents.parsers.benepar_parser import BeneparParser
 from tablesum_tf.documents.parsers.bllip_parser import BllipParser
 from tablesum_tf.documents.trees import Item, flat_tree, is_full, serialise, words_of
 from tablesum_tf.errors import TablesumError
-from tablesum_tf.options import SourceOptions
+from tablesum_tf.options import SUMMARY_FIELDS, SourceOptions
 from tablesum_tf.text.sentences import sentences_of
 
 DEFAULT_PARSER = "benepar"
+_OWN_FIELDS = ("id", "article", "trees", "parser", *SUMMARY_FIELDS)
 _LONGEST_SENTENCE = 100  # Parsing time grows with the cube of this.
 
 
@@ -84,7 +85,9 @@ def as_row(document: Document, trees: Iterable[str], options: SourceOptions) -> 
     row["parser"] = document.parser if document.trees else options.parser or DEFAULT_PARSER
     if summaries := document.summaries:
         row["highlights"] = summaries[0] if len(summaries) == 1 else list(summaries)
-    return json.dumps(row, ensure_ascii=False) + "\n"
+    given = next(iter(document.original.rows), {})
+    row |= {name: value for name, value in given.items() if fold(name) not in _OWN_FIELDS}
+    return json.dumps(row, ensure_ascii=False, default=str) + "\n"
 
 
 def from_row(line: bytes) -> Document:
@@ -93,4 +96,6 @@ def from_row(line: bytes) -> Document:
     listed = row.get("highlights", [])
     summaries = (listed,) if isinstance(listed, str) else tuple(listed)
     trees = tuple(row["trees"]) or None
-    return Document(row["id"], row["article"], summaries, trees, parser=row["parser"])
+    return Document(
+        row["id"], row["article"], summaries, trees, parser=row["parser"], original=Original((row,))
+    )

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 import sentencex
 
+from tablesum_tf.text.sentences import INNER_STOP
+
 _LINE = re.compile(r"\S.*")
 _BREAK = re.compile(
     r"^(.*\S)[^\S\n]*\n(?=[^\S\n]*(\S+))", re.MULTILINE
@@ -13,17 +15,12 @@ _OPEN_END = re.compile(
     r"(?:,|\b(?:the|an?|that|of|to|and|or|if|whether|not|for|with|from|was|were|is|are|has|had))$"
 )
 _MIN_WIDTH, _MAX_WIDTH = 30, 130  # Of wrapped text, in characters.
-# Stops at which sentencex would end a sentence.
-_INNER_STOP = re.compile(
-    r"\b([Aa]pprox|Det|Sgt|Asst|Atty|Dept|Insp|Supt|Cllr|Pte|Cpl|[ap]\.m(?=\. (?:[A-Z][a-z]+day"
-    r"|[A-Z]{1,2}T|Eastern|Pacific|[A-Z][a-z]+\.? \d+)\b))\."
-)
 
 
 def sentence_spans(text: str) -> Iterator[tuple[int, int, int]]:
     """Each sentence's start and end, and the number of its paragraph."""
     text = _unwrapped(text.replace("\r\n", " \n").replace("\r", "\n"))
-    for number, line in enumerate(_LINE.finditer(_INNER_STOP.sub(r"\1,", text))):
+    for number, line in enumerate(_LINE.finditer(INNER_STOP.sub(r"\1,", text))):
         for each in sentencex.get_sentence_boundaries("en", line[0]):
             yield line.start() + each["start_index"], line.start() + each["end_index"], number
 

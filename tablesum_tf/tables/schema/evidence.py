@@ -5,13 +5,14 @@ import re
 from collections.abc import Sequence
 
 from tablesum_tf.data import Table, fold, sample
-from tablesum_tf.tables.schema.attributes import Date, Percent
+from tablesum_tf.tables.schema.attributes import Date, Percent, Text
 from tablesum_tf.tables.schema.dates import date_fields, read_date, read_known_date
 from tablesum_tf.tables.schema.normalizer import NO_VALUE
 from tablesum_tf.tables.schema.numbers import read_numeral
 
 _ROWS_TO_SEE, _MIN_DATES, _MIN_CELLS = 300, 3, 5
 _DATE_AS_NUMBER = re.compile(r"([0-9]{5}|[0-9]{8})(\.0)?")
+_DECIMAL = re.compile(r"[0-9]+(?:\.([0-9]{1,2}))?")  # Three digits may be thousands.
 _WORD = re.compile("[a-z]+|[0-9]+")
 # The sets of fields by which a text may give a date.
 _WAYS = [way.split("+") for way in "Month Mon Weekday d+Month d+Mon d+yyyy d+m+yy".split()]
@@ -20,7 +21,21 @@ _WAYS = [way.split("+") for way in "Month Mon Weekday d+Month d+Mon d+yyyy d+m+y
 def written_kinds(tables: Sequence[Table]) -> dict[str, str]:
     """The kind of each such column, under its folded name."""
     some = sample([table for table in tables if table.summaries], _ROWS_TO_SEE)
-    return dict.fromkeys(_percentages(some), Percent.kind) | dict.fromkeys(_dates(some), Date.kind)
+    found = {Percent: _percentages(some), Date: _dates(some), Text: _codes(some)}
+    return {name: kind.kind for kind, names in found.items() for name in names}
+
+
+def _codes(tables: Sequence[Table]) -> set[str]:
+    """The columns that the texts repeat as typed, where no format could: both 1.10 and 1.2."""
+    padded: dict[str, set[int]] = collections.defaultdict(set)
+    decimals: dict[str, set[int]] = collections.defaultdict(set)
+    for table in tables:
+        written = set(re.findall(r"[0-9]+(?:[.,][0-9]+)*", table.summaries[0]))
+        for name, text in (cell for record in table.records for cell in record.cells.items()):
+            if text in written and (match := _DECIMAL.fullmatch(text)):
+                decimals[fold(name)].add(count := len(match[1] or ""))
+                padded[fold(name)].update([count] * (count > 0 and text.endswith("0")))
+    return {name for name in padded if max(padded[name], default=0) > min(decimals[name])}
 
 
 def _percentages(tables: Sequence[Table]) -> set[str]:
