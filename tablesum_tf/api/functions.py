@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tablesum_tf.api.model import Model
+from tablesum_tf.api.outputs import refuse_overwriting
 from tablesum_tf.data import PathLike
 from tablesum_tf.errors import TablesumError
 from tablesum_tf.io.documents import DocumentSource, read_documents
@@ -91,7 +92,7 @@ def score(
         Each metric's score under its name; `intervals`, each metric's 95% interval; `count`;
         `distinct`, the percentage of predictions that differ; if the references have their tables,
         `unsupported`, the percentage of written numbers that no cell backs; if they have their
-        articles, `novel`, the percentages of 1-, 2- and 3-grams that those lack; and with a baseline,
+        articles, `novel`, the percentages of new 1-, 2- and 3-grams; and with a baseline,
         `baseline`, which has `score`, `difference`, `interval` and `p_value` for each metric.
         With `by`, `by` has the same for each value, without `unsupported` and `novel`.
     """

@@ -80,7 +80,8 @@ def looks_like_documents(path: PathLike, options: FileOptions) -> bool:
         return holds_documents(path, options)
     with contextlib.suppress(TablesumError), open_input(path, options) as opened:
         if _has_rows(opened, path):
-            return are_documents(opened.rows(["article"]))
+            # A lone heading decides, so that a fault in the first row is the right reader's to name.
+            return opened.first_line.lower() == "article" or are_documents(opened.rows(["article"]))
         with contextlib.suppress(TablesumError, StopIteration):
             return len(next(opened.rows(["type"])).fields) < 2
         return bool(opened.first_line) or path != "-"

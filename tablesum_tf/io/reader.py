@@ -56,7 +56,7 @@ class Input:
         return delimited_rows(self.text, self.name, columns)
 
     def lines(self) -> list[str]:
-        """Those of a plain text. A stray carriage return ends none, unless there is no line feed."""
+        """Of a plain text. A stray carriage return ends none, unless there is no line feed."""
         self.text.reconfigure(newline="")  # type: ignore[attr-defined]
         text = self.text.read()
         end = "\n" if "\n" in text else "\r"
