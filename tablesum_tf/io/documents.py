@@ -80,7 +80,7 @@ def looks_like_documents(path: PathLike, options: FileOptions) -> bool:
         return holds_documents(path, options)
     with contextlib.suppress(TablesumError), open_input(path, options) as opened:
         if _has_rows(opened, path):
-            # A lone heading decides, so that a fault in the first row is the right reader's to name.
+            # A lone heading decides, so that the right reader names a fault in the first row.
             return opened.first_line.lower() == "article" or are_documents(opened.rows(["article"]))
         with contextlib.suppress(TablesumError, StopIteration):
             return len(next(opened.rows(["type"])).fields) < 2

@@ -53,7 +53,7 @@ def evidence(checker: Checker, summary: Summary[Table], trace: Trace) -> list[Ev
     found = []
     for at, (token, origin) in enumerate(zip(summary.tokens, trace.origins, strict=True)):
         backing, is_number = backings.get(at), at in backings
-        cell = origin or (backing.cell if backing else holding.get(token.text.lower()))
+        cell = backing.cell if backing else origin or holding.get(token.text.lower())
         is_unsupported = is_number and not backing and not checker.is_constant(summary, at)
         if cell is None:
             note = (
@@ -67,7 +67,16 @@ def evidence(checker: Checker, summary: Summary[Table], trace: Trace) -> list[Ev
                 )
             )
             continue
-        facts = [("Copied from" if origin else "Generated; backed by", named(cell))]
+        facts = [
+            (
+                "Copied from"
+                if cell == origin
+                else "Backed by"
+                if origin
+                else "Generated; backed by",
+                named(cell),
+            )
+        ]
         tolerance = f"--tolerance={plain(checker.options.tolerance)}"
         if backing and backing.off:
             facts.append(

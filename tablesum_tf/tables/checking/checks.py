@@ -105,7 +105,8 @@ class Checker:
 
     def backings(self, summary: Summary[Table], slack: float = 0) -> dict[int, Backing | None]:
         """By the position of each number. Some cell or other is near almost any number, so that
-        counts only for the one that was copied, or for the type that usually gives it."""
+        counts only for the one that such words usually mean, else the one that was copied, else one
+        of the type that usually gives it."""
         table, tokens, trace = summary.source, summary.tokens, summary.trace
         support = Support(table, self.schema, self.formats, slack or self.options.tolerance)
         found: dict[int, Backing | None] = {}
@@ -113,11 +114,12 @@ class Checker:
             if tokens[at].copied and tokens[at].text.strip("-0123456789.,"):
                 continue  # A whole name or date, which ends in a digit.
             every, origin = list(support.backings(tokens[at].text)), trace and trace.origins[at]
-            types = self.profile.sources.get(profiles.context(tokens, at))
-            allowed = [each for each in every if each.cell == origin]
-            allowed += [
-                each for each in every if not types or table.typed[each.cell[0]].type in types
-            ]
+            place = profiles.context(tokens, at)
+            types, meant = self.profile.sources.get(place), self.profile.meant.get(place)
+            kinds = [[table.typed[row].type, index] for (row, index), _ in every]
+            allowed = [each for each, kind in zip(every, kinds, strict=True) if kind == meant]
+            allowed += [each for each in every if each.cell == origin]
+            allowed += [e for e, k in zip(every, kinds, strict=True) if not types or k[0] in types]
             found[at] = next(iter(allowed), None)
         return found
 

@@ -55,6 +55,7 @@ class Profile:
         max_repeats: How often a text may have the same three tokens in a row.
         doubled: Words that may stand twice running.
         names: For free text, the names that are so common that they need no cell. Else None.
+        meant: And the record type and attribute that most often give it exactly.
         bound: For free text, the stems of words that a text nearly always has from its table.
         sources: With a tolerance, the record types that mostly back a number, by its `context`.
     """
@@ -66,6 +67,7 @@ class Profile:
     doubled: Sequence[str] = ()
     names: Sequence[str] | None = None
     sources: Mapping[str, Sequence[int]] = dataclasses.field(default_factory=dict)
+    meant: Mapping[str, Sequence[int]] = dataclasses.field(default_factory=dict)
     bound: Sequence[str] = ()
 
     @functools.cached_property
@@ -195,7 +197,7 @@ def learn_profile(
         max(1, int(repeats)),
         sorted({word for each in tokens for word in doubled_words(each)}),
         common_names if is_free else None,
-        _sources(some, supports, tokens) if tolerance else {},
+        *_sources(supports if tolerance else (), tokens),
         _bound(tables, formats) if is_free else (),
     )
 
@@ -217,23 +219,30 @@ def _bound(tables: Sequence[Table], formats: Formats) -> list[str]:
 
 
 def _sources(
-    tables: Sequence[Table], supports: Sequence[Support], texts: Sequence[Sequence[Token]]
-) -> dict[str, list[int]]:
-    """Those that do so nearly as often as the best."""
-    counts: dict[str, collections.Counter[int]] = collections.defaultdict(collections.Counter)
-    for table, support, tokens in zip(tables, supports, texts, strict=True):
+    supports: Sequence[Support], texts: Sequence[Sequence[Token]]
+) -> tuple[dict[str, list[int]], dict[str, list[int]]]:
+    """The profile's `sources`, which back it nearly as often as the best, and its `meant`."""
+    near: dict[str, collections.Counter[int]] = collections.defaultdict(collections.Counter)
+    exact: dict[str, collections.Counter[CellIndex]] = collections.defaultdict(collections.Counter)
+    for support, tokens in zip(supports, texts, strict=False):
         for at in figure_positions(tokens):
-            backings = support.backings(tokens[at].text)
-            counts[context(tokens, at)].update(
-                {table.typed[each.cell[0]].type for each in backings}
+            backings, place = list(support.backings(tokens[at].text)), context(tokens, at)
+            cells = [(support.table.typed[row].type, index) for (row, index), _ in backings]
+            near[place].update({kind for kind, _ in cells})
+            exact[place].update(
+                {c for c, each in zip(cells, backings, strict=True) if not each.off}
             )
-    return {
-        place: sorted(
-            kind for kind, count in each.items() if count >= _USUALLY * max(each.values())
-        )
-        for place, each in sorted(counts.items())
+    sources = {
+        place: sorted(kind for kind, n in each.items() if n >= _USUALLY * max(each.values()))
+        for place, each in sorted(near.items())
         if each.total() >= _MIN_FOR_A_SOURCE
     }
+    meant = {
+        place: [*max(sorted(own), key=exact[place].__getitem__)]
+        for place, types in sources.items()
+        if (own := [cell for cell in exact[place] if cell[0] in types])
+    }
+    return sources, meant
 
 
 def _is_nearly_all(count: int, total: int) -> bool:
