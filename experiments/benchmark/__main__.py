@@ -1,4 +1,4 @@
-"""Measures speed and memory beside OpenNMT-py, on as many threads as the command has cores.
+"""Measures speed and memory beside the peers, on as many threads as the command has cores.
 
 Each measurement is kept in runs/benchmark, and is not made again: a stopped command goes on where
 it was. Ours are made again when the package changes.
@@ -32,7 +32,7 @@ _STAGES: dict[str, Callable[[Workspace], Result]] = {
     "documents": comparison.documents,
     "tables": _tables,
     "startup": costs.startup,
-    "news": costs.news,
+    "news": comparison.news,
     "arithmetic": costs.arithmetic,
     "gates": costs.gates,
     "growth": costs.growth,
@@ -74,7 +74,7 @@ def _write_ratios(space: Workspace) -> None:
     found: Result = {}
     for path in sorted(space.folder.glob("stage-*.json")):
         found |= read_json(path)
-    ratios = {key: found[key]["ratio"] for key in comparison.RATIOS if key in found}
+    ratios = {key: found[key]["ratio"] for key in comparison.UNITS if key in found}
     files.write_json(space.folder / "ratios.json", ratios)
 
 

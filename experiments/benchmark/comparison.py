@@ -1,15 +1,24 @@
-"""The four comparisons with the peer. Each has `ours`, `peer` and `ratio`; above 1, we win."""
+"""The comparisons with the peers. Each has `ours`, `peer` and `ratio`; above 1, we win."""
 
 import statistics
+from collections.abc import Iterable
+from pathlib import Path
 
 from experiments.benchmark import corpora, ours, peer
 from experiments.benchmark.workspace import Workspace
 from experiments.markdown_tables import Result
+from tablesum_tf.metrics.comparison import compare
 from tablesum_tf.text.tokens import tokenize
 
-RATIOS = ("table_time_to_bleu", "table_decode", "document_train", "document_decode")
-_PEER_SECONDS, _PEER_CHECKS = 600, (0.6, 0.8, 0.9, 1.0)
-_LADDER = (400, 480, 600, 850, 1200, 1700, 2400)  # Our budgets in steps, each a run of its own.
+UNITS = {
+    **dict.fromkeys(("table_time_to_bleu", "table_time_to_bleu_whole"), "seconds"),
+    **dict.fromkeys(("table_decode", "table_decode_ct2"), "tables a second"),
+    **dict.fromkeys(("document_train", "document_decode"), "stories a second"),
+    **dict.fromkeys(("news_vs_lexrank", "news_vs_bart"), "stories a second"),
+}
+_TRANSFORMER_SECONDS, _BEAMS, _MAX_BLEU_LOST = 180, (4, 2, 1), 0.5
+_PEER_SECONDS, _PEER_CHECKS = 600, (0.8, 0.9, 1.0)
+_LADDER = (500, 700, 1000, 1400, 2000, 2800)  # Our budgets in steps, each a run of its own.
 _REPEATS, _TIMED_TABLES = 3, 500
 _PEER_BATCHES = (16, 64)  # It decodes at each of these, and the faster counts.
 
@@ -38,15 +47,90 @@ def tables(space: Workspace, tuned: Result) -> Result:
         ends.append(tried[-1])
     middle = sorted(ends, key=lambda end: (end["bleu"] < best["bleu"], end["seconds"]))
     median = middle[len(middle) // 2]
-    training = {
+    training: Result = {
         "ours": {**median, "value": median["seconds"], "runs": tried},
         "peer": {**best, "value": best["seconds"], "curve": curve, "settings": tuned}
         | {"peak_memory_gb": run["peak_memory_gb"]},
         "ratio": best["seconds"] / median["seconds"] if median["bleu"] >= best["bleu"] else 0.0,
     }
+    whole = {
+        side: {**training[side], "value": training[side]["value"] + each["preparing_seconds"]}
+        for side, each in {"ours": median, "peer": run}.items()
+    }
+    ratio = whole["peer"]["value"] / whole["ours"]["value"] * bool(training["ratio"])
     timed = min(count, _TIMED_TABLES)
     decoding = _decoding(space, "table", corpus, timed, median["name"], best["step"])
-    return {"table_time_to_bleu": training, "table_decode": decoding, "corpus": _facts(corpus)}
+    return {
+        "table_time_to_bleu": training,
+        "table_time_to_bleu_whole": {**whole, "ratio": ratio},
+        "table_decode": decoding,
+        "table_decode_ct2": _under_ct2(space, corpus, timed, median["name"]),
+        "corpus": _facts(corpus),
+    }
+
+
+def _under_ct2(space: Workspace, corpus: Result, count: int, training: str) -> Result:
+    """Each side at its fastest setting that loses little BLEU against its first."""
+    name, repeats = "table/transformer", space.size(_REPEATS, 1)
+    run = peer.train(space, name, corpus, peer.TRANSFORMER, [space.size(_TRANSFORMER_SECONDS, 2)])
+    request = {"source": Path(corpus["folder"], "validation.src"), "count": count, "beams": _BEAMS}
+    model = peer.model_file(space, name, run["checkpoints"][-1]["step"])
+    theirs = peer.measure(space, f"{name}/ct2", job="ct2", model=model, repeats=repeats, **request)
+
+    def fastest(runs: Iterable[Result]) -> Result:
+        sides = [_side(each, corpora.validation_bleu(corpus, each["texts"])) for each in runs]
+        kept = (each for each in sides if each["bleu"] >= sides[0]["bleu"] - _MAX_BLEU_LOST)
+        return max(kept, key=lambda each: each["value"])
+
+    mine = (
+        ours.decode(space, f"{training}/beam-{n}", training, corpus, count, repeats, beam_size=n)
+        | {"beam_size": n}
+        for n in _BEAMS
+    )
+    memory = {"peak_memory_gb": theirs["peak_memory_gb"]}
+    return _versus(fastest(mine), fastest(each | memory for each in theirs["runs"]))
+
+
+def _side(run: Result, bleu: float | None = None) -> Result:
+    """Of a timed decoding."""
+    kept = ("seconds", "peak_memory_gb", "beam_size", "type")
+    return {
+        "value": len(run["texts"]) / statistics.median(run["seconds"]),
+        "mean_tokens": statistics.fmean(len(tokenize(text)) for text in run["texts"]),
+        **{name: run[name] for name in kept if name in run},
+        **({} if bleu is None else {"bleu": bleu}),
+    }
+
+
+def _versus(mine: Result, theirs: Result) -> Result:
+    return {"ours": mine, "peer": theirs, "ratio": mine["value"] / theirs["value"]}
+
+
+def news(space: Workspace) -> Result:
+    """From an article's text to its summary's, on validation stories, with the bundled model."""
+    corpus = space.ours("news/stories", "documents", most=220, words=1)
+    source, found = Path(corpus["folder"], "validation.jsonl"), {}
+    for job, full, repeats in (("lexrank", 200, _REPEATS), ("bart", 50, 1)):
+        size = {"count": space.size(full, 1), "repeats": repeats}
+        references = [
+            [row["highlights"]] for row in corpora.read_rows(corpus, "validation", size["count"])
+        ]
+        request = {**size, "model": "news", "corpus": corpus, "part": "validation", "repeats": 5}
+        runs = (
+            space.ours(f"news/ours-{job}", "decode", **request),
+            peer.measure(space, f"news/{job}", job=job, source=source, **size),
+        )
+        sides = (
+            _side(run)
+            | {
+                "rouge1": compare([run["texts"]], references, ["rouge1"], False, False, "13a")[
+                    "rouge1"
+                ]
+            }
+            for run in runs
+        )
+        found[f"news_vs_{job}"] = _versus(*sides)
+    return found
 
 
 def _our_table_run(space: Workspace, corpus: Result, count: int, seed: int, steps: int) -> Result:
@@ -100,10 +184,9 @@ def _decoding(
     repeats, training = space.size(_REPEATS, 1), f"{family}/peer"
 
     def side(run: Result) -> Result:
-        speed = count / statistics.median(run["seconds"])
-        facts = {name: run[name] for name in ("seconds", "peak_memory_gb")}
-        tokens = sum(len(tokenize(text)) for text in run["texts"])
-        return {"value": speed, "mean_tokens": tokens / count, **facts}
+        return _side(
+            run, corpora.validation_bleu(corpus, run["texts"]) if family == "table" else None
+        )
 
     def peer_at(size: int) -> Result:
         name, saved = f"{training}/speed-{size}", (training, peer_step)
@@ -112,7 +195,7 @@ def _decoding(
 
     theirs = max(map(peer_at, peer_batches[: space.size(2, 1)]), key=lambda run: run["value"])
     mine = side(ours.decode(space, f"{our_training}/speed", our_training, corpus, count, repeats))
-    return {"ours": mine, "peer": theirs, "count": count, "ratio": mine["value"] / theirs["value"]}
+    return _versus(mine, theirs)
 
 
 def _facts(corpus: Result) -> Result:

@@ -106,12 +106,3 @@ def _training_facts(trained: Result) -> Result:
         "source": _mean(trained, "source"),
         "examples_a_second": ours.rate(trained["steps"]),
     }
-
-
-def news(space: Workspace) -> Result:
-    """From an article's text to its summary's, with the bundled model."""
-    count = space.size(1000, 4)
-    corpus = space.ours("news/stories", "documents", most=count, words=1)
-    request = {"model": "news", "corpus": corpus, "part": "train", "count": count, "repeats": 3}
-    done = space.ours("news/decode", "decode", **request)
-    return {"stories_a_second": count / statistics.median(done["seconds"])}

@@ -3,6 +3,7 @@
 Usage: python -m experiments.benchmark.jobs FOLDER, where FOLDER holds request.json.
 """
 
+import gc
 import itertools
 import sys
 import time
@@ -27,7 +28,9 @@ _MATRIX_SIZES, _MATRIX_REPEATS = (1024, 2048), 7
 
 def train(folder: Path, corpus: Result, count: int | None, settings: dict[str, Any]) -> Result:
     """Trains on `count` rows, and notes when each step ends. The clock starts with `model.fit`,
-    so it covers tracing. Only the last weights are validated, on two rows and off the clock."""
+    so it covers tracing. All before it, imports and reading too, is `preparing_seconds`. Only the
+    last weights are validated, on two rows and off the clock."""
+    started = time.perf_counter()
     start_tensorflow()
     import keras
 
@@ -54,18 +57,24 @@ def train(folder: Path, corpus: Result, count: int | None, settings: dict[str, A
         clock = keras.callbacks.LambdaCallback(on_train_batch_end=note)
         return real_fit(trainer, batches, callbacks=[clock, *callbacks], **options)
 
-    rows = corpora.read_rows(corpus, "train", count)
-    validation, started = corpora.read_rows(corpus, "validation", 2), time.perf_counter()
+    rows: Any = (
+        corpora.read_rows(corpus, "train", count)
+        if count
+        else Path(corpus["folder"], "train.jsonl")
+    )
+    validation = corpora.read_rows(corpus, "validation", 2)
     with mock.patch.object(keras.Model, "fit", timed_fit):
         tablesum_tf.train(
             rows, folder / runs.MODEL, validation=validation, validate_every=10**9, **settings
         )
-    return {**facts, "rows": len(rows), "steps": steps}
+    return {**facts, "rows": count or corpus.get("train"), "steps": steps}
 
 
-def decode(folder: Path, model: str, corpus: Result, part: str, count: int, repeats: int) -> Result:
+def decode(
+    folder: Path, model: str, corpus: Result, part: str, count: int, repeats: int, **settings: Any
+) -> Result:
     """Times rows to finished text, with the model loaded and warm."""
-    loaded, rows = tablesum_tf.load(model), corpora.read_rows(corpus, part, count)
+    loaded, rows = tablesum_tf.load(model, **settings), corpora.read_rows(corpus, part, count)
     inputs = [{k: v for k, v in row.items() if k not in ("summary", "highlights")} for row in rows]
     loaded.summarize(inputs[:4])
     seconds, texts = [], []
@@ -117,4 +126,5 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(200_000)  # As the command does.
     sys.exit(run_command(lambda: main(Path(sys.argv[1]))))

@@ -55,12 +55,12 @@ def decode(
     corpus: Result,
     count: int,
     repeats: int = 1,
-    part: str = "validation",
+    **settings: Any,
 ) -> Result:
     """Decodes the first `count` rows with the model of the measurement `training`."""
     model = space.folder / training / runs.MODEL
-    request = {"corpus": corpus, "part": part, "count": count, "repeats": repeats}
-    return space.ours(name, "decode", model=model, **request)
+    request = {"corpus": corpus, "part": "validation", "count": count, "repeats": repeats}
+    return space.ours(name, "decode", model=model, **request, **settings)
 
 
 def rate(steps: Sequence[Result], of: str = "examples", repeats: int = 3) -> float:

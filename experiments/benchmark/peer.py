@@ -1,4 +1,4 @@
-"""OpenNMT-py's settings, and its measurements."""
+"""OpenNMT-py's settings, and the peers' measurements."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -24,7 +24,16 @@ _SHARED = {
     "save_checkpoint_steps": 0,
     "report_every": 100,
 }
-TABLES = {**_SHARED, "rnn_type": "GRU", "max_grad_norm": 1.0}
+TABLES = {**_SHARED, "rnn_type": "GRU", "max_grad_norm": 1.0, "dropout": [0.0]}
+# CTranslate2 converts no recurrent network.
+TRANSFORMER = {
+    **TABLES,
+    **dict.fromkeys(("encoder_type", "decoder_type"), "transformer"),
+    **{"word_vec_size": 128, "heads": 4, "transformer_ff": 256, "position_encoding": True},
+    **{"attention_dropout": [0.0], "self_attn_type": "scaled-dot", "adam_beta2": 0.98},
+    **{"param_init": 0, "param_init_glorot": True},
+    **{"batch_size": 64, "learning_rate": 0.004, "schedule": "linear"},
+}
 DOCUMENTS = {
     **_SHARED,
     "rnn_type": "LSTM",
@@ -43,7 +52,7 @@ DOCUMENTS = {
 }
 
 
-def _measure(space: Workspace, name: str, **request: Any) -> Result:
+def measure(space: Workspace, name: str, **request: Any) -> Result:
     python = install(space.runs_dir / "benchmark" / "peer-venv")
     command = [str(python), "-I", str(Path(__file__).with_name("peer_jobs.py"))]
     return space.measure(name, command, request)
@@ -70,7 +79,11 @@ def train(
         **settings,
     }
     timing = {"schedule": schedule, "save_at": save_at, "cpu_clock": cpu_clock}
-    return _measure(space, name, job="train", settings=settings, **timing)
+    return measure(space, name, job="train", settings=settings, **timing)
+
+
+def model_file(space: Workspace, training: str, step: int) -> Path:
+    return space.folder / training / f"model_step_{step}.pt"
 
 
 def decode(
@@ -83,9 +96,13 @@ def decode(
     **search: Any,
 ) -> Result:
     """Decodes the first `count` validation sources. `checkpoint` is a training's name and step."""
-    model = space.folder / checkpoint[0] / f"model_step_{checkpoint[1]}.pt"
-    settings = {"model": [model], "beam_size": 4, "batch_type": "sents", "batch_size": 64}
-    return _measure(
+    settings = {
+        "model": [model_file(space, *checkpoint)],
+        "beam_size": 4,
+        "batch_type": "sents",
+        "batch_size": 64,
+    }
+    return measure(
         space,
         name,
         job="decode",

@@ -1,16 +1,20 @@
-"""Trains and decodes with OpenNMT-py's own code, under a clock. It runs in the peer's environment.
+"""Runs each peer's own code, under a clock. It runs in the peers' environment.
 
 Usage: python -I peer_jobs.py FOLDER, where FOLDER holds request.json.
 """
 
 import importlib
 import json
+import os
+import re
 import sys
 import time
+import types
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-_WARMUP_SHARE = 0.05
+_STARTED, _WARMUP_SHARE = time.perf_counter(), 0.05
 
 
 def _options(module: Any, folder: Path, settings: dict[str, Any]) -> Any:
@@ -31,7 +35,7 @@ def train(folder: Path, request: dict[str, Any]) -> dict[str, Any]:
 
     save_at, steps, checkpoints = list(request["save_at"]), [], []
     clock = time.process_time if request["cpu_clock"] else time.perf_counter
-    accumulate = Trainer._accum_batches
+    accumulate, facts = Trainer._accum_batches, {}
 
     def timed_batches(trainer: Any, iterator: Any) -> Any:
         zero = seconds = 0.0
@@ -44,6 +48,7 @@ def train(folder: Path, request: dict[str, Any]) -> dict[str, Any]:
             trainer.optim._learning_rate_decay_fn = linear
         for batches, normalization in accumulate(trainer, iterator):
             zero = zero or clock()
+            facts.setdefault("preparing_seconds", time.perf_counter() - _STARTED)
             yield batches, normalization
             seconds = clock() - zero
             steps.append({"seconds": seconds, "examples": len(batches[0]["srclen"])})
@@ -58,7 +63,7 @@ def train(folder: Path, request: dict[str, Any]) -> dict[str, Any]:
     Trainer._accum_batches = timed_batches
     settings = {**request["settings"], "save_model": str(folder / "model")}
     command.train(_options(command, folder, settings))
-    return {"steps": steps, "checkpoints": checkpoints}
+    return {"steps": steps, "checkpoints": checkpoints, **facts}
 
 
 def _mend_loading() -> None:
@@ -94,7 +99,6 @@ def decode(folder: Path, request: dict[str, Any]) -> dict[str, Any]:
     from onmt.inputters.dynamic_iterator import build_dynamic_dataset_iter
     from onmt.utils.parse import ArgumentParser
 
-    lines = Path(request["source"]).read_text("utf-8").splitlines()[: request["count"]]
     settings = {**request["settings"], "src": request["source"], "output": str(folder / "out.txt")}
     options = _options(command, folder, settings)
     ArgumentParser.validate_translate_opts(options)
@@ -118,7 +122,15 @@ def decode(folder: Path, request: dict[str, Any]) -> dict[str, Any]:
         )
         return [best for best, *_ in engine._translate(batches)[1]]
 
-    summarize(lines[:4])
+    return _timed(summarize, request)
+
+
+def _timed(summarize: Callable[[list[str]], list[str]], request: dict[str, Any]) -> dict[str, Any]:
+    """The source has an input a line, as text or as JSON with an `article`."""
+    lines = Path(request["source"]).read_text("utf-8").splitlines()[: request["count"]]
+    if request["source"].endswith(".jsonl"):
+        lines = [json.loads(line)["article"] for line in lines]
+    summarize(lines[:1])
     seconds, texts = [], []
     for _ in range(request["repeats"]):
         started = time.perf_counter()
@@ -127,9 +139,56 @@ def decode(folder: Path, request: dict[str, Any]) -> dict[str, Any]:
     return {"seconds": seconds, "texts": texts}
 
 
+def ct2(folder: Path, request: dict[str, Any]) -> dict[str, Any]:
+    """Converts a Transformer, and times it in each number type and at each beam."""
+    import ctranslate2
+
+    ctranslate2.converters.OpenNMTPyConverter(request["model"], True).convert(str(folder / "ct2"))
+
+    def at(kind: str, beam: int) -> dict[str, Any]:
+        threads = {"inter_threads": int(os.environ["OMP_NUM_THREADS"]), "intra_threads": 1}
+        engine = ctranslate2.Translator(str(folder / "ct2"), compute_type=kind, **threads)
+
+        def summarize(lines: list[str]) -> list[str]:
+            search = {"beam_size": beam, "max_batch_size": 32, "disable_unk": True}
+            found = engine.translate_batch([line.split() for line in lines], **search)
+            return [" ".join(each.hypotheses[0]) for each in found]
+
+        return {"type": kind, "beam_size": beam, **_timed(summarize, request)}
+
+    return {"runs": [at(kind, beam) for kind in ("float32", "int8") for beam in request["beams"]]}
+
+
+def lexrank(folder: Path, request: dict[str, Any]) -> dict[str, Any]:
+    """Three sentences. It is spared nltk's tokenizers, as the stories have a sentence a line."""
+    from sumy.models.dom import ObjectDocumentModel, Paragraph, Sentence
+    from sumy.nlp.stemmers import Stemmer
+    from sumy.summarizers.lex_rank import LexRankSummarizer
+    from sumy.utils import get_stop_words
+
+    rank = LexRankSummarizer(Stemmer("english"))
+    rank.stop_words = get_stop_words("english")
+    words = types.SimpleNamespace(to_words=re.compile(r"[^\W\d_]+").findall)
+
+    def one(article: str) -> str:
+        sentences = [Sentence(line, words) for line in article.splitlines()]
+        return "\n".join(map(str, rank(ObjectDocumentModel([Paragraph(sentences)]), 3)))
+
+    return _timed(lambda articles: list(map(one, articles)), request)
+
+
+def bart(folder: Path, request: dict[str, Any]) -> dict[str, Any]:
+    """With the search settings that it is published with."""
+    from transformers import pipeline
+
+    model = pipeline("summarization", "facebook/bart-large-cnn", device="cpu")
+    return _timed(lambda texts: [x["summary_text"] for x in model(texts, truncation=True)], request)
+
+
 if __name__ == "__main__":
     importlib.import_module("torch").set_flush_denormal(True)  # As TensorFlow does; it is faster.
     place = Path(sys.argv[1])
     asked = json.loads((place / "request.json").read_bytes())
-    answer = {"train": train, "decode": decode}[asked["job"]](place, asked)
+    jobs = {job.__name__: job for job in (train, decode, ct2, lexrank, bart)}
+    answer = jobs[asked["job"]](place, asked)
     (place / "answer.json").write_text(json.dumps(answer))

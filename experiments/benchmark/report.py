@@ -4,17 +4,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from experiments import markdown_tables, provenance
+from experiments.benchmark.comparison import UNITS
 from experiments.benchmark.workspace import read_json
 from experiments.markdown_tables import Result, table
 from tablesum_tf import config
 from tablesum_tf.datasets.cnn_dailymail import SIZES
 
-_UNITS = {
-    "table_time_to_bleu": "seconds",
-    "table_decode": "tables a second",
-    "document_train": "stories a second",
-    "document_decode": "stories a second",
-}
+_QUALITY = {"bleu": "BLEU", "rouge1": "ROUGE-1"}
 _PAPER_WORDS = 370  # In a source of 1,200 words and symbols.
 
 
@@ -27,26 +23,22 @@ def _memory(result: Result) -> str:
 
 
 def _ratios(result: Result) -> str:
+    def both(key: str, name: str, digits: int = 1) -> str:
+        values = (result[key][side].get(name) for side in ("ours", "peer"))
+        return " / ".join(f"{x:,.{digits + (x < 1)}f}" for x in values if x is not None)
+
     rows = [
         [
             f"`{key}`",
-            *(f"{result[key][side]['value']:,.1f}" for side in ("ours", "peer")),
-            unit,
-            f"{result[key]['ratio']:.1f}",
-            " / ".join(f"{result[key][side]['peak_memory_gb']:.1f}" for side in ("ours", "peer")),
+            f"{both(key, 'value')} {unit}",
+            f"{result[key]['ratio']:,.1f}",
+            next((f"{label} {both(key, x)}" for x, label in _QUALITY.items() if both(key, x)), ""),
+            both(key, "peak_memory_gb"),
         ]
-        for key, unit in _UNITS.items()
+        for key, unit in UNITS.items()
         if key in result
     ]
-    return table(["Key", "Ours", "Peer", "Unit", "Ratio", "Peak GB"], rows)
-
-
-def _with_preparation(race: Result) -> str:
-    preparing = race["ours"]["preparing_seconds"]
-    ratio = race["peer"]["value"] / (race["ours"]["value"] + preparing)
-    return (
-        f"Counting our {preparing:.0f} s of preparing the tables, the first ratio is {ratio:.1f}."
-    )
+    return table(["Key", "Ours / peer", "Ratio", "Quality", "Peak GB"], rows)
 
 
 def _tables(result: Result) -> str:
@@ -56,7 +48,7 @@ def _tables(result: Result) -> str:
     rows = [[who, f"{p['step']:,}", f"{p['seconds']:.0f}", f"{p['bleu']:.1f}"] for who, p in points]
     return (
         f"{_ratios(result)}\n\n{table(['Run', 'Steps', 'Seconds', 'Validation BLEU'], rows)}\n\n"
-        f"{_with_preparation(race)} A decoded summary has "
+        f"A decoded summary has "
         f"{decoding['ours']['mean_tokens']:.1f} tokens on average, and the peer's "
         f"{decoding['peer']['mean_tokens']:.1f}."
     )
@@ -95,10 +87,6 @@ def _startup(result: Result) -> str:
         for key, name in names.items()
     ]
     return table(["A new process", "Seconds", "Peak MB"], rows)
-
-
-def _news(result: Result) -> str:
-    return f"Once loaded, `news` summarises {result['stories_a_second']:.0f} CNN stories a second."
 
 
 def _steps(title: str, runs: dict[str, Result]) -> str:
@@ -149,7 +137,7 @@ _LAYOUTS: dict[str, Callable[[Result], str]] = {
     "documents": _ratios,
     "tables": _tables,
     "startup": _startup,
-    "news": _news,
+    "news": _ratios,
     "arithmetic": _arithmetic,
     "gates": lambda result: _steps("Gate", result["forms"]),
     "growth": _growth,
@@ -182,11 +170,9 @@ def blocks() -> dict[str, str]:
         [name, f"{run['examples_a_second']:.2f}", _memory(run)]
         for name, run in gates["forms"].items()
     ]
-    preparation = _with_preparation(tables["table_time_to_bleu"])
     return {
-        "benchmark": f"{_ratios(tables | documents)}\n\n{preparation}",
+        "benchmark": _ratios(tables | documents | read_json(result_file("news"))),
         "benchmark-startup": _startup(startup),
-        "benchmark-news": _news(read_json(result_file("news"))),
         "benchmark-gates": table(["Gate", "Stories a second", "Memory"], gate_rows),
         "benchmark-estimate": _estimate(arithmetic),
     }

@@ -125,4 +125,19 @@ def _segment_sum(graph: Any, node: Any, *_: Any) -> None:
     op.replace(node, op("ScatterND", zeros, ids, rows, reduction="add"))
 
 
-_HANDLERS = {"DenseBincount": _scatter_add, "BlockLSTM": _lstm, "UnsortedSegmentSum": _segment_sum}
+def _gather(graph: Any, node: Any, *_: Any) -> None:
+    """For each row's own columns, tf2onnx picks GatherND, which is ten times as slow."""
+    ranks = [graph.get_rank(each) for each in node.input[:2]]
+    if node.get_attr_value("batch_dims") == 1 and ranks == [2, 2]:
+        op = _Builder(graph)
+        op.replace(node, op("GatherElements", *node.input[:2], axis=1))
+    else:
+        tf2onnx.onnx_opset.tensor.GatherV2.version_12(graph, node)
+
+
+_HANDLERS = {
+    "BlockLSTM": _lstm,
+    "DenseBincount": _scatter_add,
+    "GatherV2": _gather,
+    "UnsortedSegmentSum": _segment_sum,
+}

@@ -2,6 +2,7 @@
 
 import dataclasses
 import datetime
+import functools
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -26,20 +27,21 @@ class Row:
 
     @classmethod
     def of(cls, value: Any, place: str) -> "Row":
-        if not isinstance(value, Mapping):
+        if not isinstance(value, (dict, Mapping)):
             raise TablesumError(
                 f"{place}: expected an object with named fields, not {value!r:.40}."
             )
         MAX_COLUMNS.check(len(value), place)
-        fields = {str(name).strip(): field for name, field in value.items()}
-        refuse_repeats(list(map(str, value)), place)
-        return cls(fields, place)
+        if len(_folded(names := tuple(map(str, value)))) < len(names):
+            refuse_repeats(names, place)
+        return cls(dict(zip(map(str.strip, names), value.values(), strict=True)), place)
 
     def has(self, name: str) -> bool:
-        return name in map(fold, self.fields)
+        return name in _folded(tuple(self.fields))
 
     def get(self, name: str) -> Any:
-        return next((value for key, value in self.fields.items() if fold(key) == name), None)
+        key = _folded(tuple(self.fields)).get(name)
+        return None if key is None else self.fields[key]
 
     def without(self, *names: str) -> dict[str, Any]:
         return {key: value for key, value in self.fields.items() if fold(key) not in names}
@@ -55,6 +57,11 @@ class Row:
         values = value if isinstance(value, list | tuple) else [value]
         texts = (as_text(item, self.place, str(name)) for item in values)
         return tuple(text for text in texts if text not in MISSING)
+
+
+@functools.lru_cache(256)  # A file's rows have few sets of names.
+def _folded(names: tuple[str, ...]) -> dict[str, str]:
+    return {fold(name): name for name in reversed(names)}
 
 
 def as_text(value: Any, place: str, name: str) -> str:
@@ -117,7 +124,7 @@ def _plain(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
 
 
-def refuse_repeats(names: list[str], place: str) -> None:
+def refuse_repeats(names: Iterable[str], place: str) -> None:
     seen = set()
     for name in names:
         if fold(name) in seen:

@@ -67,12 +67,9 @@ class GeneratedOrCopied(Generated):
         log_generate, log_copies = self._log_shares()
         batch, steps, known = tf.unstack(tf.shape(self.logits))
         size = tf.maximum(known, tf.reduce_max(self.source_ids) + 1) if size is None else size
-        ids = tf.broadcast_to(tf.expand_dims(self.source_ids, 1), tf.shape(log_copies))
-        flat = (batch * steps, -1)
-        copied = sum_by_id(tf.reshape(tf.exp(log_copies), flat), tf.reshape(ids, flat), size)
         generated = tf.expand_dims(tf.exp(log_generate), -1) * tf.nn.softmax(self.logits)
         total = tf.concat([generated, tf.zeros((batch, steps, size - known))], axis=-1)
-        total += tf.reshape(copied, (batch, steps, size))
+        total += sum_by_step(tf.exp(log_copies), self.source_ids, size)
         return tf.maximum(tf.math.log(total + floor if floor else total), IMPOSSIBLE)
 
     def _log_shares(self) -> tuple[tf.Tensor, tf.Tensor]:
@@ -93,6 +90,16 @@ def sum_by_id(weights: tf.Tensor, ids: tf.Tensor, size: Any) -> tf.Tensor:
         return sums, lambda upstream: tf.gather(upstream, ids, batch_dims=1)
 
     return add(weights)
+
+
+def sum_by_step(weights: tf.Tensor, ids: tf.Tensor, size: Any) -> tf.Tensor:
+    """`sum_by_id` for `weights` of `(batch, steps, n)`, with the same `ids` at every step."""
+    if weights.shape[1] == 1:
+        return tf.expand_dims(sum_by_id(tf.squeeze(weights, 1), ids, size), 1)
+    batch, steps, _ = tf.unstack(tf.shape(weights))
+    ids, flat = tf.broadcast_to(tf.expand_dims(ids, 1), tf.shape(weights)), (batch * steps, -1)
+    sums = sum_by_id(tf.reshape(weights, flat), tf.reshape(ids, flat), size)
+    return tf.reshape(sums, (batch, steps, size))
 
 
 @serializable
@@ -174,8 +181,11 @@ class CellPointer(keras.layers.Layer):
         logits = product(features, self.kernel) + self.bias
         if features.shape[1] == 1:  # As in search, where there is no gradient and gathers win.
             batch, (records, columns) = tf.shape(logits)[0], tf.unstack(cells, axis=-1)
-            logits = tf.reshape(logits, (batch, self.columns, self.offsets))
             attended = tf.gather(tf.squeeze(log_attention, 1), records, batch_dims=1)
+            if self.offsets == 1:
+                scores = tf.gather(tf.squeeze(logits, 1), columns, batch_dims=1) + attended
+                return tf.expand_dims(scores, 1)
+            logits = tf.reshape(logits, (batch, self.columns, self.offsets))
             scores = tf.gather(logits, columns, batch_dims=1) + tf.expand_dims(attended, -1)
             return tf.reshape(scores, (batch, 1, -1))
         # Where each (cell, offset) finds its record and its logit: (batch, cells * offsets).
@@ -201,10 +211,9 @@ class CopyEmbedding(keras.layers.Layer):
 
     Call arguments:
         records: `(batch, records, features)`, c.
-        cells: Integers `(batch, cells, 2)`, each cell's record and slot.
 
     Returns:
-        `(batch, cells, units)`, for `of_words`.
+        `(batch, records, units)`, W c, for `of_words`.
     """
 
     def __init__(self, slots: int, units: int, **kwargs: Any) -> None:
@@ -215,15 +224,22 @@ class CopyEmbedding(keras.layers.Layer):
         self.embeddings = self.add_weight((self.slots, self.units), name="embeddings")
         self.kernel = self.add_weight((records_shape[-1], self.units), "zeros", name="kernel")
 
-    def call(self, records: tf.Tensor, cells: tf.Tensor) -> tf.Tensor:
-        projected = tf.gather(tf.tensordot(records, self.kernel, 1), cells[..., 0], batch_dims=1)
-        return projected + tf.gather(self.embeddings, cells[..., 1])
+    def call(self, records: tf.Tensor) -> tf.Tensor:
+        return product(records, self.kernel)
 
-    @staticmethod
-    def of_words(embedded: tf.Tensor, ids: tf.Tensor, words: tf.Tensor) -> tf.Tensor:
-        """`(batch, steps, units)` for `words`, `(batch, steps)`; 0 for one not in `ids`."""
-        same = tf.cast(tf.equal(words[..., None], ids[:, None]), embedded.dtype)
-        return tf.matmul(same, embedded) / tf.maximum(tf.reduce_sum(same, -1, keepdims=True), 1)
+    def of_words(
+        self, projected: tf.Tensor, cells: tf.Tensor, ids: tf.Tensor, words: tf.Tensor
+    ) -> tf.Tensor:
+        """`(batch, steps, units)` for `words`, `(batch, steps)`; 0 for one not in `ids`.
+
+        `cells` are `(batch, cells, 2)`, each one's record and slot. There are far fewer records
+        and slots than cells, so the matches are counted for those.
+        """
+        same = tf.cast(tf.equal(words[..., None], ids[:, None]), projected.dtype)
+        by_record = sum_by_step(same, cells[..., 0], tf.shape(projected)[1])
+        by_slot = sum_by_step(same, cells[..., 1], self.slots)
+        total = tf.matmul(by_record, projected) + product(by_slot, self.embeddings)
+        return total / tf.maximum(tf.reduce_sum(by_slot, -1, keepdims=True), 1)
 
 
 @serializable

@@ -16,6 +16,7 @@ from tablesum_tf.layers.copying import (
     CopyEmbedding,
     Generated,
     sum_by_id,
+    sum_by_step,
 )
 from tablesum_tf.layers.embeddings import (
     AttributeEmbedding,
@@ -140,7 +141,7 @@ class TableNetwork(EncoderDecoder):
         if self.has_thresholds:
             memory["sides"] = self.sides(tf.cast(inputs["sides"], tf.float32))
         if self.embeds_copies:
-            memory["copies"] = self.copy_embedding(records, inputs["copy_cells"])
+            memory["copies"] = self.copy_embedding(records)
         if self.preprocessor.slots:
             memory["copy_cells"] = inputs["copy_cells"]
             memory["copy_ids"] = tf.reshape(inputs["copy_ids"], (tf.shape(real)[0], -1))
@@ -152,11 +153,9 @@ class TableNetwork(EncoderDecoder):
 
     def _by_cell(self, memory: Tensors, flags: tf.Tensor) -> tf.Tensor:
         """From `(batch, steps, copies)` to `(batch, steps, records, the checklist's columns)`."""
-        (batch, steps, _), records = tf.unstack(tf.shape(flags)), tf.shape(memory["items"])[1]
-        flat, size = (batch * steps, -1), len(self._is_due)
-        ids = tf.reshape(tf.broadcast_to(self._places(memory)[:, None], tf.shape(flags)), flat)
-        sums = sum_by_id(tf.reshape(flags, flat), ids, records * size)
-        return tf.reshape(tf.minimum(sums, 1), (batch, steps, records, size))
+        records, size = tf.shape(memory["items"])[1], len(self._is_due)
+        sums = tf.minimum(sum_by_step(flags, self._places(memory), records * size), 1)
+        return tf.reshape(sums, (tf.shape(flags)[0], tf.shape(flags)[1], records, size))
 
     def _places(self, memory: Tensors) -> tf.Tensor:
         """`(batch, copies)`, where each stands in the flattened checklist."""
@@ -228,7 +227,8 @@ class TableNetwork(EncoderDecoder):
         known = words < len(self.preprocessor.vocabulary)
         embeddings = self.word_embedding(tf.where(shown & known, words, UNKNOWN))
         if self.embeds_copies:
-            embeddings += CopyEmbedding.of_words(memory["copies"], memory["copy_ids"], words)
+            offered = (memory[name] for name in ("copies", "copy_cells", "copy_ids"))
+            embeddings += self.copy_embedding.of_words(*offered, words)
         embedded = {"input": self.word_input(embeddings)}
         if self.has_thresholds:
             embedded["input"] += memory["sides"][:, None, self.options.readout_size :]

@@ -1,7 +1,8 @@
 """The checks that every summary of a table goes through."""
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+import functools
+from collections.abc import Callable, Iterator, Sequence
 
 from tablesum_tf.data import Table, fold
 from tablesum_tf.modeling.preprocessor import Doubt, Summary
@@ -49,16 +50,23 @@ class Checker:
         name = self.schema.cell_name(table.typed[cell[0]], cell[1])
         return Doubt(kind, f"{name!r} {message}.", self.schema.attributes[cell[1]].name)
 
+    @functools.cached_property
+    def _fault(self) -> Callable[[int, int, str], tuple[str, str] | None]:
+        @functools.lru_cache(1 << 14)
+        def fault(kind: int, index: int, text: str) -> tuple[str, str] | None:
+            attribute, usual = self.schema.attributes[index], self.profile.cells.get((kind, index))
+            if _is_unseen(attribute, text, usual):
+                return "unseen_value", f"is {text!r:.60}, which training never had"
+            cause = usual and _out_of_range(attribute, text, usual)
+            return ("out_of_range", cause) if cause else None
+
+        return fault
+
     def _of_cells(self, table: Table) -> Iterator[Doubt]:
         for at, record in enumerate(table.typed):
             for index, (_, text) in record.cells.items():
-                attribute = self.schema.attributes[index]
-                usual = self.profile.cells.get((record.type, index))
-                if text and _is_unseen(attribute, text, usual):
-                    message = f"is {text!r:.60}, which training never had"
-                    yield self._about("unseen_value", table, (at, index), message)
-                if text and usual and (cause := _out_of_range(attribute, text, usual)):
-                    yield self._about("out_of_range", table, (at, index), cause)
+                if text and (fault := self._fault(record.type, index, text)):
+                    yield self._about(fault[0], table, (at, index), fault[1])
         for index, formula in self.schema.formulas.items():
             name = self.schema.attributes[index].name
             if only(formula(table.typed)).is_tied:
