@@ -8,7 +8,7 @@ PRESET ?= cpu
 MODELS ?=
 FLAGS ?=
 
-.PHONY: demo install install-benepar install-bllip test lint reproduce-weathergov reproduce-cnndm \
+.PHONY: demo install install-benepar install-bllip test fuzz lint reproduce-weathergov reproduce-cnndm \
 	news reproduce-e2e reproduce-webnlg reproduce-chart2text benchmark docs
 
 demo: install
@@ -38,6 +38,11 @@ install-bllip: install
 
 test: install
 	$(BIN)/python -m pytest --numprocesses=2 --dist=loadfile --no-loadscope-reorder
+
+fuzz: install
+	$(BIN)/python -m pytest --numprocesses=2 --hypothesis-profile=fuzz -m hypothesis \
+		tests/test_document_text.py tests/test_formulas.py tests/test_properties.py \
+		tests/test_readers.py tests/test_schema.py tests/test_sheets.py tests/test_text.py
 
 lint: install
 	$(BIN)/ruff check .

@@ -1,33 +1,19 @@
-"""WebNLG and Chart2Text: their files, and what is measured on each beside BLEU."""
+"""WebNLG and Chart2Text: what is measured on each beside BLEU."""
 
-import gzip
-import json
-import os
 import re
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
 
 from unidecode import unidecode
 
 from experiments.markdown_tables import Result, table, with_interval
-from tablesum_tf.errors import TablesumError
+from experiments.open_corpora import Row
 from tablesum_tf.tables.checking.profile import most_repeated
 from tablesum_tf.tables.schema.numbers import plain
 from tablesum_tf.text.tokens import tokenize
 
-Row = dict[str, Any]
 CORPORA = {"webnlg": "webnlg", "chart2text": "13a"}  # With their tokenizers.
 _QUOTED = ["Quoted: the challenge's best", "45.13", "60.59", "35.70", "", ""]
 _LOOP, _LOOP_COUNT = 4, 3
-
-
-def read(corpus: str, part: str) -> list[Row]:
-    path = Path(os.environ.get("TABLESUM_DATA", "TABLESUM_DATA"), corpus, f"{part}.jsonl.gz")
-    if not path.is_file():
-        raise TablesumError(f"There is no {path}. docs/results.md says what it must hold.")
-    with gzip.open(path, "rt", encoding="utf-8") as lines:
-        return list(map(json.loads, lines))
 
 
 def _letters(text: object) -> str:

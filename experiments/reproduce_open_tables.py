@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import tablesum_tf
-from experiments import open_tables, provenance, runs
+from experiments import open_corpora, open_tables, provenance, runs
 from tablesum_tf import config
 from tablesum_tf.cli.flags import Flags
 from tablesum_tf.cli.main import run_command
@@ -25,9 +25,9 @@ def main(arguments: Sequence[str]) -> None:
     root = Path(given.pop("runs_dir", "runs"), corpus)
     folders = {name: root / (name + runs.variant(preset, given)) for name in models}
     settings = runs.read_settings([f"{corpus}/{preset}"], FAMILY.groups, given)
-    train, validation, test = (open_tables.read(corpus, p) for p in ("train", "validation", "test"))
+    train, validation, test = open_corpora.load(corpus, root / "downloads").values()
     # Each has its own references, even where two tables are the same.
-    references: list[open_tables.Row] = [
+    references: list[open_corpora.Row] = [
         {k: row[k] for k in ("id", "summary", "seen") if k in row} for row in test
     ]
     scoring = {

@@ -25,6 +25,10 @@ settings.register_profile(
     deadline=None,
     suppress_health_check=list(HealthCheck),
 )
+# For `make fuzz`, which draws new inputs each time.
+settings.register_profile(
+    "fuzz", settings.get_profile("quick"), max_examples=3000, derandomize=False
+)
 settings.load_profile("quick")
 # Converting to ONNX takes longer than most tests' training, so only those that ask for it do.
 for family in config.FAMILIES:

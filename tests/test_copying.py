@@ -224,11 +224,13 @@ def test_the_copy_embedding_is_the_mean_over_the_cells_that_offer_the_word():
         draw.normal(size=(1, 2, 5)).astype(np.float32),
         np.array([[[0, 2], [1, 0], [1, 1]]]),
     )
-    layer(records, cells)
+    layer(records)
     layer.set_weights([draw.normal(size=weight.shape) for weight in layer.weights])
     slots, kernel = layer.get_weights()
     each = records[0, cells[0, :, 0]] @ kernel + slots[cells[0, :, 1]]
-    found = layer.of_words(layer(records, cells), np.array([[7, 8, 7]]), np.array([[7, 8, 5]]))
+    found = layer.of_words(
+        layer(records), cells.astype(np.int32), np.array([[7, 8, 7]]), np.array([[7, 8, 5]])
+    )
     assert_allclose(found[0], [(each[0] + each[2]) / 2, each[1], 0 * each[0]], atol=1e-5)
 
 

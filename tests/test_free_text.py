@@ -1,5 +1,8 @@
 """Tables whose texts follow no pattern: words from cells, the checklist, and long series."""
 
+import dataclasses
+import types
+
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -10,8 +13,12 @@ from tablesum_tf.backends.conversion import convert
 from tablesum_tf.backends.onnx import OnnxBackend
 from tablesum_tf.export.tables import ExportedTableModel
 from tablesum_tf.modeling.preprocessor import Summary, Trace, pad_batch
+from tablesum_tf.tables.checking.profile import _bound
+from tablesum_tf.tables.copying.formats import Formats
 from tablesum_tf.tables.dataset import TableDataset
-from tablesum_tf.text.tokens import tokenize
+from tablesum_tf.tables.support import WordClass, WordClassifier
+from tablesum_tf.text.tokens import Token, tokenize
+from tablesum_tf.text.vocabulary import END, START
 from tablesum_tf.training.run import new_model
 from tests import toy
 from tests.test_export import assert_same_arrays
@@ -46,8 +53,34 @@ def test_the_checklist_counts_what_is_left_and_a_batch_changes_nothing(model, ta
     embedded, omitted = network.embed(memory, batch["targets"]), []
     for at in range(len(alone)):
         state = network.step(memory, state, {name: x[:, at] for name, x in embedded.items()})
-        omitted.append(int(state["omitted"][0]))
+        omitted.append(int(np.sum((memory["offered"] - state["stated"]) * network._is_due)))
     assert omitted[0] == 2 and omitted[-5:] == [1, 1, 0, 0, 0]  # The label, has, the value, ., END.
+
+
+def test_the_search_charges_for_each_usual_cell_and_pays_back_at_its_first_copy(model, tables):
+    network, example = model.backend.network, model.preprocessor.encode(tables[0])
+    memory, state = network.encode(tf.nest.map_structure(tf.constant, pad_batch([example.arrays])))
+    size = len(model.preprocessor.vocabulary) + len(example.extension)
+    options = types.SimpleNamespace(omission_penalty=3.0)
+    first, later = (
+        network.steer(memory, state, tf.constant([last]), tf.zeros((1, size)), options)[0].numpy()
+        for last in (START, END)
+    )
+    paid = {token.text for token, at in example.extension.items() if later[at] == 3}
+    assert paid == {cell.text for cell in tables[0].typed[1].cells.values()}
+    assert set(later) == {0, 3} and set(later - first) == {6}
+
+
+def test_a_word_that_texts_take_from_their_tables_needs_a_cell(model, tables):
+    entries = [(Token("of"),), (Token("in"), Token("Norway")), (Token("euros"),), (Token("7"),)]
+    table = dataclasses.replace(
+        tables[0], typed=[model.preprocessor.schema.record(0, {0: "Euro sales"})]
+    )
+    classes = WordClassifier(entries, (), ["norwa", "euro"])(model.preprocessor.support(table), [])
+    assert [each == WordClass.UNBACKED for each in classes] == [False, True, False, True]
+    towns = "Ely Rye Ayr Diss Looe".split() * 2
+    _, typed = toy.typed([{"town": f"the {t}", "summary": f"The {t} grew."} for t in towns])
+    assert _bound(typed, Formats()) == ["ayr", "dis", "ely", "looe", "rye"]
 
 
 def test_onnx_and_the_export_agree_and_a_trace_covers_the_unread_rows(model, tables):
@@ -86,6 +119,7 @@ def test_a_name_from_nowhere_and_a_value_without_its_label_are_warned_of(model, 
 
     assert kinds(f"{label} has {value}.") == []
     assert kinds(f"{label} in Norway. It has {value}.") == ["unsupported_name", "missing_label"]
+    assert kinds(f"{label} has {value} million.") == ["wrong_unit"]
 
 
 def test_the_measures_of_the_two_corpora():

@@ -43,7 +43,7 @@ LAYERS = [
     (Thermometer(4), [normal(2, 3, 2)]),
     (TableOverview(4), [normal(2, 3, 5), REAL]),
     (CellPointer(2, 3), [normal(2, 4, 5), normal(2, 4, 3), CELLS]),
-    (CopyEmbedding(2, 4), [normal(2, 3, 5), CELLS]),
+    (CopyEmbedding(2, 4), [normal(2, 3, 5)]),
     (BiLSTM(4), [normal(2, 3, 5), tf.constant([3, 2])]),
     (SyntacticVector(), [normal(2, 3, 5), REAL]),
     (ContinuationBias(), [normal(2, 5), tf.cast(REAL, tf.float32), tf.exp(normal(2, 3))]),

@@ -74,9 +74,12 @@ def test_csv_and_json_lines_give_back_what_was_written(tmp_path, tables, delimit
 @given(st.binary(max_size=40), st.sampled_from([b"", b"type,a\n", b'{"records":', b".id:0\t"]))
 def test_any_bytes_give_tables_or_a_message_with_the_place(tmp_path, tail, start):
     try:
-        assert read(tmp_path, start + tail)
+        tables = read(tmp_path, start + tail)
     except TablesumError as error:
-        assert "tables" in str(error)
+        assert str(error).startswith(str(tmp_path / "tables")) and str(error).endswith(".")
+    else:
+        cells = [text for t in tables for record in t.records for text in record.cells.values()]
+        assert tables and all(text and text == text.strip() for text in cells)
 
 
 def test_rows_of_one_id_need_not_be_neighbours_and_a_missing_id_is_the_row_number(tmp_path):

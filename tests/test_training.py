@@ -95,8 +95,9 @@ def test_a_finished_run_stands_and_a_larger_budget_extends_it(tmp_path, caplog, 
     run = tmp_path / "run"
     tablesum_tf.train(DATA, run, max_steps=4, validate_every=2, **QUICK)
     shutil.copy(run / "weights.npz", tmp_path / "best.npz")
+    assert "The run is finished" not in caplog.text
     tablesum_tf.train(DATA, run, max_steps=4, validate_every=2, **QUICK)
-    assert "Resuming" in caplog.text and "finished" in caplog.text
+    assert "Resuming" in caplog.text and "The run is finished" in caplog.text
     assert RunFolder(run).restore().step == 4
     tablesum_tf.train(DATA, run, max_steps=6, validate_every=2, **QUICK)
     state = RunFolder(run).restore()

@@ -26,7 +26,7 @@ _HEADER = re.compile(
 _PROSE_WORDS, _PROSE_CHARACTERS, _ROWS_TO_SEE = 12, 100, 50
 _OWN_FIELDS = ("id", "article", "summary", "trees", "parser")
 _BLANK_LINE = re.compile(r"\n\s*\n")
-_BROKEN_LINE = re.compile(r"^.{30,}[\w,] *\r?\n *(?=(\w))", re.MULTILINE)
+_BROKEN_LINE = re.compile(r"^.{30,}(?:[\w,]|[A-Z][a-z]{0,5}\.) *\r?\n *(?=(\w))", re.MULTILINE)
 
 
 class Documents(Iterable[Document]):

@@ -28,11 +28,13 @@ TableSource = PathLike | Mapping[str, Any] | Iterable[Mapping[str, Any] | Table]
 class TableReader:
     """Attributes:
     columns: Those of a model. With them the form is known too, and tables are read one by one.
+    reads_all: The model takes other columns as well.
     """
 
     layout: LayoutOptions = dataclasses.field(default_factory=LayoutOptions)
     options: FileOptions = dataclasses.field(default_factory=FileOptions)
     columns: Collection[str] = ()
+    reads_all: bool = False
 
     def __call__(self, source: TableSource) -> Iterator[Table]:
         """Reads a file, a folder of `.events` files, a data frame, or dicts like a file's rows."""
@@ -70,7 +72,7 @@ class TableReader:
         if layout.form == "long":
             return [layout.type_column]
         if self.columns:
-            return list(self.columns)
+            return [*self.columns, *[layout.id_column] * self.reads_all]
         return [layout.summary_column, layout.type_column, *layout.summary_names[1:]]
 
     def from_rows(self, rows: Iterable[Row], name: str) -> Iterator[Table]:
@@ -130,7 +132,7 @@ class TableReader:
 
     def _needed(self, fields: dict[str, Any]) -> dict[str, Any]:
         """A column that the model will not read may hold anything."""
-        if not self.columns:
+        if self.reads_all or not self.columns:
             return fields
         return {k: v if self._reads(k) else str(v or "")[:9] for k, v in fields.items()}
 

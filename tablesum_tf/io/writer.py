@@ -17,6 +17,7 @@ from tablesum_tf.errors import TablesumError
 from tablesum_tf.io import files
 from tablesum_tf.io.rows import as_text
 from tablesum_tf.io.sheets import FORMULA_STARTS
+from tablesum_tf.io.streams import no_room
 
 SHEETS = (".csv", ".tsv", ".xlsx")
 _OURS = ("summary", "warnings")
@@ -143,8 +144,14 @@ def _write_workbook(stream: Any, lines: Iterable[list[Any]], dialect: Dialect, _
             # Numbers that a comma-separated file could only hold as text become numbers again.
             numeric = len(line) - len(_OURS) if number > 1 and dialect.delimiter == "," else 0
             sheet.append([_cell(sheet, value, at < numeric) for at, value in enumerate(line)])
-    finally:
         sheet.close()
+    except BaseException as error:
+        with contextlib.suppress(Exception):
+            sheet.close()
+        # The rows go to a temporary file first. lxml, if installed, has its own error for that.
+        if isinstance(error, OSError) or type(error).__name__ == "SerialisationError":
+            raise no_room(error) from error
+        raise
     # In memory first: after a failed write, openpyxl's open archive would print a traceback.
     book.save(packed := io.BytesIO())
     stream.write(packed.getbuffer())

@@ -6,7 +6,7 @@ import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
-from tablesum_tf.data import Arrays, Original, Table, digest, loosen, sample
+from tablesum_tf.data import Arrays, Original, Table, digest, fold, loosen, sample
 from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.io.streams import origin
 from tablesum_tf.io.tables import TableReader
@@ -20,7 +20,7 @@ from tablesum_tf.tables.computing.learning import learn_formulas, with_computed
 from tablesum_tf.tables.fitting import fit_preprocessor, thermometer_knots
 from tablesum_tf.tables.nearest import NearestSummarizer
 from tablesum_tf.tables.preprocessor import TablePreprocessor, read_for
-from tablesum_tf.tables.schema import editing
+from tablesum_tf.tables.schema import editing, melting
 from tablesum_tf.tables.schema.editing import SchemaFile
 from tablesum_tf.tables.schema.evidence import find_mixed
 from tablesum_tf.tables.schema.formulas import is_words
@@ -74,6 +74,7 @@ class TableDataset(Dataset):
         if not isinstance(given, Schema):
             found = f"tables in the long form, with {len(self.schema.types)} record types"
             found = "rows in the wide form, each an example" if self.schema.wide else found
+            found += ", melted since their names vary" * bool(self.schema.melted)
             message, column = (
                 "Read %d %s. The texts are in %r. The schema:\n%s",
                 settings["summary_column"],
@@ -93,14 +94,19 @@ class TableDataset(Dataset):
         settled = given or resumed or inherited
         layout, options = LayoutOptions.pick(self._settings), FileOptions.pick(self._settings)
         if settled and layout.form == "auto":
-            layout = dataclasses.replace(layout, form="wide" if settled.wide else "long")
+            layout = dataclasses.replace(layout, form=settled.form)
         tables = list(TableReader(layout, options)(data))
-        if settled and settled.wide != tables[0].wide:
-            forms = ("a row for each record", "a row for each example")
+        form = "wide" if tables[0].wide else "long"
+        if settled and settled.form != form:
+            forms = {"long": "a row for each record", "wide": "a row for each example"}
             raise TablesumError(
-                f"{origin(data)} has {forms[tables[0].wide]}, but the schema or model that goes "
-                f"with it is for {forms[settled.wide]}. Use data of that form, or start afresh."
+                f"{origin(data)} has {forms[form]}, but the schema or model that goes "
+                f"with it is for {forms[settled.form]}. Use data of that form, or start afresh."
             )
+        melted = {}
+        if settled.melted if settled else melting.vary(tables):
+            melted = {"form": form, "names": melting.commonest_names(tables)}
+            tables = list(map(melting.melt, tables))
         mixed = settled.mixed if settled else find_mixed(tables)
         raw = RawTables(tables, options, mixed)
         if isinstance(settled, SchemaFile):
@@ -109,8 +115,8 @@ class TableDataset(Dataset):
         elif settled and settled is inherited and self._settings["attribute_attention"]:
             schema = editing.extended(settled, raw)
         else:
-            schema = settled or infer_schema(raw)
-        return raw, dataclasses.replace(schema, mixed=tuple(mixed))
+            schema = settled or infer_schema(raw, {fold(melting.NAME): "text"} if melted else {})
+        return raw, dataclasses.replace(schema, mixed=tuple(mixed), melted=melted)
 
     def suggest(self, name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
         """No summary like the training ones is cut short. Few examples get a small network, small

@@ -7,6 +7,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from tablesum_tf import config
 from tablesum_tf.data import Table, sample
 from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.options import FileOptions, GroundingOptions, TableOptions
@@ -26,8 +27,6 @@ from tablesum_tf.tables.schema.normalizer import RawTables
 from tablesum_tf.tables.schema.schema import Schema
 from tablesum_tf.tables.support import Support, unsupported_share
 from tablesum_tf.text.vocabulary import Vocabulary, learn_phrases
-
-_MAX_FORMULAS_IN_AUDIT = 24
 
 
 def fit_preprocessor(
@@ -161,7 +160,7 @@ def audit(
         raw = RawTables(tables, options, find_mixed(tables))
         schema = infer_schema(raw)
         tables = list(raw.typed(schema, warn=False))
-        schema = learn_formulas(schema, tables, _MAX_FORMULAS_IN_AUDIT)
+        schema = learn_formulas(schema, tables, config.TABLES.models["mham_plus"]["max_formulas"])
         tables = with_computed(schema, tables)
     except TablesumError as error:
         log.warning("The unsupported numbers are not counted. %s", error)

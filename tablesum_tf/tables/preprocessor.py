@@ -33,6 +33,7 @@ from tablesum_tf.tables.copying.formats import EXACT, Format, Formats, NumberFor
 from tablesum_tf.tables.copying.matching import tokenize_with_copies
 from tablesum_tf.tables.copying.thresholds import Threshold, measured_values
 from tablesum_tf.tables.schema.attributes import Measured, Number, list_choices
+from tablesum_tf.tables.schema.melting import melt
 from tablesum_tf.tables.schema.normalizer import RawTables
 from tablesum_tf.tables.schema.schema import Schema
 from tablesum_tf.tables.support import Support, WordClassifier, unsupported_share
@@ -356,6 +357,7 @@ def read_for(
     schema: Schema, source: Any, layout: LayoutOptions, options: FileOptions, keep: Any = list
 ) -> RawTables:
     """Reads tables whose schema, and so whose form, is known."""
-    layout = dataclasses.replace(layout, form="wide" if schema.wide else "long")
-    reader = TableReader(layout, options, [schema.attributes[at].name for at in schema.columns])
-    return RawTables(reader(source), options, schema.mixed, keep)
+    layout = dataclasses.replace(layout, form=schema.form)
+    names = schema.melted.get("names") or [schema.attributes[at].name for at in schema.columns]
+    tables = TableReader(layout, options, names, reads_all=bool(schema.melted))(source)
+    return RawTables(map(melt, tables) if schema.melted else tables, options, schema.mixed, keep)

@@ -45,7 +45,7 @@ def editable(schema: Schema) -> str:
         + "\n ]"
         for key, items in (("attributes", entries), ("computed", computed))
     ]
-    head: dict[str, Any] = {"form": "wide" if schema.wide else "long"}
+    head: dict[str, Any] = {"form": schema.form} | ({"melted": True} if schema.melted else {})
     head |= {"mixed": schema.mixed} if schema.mixed else {}
     return ",\n".join([json.dumps(head, ensure_ascii=False)[:-1], *lists]) + "}\n"
 
@@ -65,8 +65,10 @@ class SchemaFile:
         self._path = path
         try:
             value = json.loads(text)
-            self.wide, self._types = value.get("form") == "wide", value.get("types")
-            if value.get("form", "long") not in ("wide", "long"):
+            self.form, self._types = value.get("form", "long"), value.get("types")
+            self.melted = bool(value.get("melted"))
+            self.wide = self.form == "wide" and not self.melted
+            if self.form not in ("wide", "long"):
                 raise ValueError("its form must be wide or long")
             self.mixed = [name.strip() for name in value.get("mixed", ())]
             listed = [*value["attributes"], *value.get("computed", ())]

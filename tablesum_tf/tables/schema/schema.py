@@ -22,12 +22,20 @@ class Schema:
 
     Each `mixed` column of a long one is read as a column for each record type. In both forms, a
     computed attribute is also the type of a record, which holds only it.
+
+    `melted` is empty, or has the `form` and the `names` of tables that `melting` makes long.
     """
 
     types: Sequence[str]
     attributes: Sequence[Attribute]
     wide: bool = False
     mixed: Sequence[str] = ()
+    melted: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+
+    @property
+    def form(self) -> str:
+        """That of its files."""
+        return str(self.melted.get("form", "wide" if self.wide else "long"))
 
     def __post_init__(self) -> None:
         if not self.types or len(self._type_index) < len(self.types):
@@ -193,6 +201,7 @@ class Schema:
         return {
             **head,
             **({"mixed": list(self.mixed)} if self.mixed else {}),
+            **({"melted": dict(self.melted)} if self.melted else {}),
             "attributes": attributes,
         }
 
@@ -204,7 +213,8 @@ class Schema:
         ]
         if value.get("form") == "wide":
             return cls.of_columns(attributes)
-        return cls(value["types"], attributes, mixed=tuple(value.get("mixed", ())))
+        mixed, melted = tuple(value.get("mixed", ())), value.get("melted", {})
+        return cls(value["types"], attributes, mixed=mixed, melted=melted)
 
     @classmethod
     def of_columns(cls, attributes: Sequence[Attribute]) -> "Schema":
