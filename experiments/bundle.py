@@ -8,7 +8,7 @@ from experiments import cnndm_tables, markdown_tables, provenance, weathergov_ta
 from experiments.markdown_tables import Result
 from tablesum_tf.io import files
 from tablesum_tf.loading import BUNDLED
-from tablesum_tf.modeling.folder import CARD
+from tablesum_tf.modeling.folder import CARD, change_settings
 
 _RUNS = {"weathergov": "weathergov/paper/mham_plus", "news": "cnndm/compressive-both"}
 _WEATHERGOV = """# The bundled WeatherGov model
@@ -17,13 +17,15 @@ _WEATHERGOV = """# The bundled WeatherGov model
 `make reproduce-weathergov` at commit {commit}. It writes an English forecast for one day or night.
 
 The corpus holds a few winter days in the United States, in degrees Fahrenheit and miles an hour,
-and at most 20 records a table. The model imitates its texts, which round and sometimes state what
-no cell holds, such as hours and amounts of rain. It is a demonstration, not a source of forecasts.
+and at most 20 records a table. Its texts round, and sometimes state what no cell holds, such as
+hours and amounts of rain. The model writes the cells' own numbers; `--tolerance=5` lets it round as
+they do. It is a demonstration, not a source of forecasts.
 
-## Scores on the {count:,} test tables
+## Scores on the {count:,} test tables, with `--tolerance=5`
 
 {scores}
 
+With exact numbers, sBLEU is {bleu_with_exact_numbers:.1f}.
 Tables in this split have close neighbours in training. Expect less on tables from elsewhere.
 """
 _NEWS = """# The bundled news model
@@ -58,6 +60,7 @@ def main(name: str) -> None:
             scores=cnndm_tables.scores(_scores("cnndm/lead3-both"), [result])
         )
     else:
+        change_settings(target, {"tolerance": 0.0})
         scores = markdown_tables.scores([result], weathergov_tables.METRICS)
         introduction = _WEATHERGOV.format(**result, scores=scores)
     files.write_text(target / CARD, introduction + facts)

@@ -30,24 +30,40 @@ _SETTINGS = {
     **{"model": "nhm", "optimizer": "adam", "dropout": 0.1, "averaging": 0.99},
     **{"batch_size": 8, "max_length": 6, "beam_size": 1, "validate_every": 10, "backend": "keras"},
 }
-# Most of a start goes on building graphs, so a kill is aimed at one of these parts of it.
-MOMENTS = ("starting", "training", "saving the checkpoint", "saving the weights")
-_PARTIAL = {MOMENTS[2]: "training/.checkpoint.npz.*", MOMENTS[3]: f".{WEIGHTS}.*"}
+# Most of a start goes on building graphs, so a kill is aimed at one of these parts of the work.
+MOMENTS = ("preparing", "training", "saving", "converting", "writing")
 _SLOW_DISK_SECONDS = 0.1  # A real save is over too soon for a kill to land in it.
+_ROWS = [
+    {"records": [{"type": "tank", "level": n}], "summary": f"It is {n // 10} tenths full."}
+    for n in range(100)
+]
 
 
 def train(folder: Path, steps: int) -> None:
-    rows = [
-        {"records": [{"type": "tank", "level": n}], "summary": f"It is {n // 10} tenths full."}
-        for n in range(100)
-    ]
     settings: dict[str, Any] = {**_SETTINGS, "max_steps": steps}
-    tablesum_tf.train(rows, folder, **settings)
+    tablesum_tf.train(_ROWS, folder, **settings)
 
 
-def _train_on_a_slow_disk(folder: Path, steps: int) -> None:
-    with mock.patch("os.fsync", lambda _: time.sleep(_SLOW_DISK_SECONDS)):
-        train(folder, steps)
+def _work(folder: Path, steps: int, moment: str, reached: Path) -> None:
+    """Does the job of `moment` on a slow disk, and makes the file `reached` within that moment."""
+
+    def slow_sync(_: int) -> None:
+        reached.touch()
+        time.sleep(_SLOW_DISK_SECONDS)
+
+    with mock.patch("os.fsync", slow_sync):
+        if moment == "converting":
+            tablesum_tf.convert(folder)
+        elif moment == "writing":
+            tablesum_tf.load(folder, backend="keras").write_sheet(_ROWS, _output(folder))
+        else:
+            if moment == "preparing":
+                reached.touch()
+            train(folder, steps)
+
+
+def _output(folder: Path) -> Path:
+    return folder.with_name("output.csv")
 
 
 def start(function: Callable[..., None], *arguments: Any) -> BaseProcess:
@@ -61,36 +77,38 @@ def start(function: Callable[..., None], *arguments: Any) -> BaseProcess:
 
 def kill_once(folder: Path, steps: int, moment: str, draw: random.Random) -> dict[str, Any]:
     """Starts the run in a new process, and sends it SIGKILL. Returns what the folder then holds."""
-    run, process = RunFolder(folder), start(_train_on_a_slow_disk, folder, steps)
-    passed = run.restore().step + draw.randrange(20)
+    run, reached = RunFolder(folder), folder.with_name("reached")
+    reached.unlink(missing_ok=True)
+    before, process = run.restore().step, start(_work, folder, steps, moment, reached)
+    passed = before + draw.randrange(20) if moment in ("training", "saving") else -1
 
-    def wait_until(happened: Callable[[], bool], pause: float, most: float = 300) -> None:
-        deadline = time.monotonic() + most
-        while process.is_alive() and not happened() and time.monotonic() < deadline:
-            time.sleep(pause)
+    def wait_until(happened: Callable[[], bool]) -> None:
+        while process.is_alive() and not happened():
+            time.sleep(0.005)
 
     try:
-        if moment == "starting":
-            wait_until(run.has_checkpoint, 0.05)  # Before that there is no model to lose.
-            time.sleep(draw.uniform(0, 2))
-        else:
-            wait_until(lambda: run.restore().step > passed, 0.05)
-            time.sleep(draw.uniform(0, 0.2))
-        if moment in _PARTIAL:  # The weights are saved only when they improve, so this may miss.
-            wait_until(lambda: any(folder.glob(_PARTIAL[moment])), 0.005, most=3)
+        wait_until(lambda: passed < 0 or run.restore().step > passed)
+        if moment == "saving":
+            reached.unlink(missing_ok=True)
+        wait_until(reached.exists)
+        time.sleep(
+            draw.uniform(0, {"preparing": 2, "training": 0.5}.get(moment, _SLOW_DISK_SECONDS))
+        )
     finally:
         process.kill()
         process.join()
     try:
-        loads = bool(tablesum_tf.load(folder, backend="keras"))
+        loads = not run.has_checkpoint() or bool(tablesum_tf.load(folder, backend="keras"))
     except tablesum_tf.TablesumError:
         loads = False
+    output = _output(folder)
+    is_cut = output.exists() and len(output.read_bytes().splitlines()) != 1 + len(_ROWS)
     return {
         "aimed_at": moment,
         "killed": process.exitcode == -signal.SIGKILL,
         "step": run.restore().step,
-        "partial_files": [path.name for path in folder.rglob(".*.partial")],
-        "loads": loads,
+        "half_written": is_cut + len(list(folder.parent.rglob(".*.partial"))),
+        "whole": loads and run.restore().step >= before,
     }
 
 
@@ -124,11 +142,13 @@ def measure(root: Path, moments: Sequence[str], steps: int) -> dict[str, Any]:
 
 def sentence(result: dict[str, Any]) -> str:
     """For the terminal and the docs."""
-    killed, loaded = (sum(kill[key] for kill in result["kills"]) for key in ("killed", "loads"))
+    keys = ("killed", "whole", "half_written")
+    killed, whole, halves = (sum(kill[key] for kill in result["kills"]) for key in keys)
     same = all(result[f"same_{name}"] for name in ("weights", "checkpoint", "curve"))
     return (
-        f"`python -m experiments.kills` killed a run {killed} times. The model loaded {loaded} "
-        f"times, and ended {'equal to' if same else 'different from'} an unbroken run's."
+        f"`python -m experiments.kills` killed a run {killed} times, while {', '.join(MOMENTS)}. "
+        f"All saved work was there {whole} times, {halves} files were half written, and the model "
+        f"ended {'equal to' if same else 'different from'} an unbroken run's."
     )
 
 
@@ -137,7 +157,7 @@ def main(arguments: Sequence[str]) -> None:
     flags.add("publish", "Also write the result to experiments/results, for the docs.", bool)
     publish, commit = flags.parse(arguments)["publish"], provenance.commit()
     with tempfile.TemporaryDirectory() as root:
-        result = measure(Path(root), MOMENTS * 5, steps=700)
+        result = measure(Path(root), MOMENTS * 4, steps=500)
     if publish:
         facts = {"commit": commit, "hardware": provenance.hardware()}
         files.write_json(provenance.RESULTS / "kills.json", {**facts, **result})

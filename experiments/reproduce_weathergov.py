@@ -63,7 +63,10 @@ def load_corpus(split: str, runs_dir: Path) -> dict[str, list[Table]]:
 def _plan(
     split: str, preset: str, model: str, given: dict[str, Any]
 ) -> tuple[dict[str, Any], Augmentation]:
-    names = [f"weathergov/{name}" for name in ("all", preset, f"{preset}-{model}-{split}")]
+    names = [
+        f"weathergov/{name}"
+        for name in ("all", preset, f"{preset}-{model}", f"{preset}-{model}-{split}")
+    ]
     settings = runs.read_settings(names, [*FAMILY.groups, Augmentation], given)
     augmentation = Augmentation(settings.pop("changed_copies") or 0)
     config.resolve(model, preset, settings)  # Finds a mistake before the first long run.
@@ -92,9 +95,16 @@ def _run(
     # One reference a table, as in the literature: identical tables do not pool theirs.
     references = [{"id": table.id, "summary": table.summaries[0]} for table in corpus["test"]]
     baselines = {name: folders[name] for name in BASELINES.get(model, [])}
-    exact = tablesum_tf.load(folders[model] / runs.MODEL, tolerance=0).summarize(corpus["test"])
+    texts, more = {row["id"]: row["summary"] for row in rows}, dict[str, Any]()
+    if texts.keys() >= set(weathergov_tables.TABLE_1):
+        more["table_1"] = [texts[number] for number in weathergov_tables.TABLE_1]
+    if model == "mham_plus":
+        exact = tablesum_tf.load(folders[model] / runs.MODEL, tolerance=0).summarize(corpus["test"])
+        more["bleu_with_exact_numbers"] = tablesum_tf.score(exact, references, metrics=["bleu"])[
+            "bleu"
+        ]
     return {
-        "bleu_with_exact_numbers": tablesum_tf.score(exact, references, metrics=["bleu"])["bleu"],
+        **more,
         **runs.evaluate(rows, references, [*weathergov_tables.METRICS], folders[model], baselines),
         **runs.training_facts(folders[model]),
         **augmentation.to_json(),

@@ -42,13 +42,19 @@ def _table_blocks() -> dict[str, str]:
         [f"`{model}`", *(f"{_read(f'{corpus}-{model}')['bleu']:.1f}" for corpus in corpora)]
         for model in ("nearest", "mham_plus")
     ]
-    models = ("nearest", "nhm", "mham", "mham_plus")
+    models = ("nearest", "nhm", "mham_plus")
     weathergov = [_read(f"weathergov-{split}-{model}") for split in SPLITS for model in models]
+    short = _read_all("weathergov-paper-*-max_steps=800-*")
+    shown = [each for each in short if each["settings"]["seed"] == 0 and "table_1" in each]
     e2e = ("nearest", "mham_plus", "*-seed=1", "*-seed=2", "mham_plus-rows=450")
     options = ("max_steps=1000", "coverage_input=*", "gate=*")
     return {
         "headline": table(["BLEU", "WeatherGov, paper split", "Region split", "E2E"], headline),
         "weathergov": weathergov_tables.for_docs(weathergov),
+        "fairness": weathergov_tables.fairness(short),
+        "weathergov-examples": weathergov_tables.examples(
+            [*shown, _read("weathergov-paper-mham_plus")]
+        ),
         "faithfulness": weathergov_tables.faithfulness_for_docs(_read("faithfulness")),
         "business": reproduce_business.table(_read_all("business-*")),
         **{

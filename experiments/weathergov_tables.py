@@ -1,11 +1,14 @@
 """The tables that are WeatherGov's own: the paper's figures, and the faithfulness checks."""
 
+import collections
+import statistics
 from collections.abc import Sequence
 
 from experiments import markdown_tables
 from experiments.markdown_tables import Result, table, with_interval
 
 METRICS = {"bleu": "sBLEU", "cbleu": "cBLEU", "rougeL": "ROUGE-L"}
+TABLE_1 = (26150, 27553, 26713)  # The test tables whose texts Jain et al. quote there.
 # Jain et al. (2018), Table 2.
 _PAPER = {
     "KL (Konstas and Lapata, 2013)": "36.54 - -",
@@ -42,11 +45,37 @@ def for_docs(results: Sequence[Result]) -> str:
             f"`{result['model']}`",
             with_interval(result["bleu"], result["intervals"]["bleu"]),
             *(f"{result[name]:.1f}" for name in ("cbleu", "rougeL")),
+            f"{result['bleu_with_exact_numbers']:.1f}" if result["model"] == "mham_plus" else "",
         ]
         for result in results
     ]
-    rows += [["paper", f"Published {name}", *_PAPER[name].split()] for name in ("NHM", "MHAM")]
-    return table(["Split", "Model", *METRICS.values()], sorted(rows, key=lambda row: row[0]))
+    rows += [["paper", f"Published {name}", *_PAPER[name].split(), ""] for name in ("NHM", "MHAM")]
+    headings = ["Split", "Model", *METRICS.values(), "sBLEU, exact numbers"]
+    return table(headings, sorted(rows, key=lambda row: row[0]))
+
+
+def fairness(results: Sequence[Result]) -> str:
+    """Runs of equal steps, by model and scale."""
+    groups: dict[str, list[float]] = collections.defaultdict(list)
+    for each in results:
+        scale = f" with `--attribute_scale={each['settings']['attribute_scale']:g}`"
+        groups[f"`{each['model']}`" + scale * (each["model"] == "mham")].append(each["bleu"])
+    rows = [
+        [name, ", ".join(f"{x:.1f}" for x in scores), f"{statistics.fmean(scores):.1f}"]
+        for name, scores in groups.items()
+    ]
+    return table([f"{results[0]['steps']} steps", "sBLEU, by seed", "Mean"], rows)
+
+
+def examples(results: Sequence[Result]) -> str:
+    """The paper's Table 1: each model's texts for its three tables."""
+    rows = [
+        [f"{number}", f"`{each['model']}`", each["table_1"][number - 1]]
+        for number in range(1, len(TABLE_1) + 1)
+        for each in results
+        if each.get("table_1")
+    ]
+    return table(["Example", "Model", "Text"], rows) if rows else ""
 
 
 def faithfulness_for_docs(result: Result) -> str:
@@ -70,6 +99,7 @@ def report(results: Sequence[Result]) -> str:
         markdown_tables.scores(results, METRICS),
         markdown_tables.differences(results, METRICS),
         paper(),
+        examples(results),
         "The paper's figures are from its Table 2 and compare with the paper split only. "
         "This copy of the corpus stops at 20 records a table; the paper's had 36.",
     ]

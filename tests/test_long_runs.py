@@ -5,6 +5,7 @@ import os
 import resource
 import shutil
 import signal
+import sys
 import types
 
 import numpy as np
@@ -77,7 +78,8 @@ def test_a_run_that_meets_every_mishap_ends_as_one_that_met_none(tmp_path, monke
     assert (state().step, state().best["step"]) == (10, 10)
     process = kills.start(die_in_the_second_save, broken, steps)
     process.join()
-    assert process.exitcode == -signal.SIGKILL and list(broken.rglob(".checkpoint.npz.*.partial"))
+    assert process.exitcode == -signal.SIGKILL
+    assert sys.platform != "linux" or not list(broken.rglob(".*.partial"))
     assert tablesum_tf.load(broken, backend="keras") and state().step > 10
 
     for folder in (broken, whole):

@@ -182,6 +182,7 @@ def bart(folder: Path, request: dict[str, Any]) -> dict[str, Any]:
     from transformers import pipeline
 
     model = pipeline("summarization", "facebook/bart-large-cnn", device="cpu")
+    model.tokenizer.model_max_length = model.model.config.max_position_embeddings
     return _timed(lambda texts: [x["summary_text"] for x in model(texts, truncation=True)], request)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tablesum_tf import config
-from tablesum_tf.errors import TablesumError
+from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.io.files import verbatim
 from tablesum_tf.modeling.summarizer import NeuralSummarizer, Summarizer
 from tablesum_tf.runtime import start_tensorflow
@@ -42,6 +42,9 @@ def save(model: Summarizer[Any], output: Path) -> None:
     is_for_tables = preprocessor.family == "tables"
     if is_for_tables and preprocessor.grounding.strict:
         raise TablesumError("A SavedModel has no strict search. Export with --nostrict.")
+    if is_for_tables and preprocessor.formats.reach > preprocessor.grounding.tolerance:
+        message = "The SavedModel writes numbers as with --tolerance=%d, and not exactly."
+        log.warning(message, preprocessor.formats.reach)
     exported = (ExportedTableModel if is_for_tables else ExportedDocumentModel)(model, preprocessor)
     example = (
         "import tensorflow as tf\n\n"

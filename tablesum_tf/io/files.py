@@ -7,6 +7,7 @@ import json
 import os
 import secrets
 import shutil
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
@@ -46,9 +47,9 @@ def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
         target.parent.mkdir(parents=True, exist_ok=True)
         aside = target.with_name(f".{target.name}.{secrets.token_hex(4)}.partial")
         try:
-            with open(aside, "xb") as stream:
-                if target.exists():
-                    shutil.copymode(target, aside)
+            with _named_when_whole(aside) as stream:
+                if target.exists() and hasattr(os, "fchmod"):
+                    os.fchmod(stream.fileno(), target.stat().st_mode & 0o7777)
                 with packed(stream) as content:
                     yield content
                 stream.flush()
@@ -57,6 +58,19 @@ def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
         finally:
             aside.unlink(missing_ok=True)
         _sync_folder(target.parent)
+
+
+@contextlib.contextmanager
+def _named_when_whole(path: Path) -> Iterator[IO[bytes]]:
+    """On Linux the file has no name until the block ends, so even a kill leaves no half of it."""
+    descriptor = None
+    if sys.platform == "linux" and os.path.isdir("/proc/self/fd"):
+        with contextlib.suppress(OSError):  # Not every file system can.
+            descriptor = os.open(path.parent, os.O_TMPFILE | os.O_WRONLY, 0o666)
+    with open(path, "xb") if descriptor is None else open(descriptor, "wb") as stream:
+        yield stream
+        if descriptor is not None:  # Python follows the link only if it is given a descriptor.
+            os.link(f"/proc/self/fd/{descriptor}", path, src_dir_fd=descriptor)
 
 
 def _sync_folder(folder: Path) -> None:
