@@ -25,6 +25,7 @@ def fold(name: str) -> str:
     return "".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
+@functools.lru_cache(maxsize=1 << 15)
 def loosen(name: str) -> str:
     """A column's name, also without the signs that may stand for its spaces."""
     return fold(name).replace("_", "").replace("-", "")

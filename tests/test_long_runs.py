@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import resource
 import shutil
 import signal
 import sys
@@ -28,6 +27,7 @@ ROWS = [{"targets": np.arange(n, dtype=np.int32), "x": np.full((2, 3), n)} for n
 @contextlib.contextmanager
 def files_limited_to(size):
     """Writes really fail past `size` bytes, as on a full disk."""
+    resource = pytest.importorskip("resource")  # Windows has none.
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
     try:

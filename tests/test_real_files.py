@@ -258,3 +258,32 @@ def test_a_gpu_that_tensorflow_cannot_use_is_warned_of(monkeypatch, caplog):
     monkeypatch.setattr("tensorflow.config.list_physical_devices", lambda _: [])
     runtime.warn_of_unused_gpu()
     assert "finds no GPU" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "saved", [json.dumps([{"article": STORY}] * 2, indent=1), json.dumps([STORY] * 2)]
+)
+def test_json_is_json_under_any_name(lead, tmp_path, saved):
+    (tmp_path / "a.txt").write_text(saved)
+    assert lead.summarize(tmp_path / "a.txt") == lead.summarize([STORY] * 2)
+
+
+def test_no_column_is_lost_without_a_word(crews, tmp_path, caplog):
+    rows = [["crew", "worked", "a", "a", "a (2)", "cost"], ["A", "8:15", "x", "y", "z", "=1+1"]]
+    tablesum_tf.load(crews).write_sheet(workbook(tmp_path / "a.xlsx", rows), tmp_path / "b.csv")
+    assert "A,8:15,x,y,z,," in (tmp_path / "b.csv").read_text()
+    assert "'cost' has formulas with no stored value" in caplog.text
+
+
+def test_prices_stay_numbers_however_they_are_typed():
+    rows = [{"price": p, "summary": f"It costs ${p}."} for p in ("12", "12.50", "3.5", "9.99")]
+    assert toy.typed(rows)[0].attributes[0].kind == "decimal"
+
+
+def test_the_limit_on_words_counts_those_without_spaces_and_an_empty_file_is_refused(tmp_path):
+    for text in ("雨" * 2001, "1," * 2001):
+        with pytest.raises(TablesumError, match="over the 2,000"):
+            tablesum_tf.score([text], [text], metrics=["rougeL"], unicode=True)
+    (tmp_path / "a.txt").touch()
+    with pytest.raises(TablesumError, match="is empty"):
+        tablesum_tf.score(tmp_path / "a.txt", ["a"])

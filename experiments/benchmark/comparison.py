@@ -17,7 +17,7 @@ UNITS = {
     **dict.fromkeys(("news_vs_lexrank", "news_vs_bart"), "stories a second"),
 }
 _TRANSFORMER_SECONDS, _BEAMS, _MAX_BLEU_LOST = 180, (4, 2, 1), 0.5
-_PEER_SECONDS, _PEER_CHECKS = 600, (0.8, 0.9, 1.0)
+_PEER_SECONDS, _PEER_CHECKS = 600, (0.6, 0.8, 0.9, 1.0)
 _LADDER = (500, 700, 1000, 1400, 2000, 2800)  # Our budgets in steps, each a run of its own.
 _REPEATS, _TIMED_TABLES = 3, 500
 _PEER_BATCHES = (16, 64)  # It decodes at each of these, and the faster counts.

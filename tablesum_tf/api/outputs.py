@@ -29,6 +29,8 @@ def _is_read(source: PathLike, path: Path) -> bool:
     if os.path.isdir(source):
         files = (each for each in Path(source).rglob("*") if suffix(each) in _READ_IN_A_FOLDER)
         return any(each.exists() and each.samefile(path) for each in files)
+    if suffix(source) == ".events" and suffix(path) == ".text":
+        return Path(source).resolve().with_suffix(".text") == path
     with contextlib.suppress(OSError, ValueError):
         return os.path.samestat(
             os.stat(sys.stdin.fileno() if source == "-" else source), path.stat()

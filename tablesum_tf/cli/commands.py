@@ -89,7 +89,7 @@ def score(flags: Flags, arguments: Sequence[str]) -> None:
     flags.add("lowercase", "Make BLEU and cBLEU ignore case.", bool)
     flags.add("unicode", "Make ROUGE count words of every script, not only a to z.", bool)
     flags.add("tolerance", "How far a number may lie from a cell that backs it.", float)
-    flags.add("tokenizer", "For BLEU: one of sacrebleu's, by default 13a; or webnlg.")
+    flags.add("tokenizer", "For BLEU: one of sacrebleu's, or webnlg; by default 13a, zh or char.")
     flags.add("by", "A field of the references; each of its values also gets its own scores.")
     flags.add_options([LayoutOptions, FileOptions])
     flags.add_choice("format", ["text", "json"], "A table to read, or one JSON object.")

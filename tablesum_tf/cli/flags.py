@@ -61,7 +61,9 @@ class Flags:
             lines = self._values.read_flags_from_files(list(arguments))
             kept = (_MARKED.sub("", line) for line in lines if not _MARKED.fullmatch(line))
             _, *extra = self._values([self._command, *kept])
-        except (flags.Error, UnicodeError) as error:
+        except UnicodeError:
+            raise TablesumError("A --flagfile is not UTF-8 text. Save it as that.") from None
+        except flags.Error as error:
             raise TablesumError(f"{str(error).rstrip('.')}. {advice}") from None
         if extra:
             raise TablesumError(f"Unexpected argument {extra[0]!r}: use --name=value. {advice}")

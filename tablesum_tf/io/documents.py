@@ -26,7 +26,7 @@ _HEADER = re.compile(
 _PROSE_WORDS, _PROSE_CHARACTERS, _ROWS_TO_SEE = 12, 100, 50
 _OWN_FIELDS = ("id", "article", "summary", "trees", "parser")
 _BLANK_LINE = re.compile(r"\n\s*\n")
-_BROKEN_LINE = re.compile(r"^.{30,}(?:[\w,]|[A-Z][a-z]{0,5}\.) *\r?\n *(?=(\w))", re.MULTILINE)
+_BROKEN_LINE = re.compile(r"^.{30,}(?:[\w,]|[A-Z][a-z]{0,5}\.) *\r?\n *(?=(\w+))", re.MULTILINE)
 
 
 class Documents(Iterable[Document]):
@@ -69,7 +69,7 @@ def holds_documents(path: PathLike, options: FileOptions = _USUAL) -> bool:
     if os.path.isfile(path):
         with contextlib.suppress(TablesumError), open_input(path, options) as opened:
             if _has_rows(opened, path):
-                return are_documents(opened.rows(["article"]))
+                return are_documents(opened.rows(["article"], "article"))
             return is_story(opened, path)
     return False  # The table reader names any fault.
 
@@ -81,7 +81,9 @@ def looks_like_documents(path: PathLike, options: FileOptions) -> bool:
     with contextlib.suppress(TablesumError), open_input(path, options) as opened:
         if _has_rows(opened, path):
             # A lone heading decides, so that the right reader names a fault in the first row.
-            return opened.first_line.lower() == "article" or are_documents(opened.rows(["article"]))
+            return opened.first_line.lower() == "article" or are_documents(
+                opened.rows(["article"], "article")
+            )
         with contextlib.suppress(TablesumError, StopIteration):
             return len(next(opened.rows(["type"])).fields) < 2
         return bool(opened.first_line) or path != "-"
@@ -131,8 +133,9 @@ def _read_path(path: PathLike, options: FileOptions) -> Iterator[Document]:
         return
     with open_input(path, options) as opened:
         if _has_rows(opened, path):
-            opened.text_field = "article"
-            yield from itertools.starmap(_document, enumerate(opened.rows(["article"]), 1))
+            yield from itertools.starmap(
+                _document, enumerate(opened.rows(["article"], "article"), 1)
+            )
         else:
             stem = _stem(Path(Path(path).name))
             yield _story(opened.text, 1 if path == "-" else stem, opened.name)
@@ -171,10 +174,10 @@ def _document(number: int, row: Row) -> Document:
     article = as_text(row.get("article"), row.place, "article")
     MAX_ARTICLE_CHARACTERS.check(len(article), row.place)
     # A lower-cased corpus has a sentence a line, and so has a parsed one.
-    is_as_typed = not (trees or article.islower()) and _BROKEN_LINE.search(article)
+    may_be_wrapped = not (trees or article.islower()) and _BROKEN_LINE.search(article)
     return Document(
         number if row_id is None else row_id,
-        _unwrapped(article, row.place) if is_as_typed else article,
+        _unwrapped(article, row.place) if may_be_wrapped else article,
         row.summaries(),
         tuple(as_text(tree, row.place, "trees") for tree in trees) if trees else None,
         row.place,

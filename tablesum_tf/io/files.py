@@ -39,8 +39,9 @@ def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
         return gzip.GzipFile("", "wb", 6, stream, mtime=0)
 
     with writing(path):
-        if Path(path).exists() and not Path(path).is_file():  # A pipe or device has no "aside".
-            with open(path, "wb") as stream, packed(stream) as content:
+        is_stream = os.fspath(path).startswith(("/dev/std", "/dev/fd/"))
+        if is_stream or (Path(path).exists() and not Path(path).is_file()):  # It has no "aside".
+            with open(path, "ab") as stream, packed(stream) as content:
                 yield content
             return
         target = Path(path).resolve()

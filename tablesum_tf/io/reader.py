@@ -15,7 +15,11 @@ from tablesum_tf.io.streams import decode, display_name, open_bytes, peek, suffi
 from tablesum_tf.io.workbook import workbook_rows
 from tablesum_tf.options import FileOptions
 
-_JSON_START = re.compile(r'\[?\s*\{\s*"|\[?\s*\{$|\[$|\[+\s*".*"\s*\]+$')
+_STRING = r'"(?:[^"\\]|\\.)*"'
+_JSON_START = re.compile(
+    rf'\[?\s*\{{\s*"|\[?\s*\{{$|\[["\[]$|\[+\s*{_STRING}(?:[][,\s]+{_STRING})*\s*\]+$'
+)
+_EVENT = re.compile(r"\.(?:id|type):\S*(?:\t|\s+[.@#$]\S+:)")
 _ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
@@ -26,10 +30,7 @@ class Input:
         format: `workbook`, `events`, `json` or `delimited`; else `text`, which may still be rows.
         text: The stream, unless it is a workbook.
         first_line: The first that is not blank.
-        text_field: What a bare text in a JSON list is taken for, if anything.
     """
-
-    text_field = ""
 
     def __init__(self, raw: IO[bytes], path: PathLike, options: FileOptions) -> None:
         self.name, self._raw, self._sheet = display_name(path), raw, options.sheet
@@ -41,28 +42,32 @@ class Input:
             )
         if peek(raw, 4) != _ZIP:
             self.text = decode(raw, self.name, options.encoding)
-            self.first_line = next(filter(None, map(str.strip, iter(self.text.readline, ""))), "")
+            lines = filter(None, map(str.strip, iter(self.text.readline, "")))
+            self.first_line = next(lines, "")
+            second = next(lines, "") if self.first_line == "[" else ""
             self.text.seek(0)
-            self.format = _text_format(self.first_line, suffix(path))
+            self.format = _text_format(self.first_line, second, suffix(path))
 
-    def rows(self, columns: Collection[str]) -> Iterator[Row]:
-        """In a sheet, the header is the line that has the most of `columns`."""
+    def rows(self, columns: Collection[str], text_field: str = "") -> Iterator[Row]:
+        """In a sheet, the header is the line that has the most of `columns`. In a JSON list, a bare
+        text is a row with only `text_field`."""
         if self.format == "workbook":
             return workbook_rows(self._raw, self.name, columns, self._sheet)
         if self.format == "events":
             return events.rows(self.text, self.name)
         if self.format == "json" or not self.first_line:
-            return self._json_rows()
+            return self._json_rows(text_field)
         return delimited_rows(self.text, self.name, columns)
 
     def lines(self) -> list[str]:
-        """Of a plain text. A stray carriage return ends none, unless there is no line feed."""
+        """Of a plain text. A stray carriage return ends none, unless no line feed does."""
         self.text.reconfigure(newline="")  # type: ignore[attr-defined]
         text = self.text.read()
-        end = "\n" if "\n" in text else "\r"
-        return [line.replace("\r", " ").strip() for line in text.removesuffix(end).split(end)]
+        ends = r"\r?\n" if "\n" in text.rstrip() else r"\r\n?|\n"
+        *lines, last = (line.replace("\r", " ").strip() for line in re.split(ends, text))
+        return [*lines, last] if last else lines
 
-    def _json_rows(self) -> Iterator[Row]:
+    def _json_rows(self, text_field: str) -> Iterator[Row]:
         """An object a line, or else one JSON document: an object or a list of them."""
         is_list = whole = self.first_line.startswith("[")
         if not is_list and not self.first_line.endswith("}"):
@@ -71,9 +76,9 @@ class Input:
         if whole:
             document = _parse_json(self.text.read(), self.name, 1)
             for number, value in enumerate(document if is_list else [document], 1):
-                is_text = self.text_field and not isinstance(value, dict)
+                is_text = text_field and isinstance(value, str | list)
                 yield Row.of(
-                    {self.text_field: value} if is_text else value, f"{self.name}, item {number}"
+                    {text_field: value} if is_text else value, f"{self.name}, item {number}"
                 )
             return
         for number, line in enumerate(self.text, 1):
@@ -88,12 +93,11 @@ def open_input(path: PathLike, options: FileOptions) -> Iterator[Input]:
         yield Input(raw, path, options)
 
 
-def _text_format(first_line: str, extension: str) -> str:
-    if extension in (".txt", ".story") and not first_line.lstrip("[ ").startswith("{"):
-        return "text"
-    if first_line.startswith((".id:", ".type:")) or (extension == ".events" and not first_line):
+def _text_format(first: str, second: str, extension: str) -> str:
+    """From the first two lines that are not blank."""
+    if _EVENT.match(first) or (extension == ".events" and first[:1] in ("", ".")):
         return "events"
-    if _JSON_START.match(first_line) or extension in (".json", ".jsonl"):
+    if _JSON_START.match(first + second[:1]) or extension in (".json", ".jsonl"):
         return "json"
     return "delimited" if extension in (".csv", ".tsv") else "text"
 

@@ -1,6 +1,5 @@
 """Turns a grid of cells, from CSV, TSV or a workbook, into rows under its header."""
 
-import collections
 import csv
 import itertools
 import re
@@ -37,12 +36,7 @@ def under_header(lines: Iterable[tuple[str, Sequence[Any]]], dialect: Dialect) -
     place, headings = next(lines)
     MAX_COLUMNS.check(len(headings), place)
     header = [str(as_text(heading, place, "a heading")) for heading in headings]
-    counts, doubts = collections.Counter[str](), {}
-    for at, column in enumerate(header):
-        counts[fold(column)] += 1
-        if column and counts[fold(column)] > 1:
-            header[at] = f"{column} ({counts[fold(column)]})"
-            doubts[fold(column)] = stands_twice(column, place)
+    header, doubts = _told_apart(header, place)
     warned = any_short = False
     is_long = "type" in map(loosen, header)  # There, "total" may be a type.
     for place, cells in lines:
@@ -67,9 +61,22 @@ def under_header(lines: Iterable[tuple[str, Sequence[Any]]], dialect: Dialect) -
             log.warning("%s: ignoring a column that has values but no heading.", place)
             warned = True
         fields = {column: cell for column, cell in pairs if column}
-        for column in (column for column in header if doubts and fold(column) in doubts):
-            fields[column] = Faulty(fields[column], doubts[fold(column)])
+        fields |= {column: Faulty(fields[column], message) for column, message in doubts.items()}
         yield Row(fields, place, dialect)
+
+
+def _told_apart(header: Sequence[str], place: str) -> tuple[list[str], dict[str, str]]:
+    """Numbers each repeat of a heading. Also returns a message for the first of each."""
+    taken, numbers = set(map(fold, header)), itertools.count(2)
+    first: dict[str, str] = {}
+    names, doubts = [], {}
+    for name in header:
+        if name and fold(name) in first:
+            doubts[first[fold(name)]] = stands_twice(name, place)
+            name = next(new for n in numbers if fold(new := f"{name} ({n})") not in taken)
+        first[fold(name)] = name
+        names.append(name)
+    return names, doubts
 
 
 def _is_filled(cell: Any) -> bool:
@@ -78,7 +85,7 @@ def _is_filled(cell: Any) -> bool:
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _GUARDED = tuple(f"'{start}" for start in FORMULA_STARTS)  # As spreadsheets mark them for text.
-_DELIMITERS = ",\t;|"
+_DELIMITERS, _LONG_LINE = ",\t;|", 1_000_000
 csv.field_size_limit(max(csv.field_size_limit(), MAX_ARTICLE_CHARACTERS.maximum))
 
 
@@ -96,7 +103,7 @@ def _lines(
     stream: IO[str], name: str, skipped: int, delimiter: str
 ) -> Iterator[tuple[str, list[str]]]:
     plain = delimiter == "\t" and _quotes_are_text(stream)
-    lines = _narrow(itertools.islice(stream, skipped, None), name, skipped, delimiter)
+    lines = _within_width(itertools.islice(stream, skipped, None), name, skipped, delimiter)
     reader = csv.reader(
         lines if plain else _without_padding(lines, delimiter),
         delimiter=delimiter,
@@ -117,10 +124,10 @@ def _lines(
         ) from None
 
 
-def _narrow(lines: Iterable[str], name: str, skipped: int, delimiter: str) -> Iterator[str]:
+def _within_width(lines: Iterable[str], name: str, skipped: int, delimiter: str) -> Iterator[str]:
     """Refuses a line of millions of cells before `csv` makes a string of each."""
     for number, line in enumerate(lines, skipped + 1):
-        if len(line) > MAX_ARTICLE_CHARACTERS.maximum and line.count(delimiter) > len(line) // 20:
+        if len(line) > _LONG_LINE and line.count(delimiter) > len(line) // 10:  # Prose has fewer.
             MAX_COLUMNS.check(line.count(delimiter), f"{name}, line {number}")
         yield line
 
@@ -143,7 +150,7 @@ def _quotes_are_text(stream: IO[str]) -> bool:
 
 
 def _find_header(stream: IO[str], name: str, columns: Collection[str]) -> tuple[int, str]:
-    lines = [stream.readline()[:1_000_000] for _ in range(LINES_TO_SEARCH)]
+    lines = [stream.readline()[:_LONG_LINE] for _ in range(LINES_TO_SEARCH)]
     stream.seek(0)
     fits = {
         (skipped, delimiter): header_fit(

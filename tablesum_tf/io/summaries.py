@@ -55,9 +55,9 @@ def read_summaries(source: SummarySource, reader: TableReader, expected: int = 0
 def _read_path(path: PathLike, reader: TableReader, expected: int) -> list[Entry]:
     if not os.path.isdir(path):
         with open_input(path, reader.options) as opened:
-            opened.text_field = SUMMARY_FIELDS[0]
             if opened.format not in ("text", "events"):
-                return _entries(list(opened.rows(_text_fields(reader.layout))), opened.name, reader)
+                rows = opened.rows(_text_fields(reader.layout), SUMMARY_FIELDS[0])
+                return _entries(list(rows), opened.name, reader)
             if opened.format == "text" and not is_story(opened, path):
                 entries = [
                     Entry(None, (line,) if line else (), f"{opened.name}, line {number}")

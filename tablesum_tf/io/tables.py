@@ -9,7 +9,7 @@ import os
 import pickle
 import re
 import sqlite3
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -134,18 +134,12 @@ class TableReader:
         """A column that the model will not read may hold anything."""
         if self.reads_all or not self.columns:
             return fields
-        return {k: v if self._reads(k) else str(v or "")[:9] for k, v in fields.items()}
+        return {k: v if loosen(k) in self._known else str(v or "")[:9] for k, v in fields.items()}
 
     @functools.cached_property
-    def _reads(self) -> Callable[[str], bool]:
-        """In the long form, the model's name for a column may start with a record type."""
-        known, is_long = {*map(loosen, self.columns)}, self.layout.form == "long"
-        known |= {loosen(self.layout.type_column)} if is_long else set()
-        return functools.cache(
-            lambda name: (
-                loosen(name) in known or (is_long and any(k.endswith(loosen(name)) for k in known))
-            )
-        )
+    def _known(self) -> set[str]:
+        is_long = self.layout.form == "long"
+        return set(map(loosen, [*self.columns, *[self.layout.type_column] * is_long]))
 
     def _long(self, rows: list[Row], name: str) -> Table:
         layout = self.layout

@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import datetime
 import io
 import itertools
 import re
@@ -22,8 +23,8 @@ _MERGED = re.compile(rb'mergeCell ref="([A-Z]+[0-9]+:[A-Z]+[0-9]+)"')
 _UNCALCULATED = re.compile(
     rb'<c r="([A-Z]+[0-9]+)"(?![^>]*t="str")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v>(0?)</v>)?</c>'
 )
-_CONTROL = re.compile("_x00[01][0-9A-F]_")
-_NEVER_CALCULATED = re.compile(rb'fullCalcOnLoad="(?:1|true)"')
+_CALCULATED = re.compile(rb"</f><v>(?!0?</v>)")
+_NEVER_CALCULATED = re.compile(rb'fullCalcOnLoad="(?:1|true)"|calcOnSave="0"')
 _CHUNK, _OVERLAP = 1 << 20, 1 << 14
 
 
@@ -35,13 +36,15 @@ def workbook_rows(raw: IO[bytes], name: str, columns: Collection[str], sheet: st
             size = sum(entry.file_size for entry in archive.infolist())
             check_unpacked(size, raw.seek(0, io.SEEK_END), name, MAX_WORKBOOK_BYTES)
             parts = (part for part in archive.namelist() if part.endswith("workbook.xml"))
-            is_fresh = any(_NEVER_CALCULATED.search(archive.read(part)) for part in parts)
+            doubts_zeros = any(_NEVER_CALCULATED.search(archive.read(part)) for part in parts)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # Of styles and extensions, which go unread.
             book = openpyxl.load_workbook(raw, read_only=True, data_only=True, keep_links=False)
         with contextlib.closing(book):
             chosen, skipped = _find_header(book, name, columns, sheet)
-            lines: Iterator[Any] = itertools.islice(_lines(chosen, name, is_fresh), skipped, None)
+            lines: Iterator[Any] = itertools.islice(
+                _lines(chosen, name, doubts_zeros), skipped, None
+            )
             top = list(itertools.islice(lines, 2))
             # Headings may be merged over two rows, with a label for some of them in the upper one.
             upper, lower = (header_fit(top[at][1], columns)[0] for at in (0, -1))
@@ -86,8 +89,8 @@ def _find_header(book: Any, name: str, columns: Collection[str], wanted: str) ->
     return max((key for key in fits if key[0] is first), key=fits.__getitem__)
 
 
-def _lines(sheet: Any, name: str, is_fresh: bool) -> Iterator[tuple[str, list[Any]]]:
-    last_rows, uncalculated = _hidden_facts(sheet, is_fresh)
+def _lines(sheet: Any, name: str, doubts_zeros: bool) -> Iterator[tuple[str, list[Any]]]:
+    last_rows, uncalculated = _hidden_facts(sheet, doubts_zeros)
     carried: dict[int, tuple[int, Any]] = {}  # By column: a merged cell's last row and value.
     for number, cells in enumerate(sheet.iter_rows(), 1):
         place, values = f"{name}, row {number}", list(map(_value, cells))
@@ -113,30 +116,34 @@ def _value(cell: Any) -> Any:
     is_number = type(cell.value) in (int, float)
     if is_number and re.search("%|^00+$", cell.number_format or ""):
         return Formatted(cell.value, cell.number_format)
-    if isinstance(cell.value, str) and "_x" in cell.value:  # As _x000D_, a carriage return.
-        from openpyxl.utils.escape import unescape
-
-        return re.sub(r"\r\n?", "\n", _CONTROL.sub(lambda match: unescape(match[0]), cell.value))
+    if isinstance(cell.value, str):  # openpyxl leaves the escapes of white space as they are.
+        return re.sub("_x000D_\n?|_x000[AB]_", "\n", cell.value).replace("_x0009_", "\t")
+    if isinstance(cell.value, datetime.timedelta):
+        minutes, seconds = divmod(round(cell.value.total_seconds()), 60)
+        if "[m" in cell.number_format:
+            return f"{minutes}:{seconds:02}"
+        return cell.value if "s" in cell.number_format else datetime.timedelta(minutes=minutes)
     return cell.value
 
 
 def _hidden_facts(
-    sheet: Any, is_fresh: bool
+    sheet: Any, doubts_zeros: bool
 ) -> tuple[dict[tuple[int, int], int], dict[int, dict[int, str]]]:
     """By row and column index: each merged cell's last row, and each uncalculated formula's
     address. openpyxl's streaming reader shows neither, so this looks at the XML."""
     from openpyxl.utils.cell import coordinate_to_tuple, range_boundaries
 
-    last_rows, tail = {}, b""
+    last_rows, tail, found = {}, b"", []
     uncalculated: dict[int, dict[int, str]] = collections.defaultdict(dict)
     with sheet._get_source() as source:
         while chunk := source.read(_CHUNK):
             chunk, tail = tail + chunk, chunk[-_OVERLAP:]
-            for address, zero in _UNCALCULATED.findall(chunk):
-                if is_fresh or not zero:
-                    row, column = coordinate_to_tuple(address.decode())
-                    uncalculated[row][column - 1] = address.decode()
+            found += _UNCALCULATED.findall(chunk)
+            doubts_zeros &= not _CALCULATED.search(chunk)  # Then the zeros were given too.
             for match in _MERGED.finditer(chunk):
                 left, top, _, bottom = range_boundaries(match[1].decode())
                 last_rows[top or 0, (left or 1) - 1] = bottom or 0
+    for address in (address.decode() for address, zero in found if doubts_zeros or not zero):
+        row, column = coordinate_to_tuple(address)
+        uncalculated[row][column - 1] = address
     return last_rows, uncalculated

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import IO, Any
 
 from tablesum_tf.data import Dialect, Faulty, Formatted, PathLike, fold
-from tablesum_tf.errors import TablesumError
+from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.io import files
 from tablesum_tf.io.rows import as_text
 from tablesum_tf.io.sheets import FORMULA_STARTS
@@ -78,11 +78,15 @@ def _sheet(
 ) -> tuple[Iterator[list[Any]], Dialect]:
     """The header and the lines. An output row stands on the first of its source's lines."""
     names: dict[str, str] = {}
-    filled, dialect = set(), Dialect()
+    filled, lost, dialect = set(), dict[str, None](), Dialect()
     for originals, dialect in (source.original for source in sources):  # noqa: B007
         for name, value in (field for row in originals for field in row.items()):
             names.setdefault(fold(name), name)
             filled.update([fold(name)] * (fold(name) in _OURS and value not in (None, "")))
+            if isinstance(value, Faulty) and value.value is None:
+                lost[name] = None
+    for name in lost:
+        log.warning("Column %r has formulas with no stored value, which come out empty.", name)
     # What the user already has under one of our headings is kept beside it.
     columns = [key for key in names if key not in _OURS or key in filled]
     for key in filled:

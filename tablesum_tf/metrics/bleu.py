@@ -132,14 +132,16 @@ def _largest_pairing(
 
 def _match(left: list[list[int]], right: list[list[int]], tolerance: int) -> int:
     """The size of a maximum bipartite matching, by augmenting paths found breadth first."""
-    near = [
-        [
-            index
-            for index, other in enumerate(right)
-            if all(abs(a - b) <= tolerance for a, b in zip(numbers, other, strict=True))
-        ]
-        for numbers in left
-    ]
+    if not left or not right:
+        return 0
+    if sorted(left) == sorted(right):
+        return len(left)
+    others = np.array(right)
+    lists = {
+        numbers: np.flatnonzero((abs(others - numbers) <= tolerance).all(axis=1)).tolist()
+        for numbers in set(map(tuple, left))
+    }
+    near = [lists[tuple(numbers)] for numbers in left]
     owner: dict[int, int] = {}  # Right to left.
     held: dict[int, int] = {}  # Left to right.
     for start in range(len(left)):

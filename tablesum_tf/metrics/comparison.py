@@ -14,8 +14,9 @@ from tablesum_tf.text.tokens import UNSPACED_SCRIPTS
 
 Floats = NDArray[np.float64]
 RESAMPLES = 1000
-_SENTENCE_MARK = regex.compile(r"<q>|<n>|</?t>")  # As BertSum, Pegasus and OpenNMT write them.
+_SENTENCE_MARK = regex.compile(r"<q>|<n>|</?t>|</?s>")  # As other summarisers write them.
 # These two compare each word with each, so their time grows with the square of the length.
+_WORD = regex.compile(rf"[{UNSPACED_SCRIPTS}]|\w+")
 _QUADRATIC, _MAX_WORDS = ("cbleu", "rougeL"), 2000
 METRICS = ("bleu", "cbleu", "rouge1", "rouge2", "rougeL")
 
@@ -83,7 +84,7 @@ def metric_names(metrics: Sequence[str] | None) -> list[str]:
 
 
 def _within_limits(names: list[str], texts: Iterable[str], asked: bool) -> list[str]:
-    longest = max(len(text.split()) for text in texts)
+    longest = max((len(_WORD.findall(text)) for text in texts if len(text) > _MAX_WORDS), default=0)
     if longest <= _MAX_WORDS or not (slow := [name for name in names if name in _QUADRATIC]):
         return names
     message = f"A text has {longest:,} words, over the {_MAX_WORDS:,} of {' and '.join(slow)}."

@@ -359,5 +359,7 @@ def read_for(
     """Reads tables whose schema, and so whose form, is known."""
     layout = dataclasses.replace(layout, form=schema.form)
     names = schema.melted.get("names") or [schema.attributes[at].name for at in schema.columns]
-    tables = TableReader(layout, options, names, reads_all=bool(schema.melted))(source)
+    tables = TableReader(layout, options, [*names, *schema.mixed], reads_all=bool(schema.melted))(
+        source
+    )
     return RawTables(map(melt, tables) if schema.melted else tables, options, schema.mixed, keep)

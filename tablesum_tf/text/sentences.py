@@ -1,6 +1,7 @@
 """Splits prose into sentences, and those into Treebank words, as parsers expect."""
 
 import functools
+import itertools
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -12,6 +13,7 @@ INNER_STOP = re.compile(
     r"\b([Aa]pprox|Det|Ms|Sgt|Asst|Atty|Dept|Insp|Supt|Cllr|Pte|Cpl|(?:[Ee]st|Vol|Ref)(?=\. \d)"
     r"|[ap]\.m(?=\. (?:[A-Z][a-z]+day|[A-Z]{1,2}T|Eastern|Pacific|[A-Z][a-z]+\.? \d+)\b))\."
 )
+_GOES_ON = re.compile(r"\s*[a-z]+\b")  # After an abbreviation that sentencex does not know.
 _CLOSER, _MARK = re.compile(r"""([.!?])["\u201d)]"""), re.compile(r"""["\u201c\u201d()]""")
 _ABBREVIATIONS = """
     mr mrs ms dr prof st jr sr gen gov sen rep lt col sgt capt rev inc corp co ltd vs etc mt ft
@@ -38,10 +40,9 @@ def split_sentences(text: str) -> list[str]:
         return list(_punkt().tokenize(line))
     # It would also keep a whole quotation together, so it is not shown the marks.
     shown = _MARK.sub("X", _CLOSER.sub(r"\1\1", INNER_STOP.sub(r"\1,", line)))
-    found = sentencex.get_sentence_boundaries("en", shown)
-    return [
-        text for each in found if (text := line[each["start_index"] : each["end_index"]].strip())
-    ]
+    found = (each["start_index"] for each in sentencex.get_sentence_boundaries("en", shown))
+    starts = [0, *(at for at in found if at and not _GOES_ON.match(line, at)), len(line)]
+    return [text for a, b in itertools.pairwise(starts) if (text := line[a:b].strip())]
 
 
 _PLAIN = str.maketrans(

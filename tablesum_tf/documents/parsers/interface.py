@@ -15,7 +15,7 @@ from tablesum_tf.options import SUMMARY_FIELDS, SourceOptions
 from tablesum_tf.text.sentences import sentences_of
 
 DEFAULT_PARSER = "benepar"
-_OWN_FIELDS = ("id", "article", "trees", "parser", *SUMMARY_FIELDS)
+_WRITTEN = ("id", "article", "trees", "parser")
 _LONGEST_SENTENCE = 100  # Parsing time grows with the cube of this.
 
 
@@ -86,7 +86,9 @@ def as_row(document: Document, trees: Iterable[str], options: SourceOptions) -> 
     if summaries := document.summaries:
         row["highlights"] = summaries[0] if len(summaries) == 1 else list(summaries)
     given = next(iter(document.original.rows), {})
-    row |= {name: value for name, value in given.items() if fold(name) not in _OWN_FIELDS}
+    has_both = set(map(fold, given)).issuperset(SUMMARY_FIELDS)
+    written = [*_WRITTEN, *(() if has_both else SUMMARY_FIELDS)]
+    row |= {name: value for name, value in given.items() if fold(name) not in written}
     return json.dumps(row, ensure_ascii=False, default=str) + "\n"
 
 

@@ -32,7 +32,7 @@ _ATTRIBUTED = re.compile(
     r"\b(?:sa(?:id|ys?)|told|heard|alleg|accus|claim|charg|den[iy]|suspect|according|guilty"
     r"|jailed|sentenced|convicted|admit)"
 )
-MAX_ARTICLE = Limit(3_000_000, "characters in one article", "Summarise it in parts.")
+MAX_ARTICLE = Limit(2_000_000, "characters in one article", "Summarise it in parts.")
 
 
 @dataclasses.dataclass(frozen=True)

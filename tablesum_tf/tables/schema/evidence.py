@@ -12,7 +12,7 @@ from tablesum_tf.tables.schema.numbers import read_numeral
 
 _ROWS_TO_SEE, _MIN_DATES, _MIN_CELLS = 300, 3, 5
 _DATE_AS_NUMBER = re.compile(r"([0-9]{5}|[0-9]{8})(\.0)?")
-_DECIMAL = re.compile(r"[0-9]+(?:\.([0-9]{1,2}))?")  # Three digits may be thousands.
+_DECIMAL = re.compile(r"[0-9]+\.([0-9]{1,2})")  # Three digits may be thousands.
 _WORD = re.compile("[a-z]+|[0-9]+")
 # The sets of fields by which a text may give a date.
 _WAYS = [way.split("+") for way in "Month Mon Weekday d+Month d+Mon d+yyyy d+m+yy".split()]
@@ -26,15 +26,16 @@ def written_kinds(tables: Sequence[Table]) -> dict[str, str]:
 
 
 def _codes(tables: Sequence[Table]) -> set[str]:
-    """The columns that the texts repeat as typed, where no format could: both 1.10 and 1.2."""
+    """The columns that the texts repeat as typed, where no format could: both 1.10 and 1.2.
+    A price stays a number, however it is typed."""
     padded: dict[str, set[int]] = collections.defaultdict(set)
     decimals: dict[str, set[int]] = collections.defaultdict(set)
     for table in tables:
-        written = set(re.findall(r"[0-9]+(?:[.,][0-9]+)*", table.summaries[0]))
+        written = set(re.findall(r"(?<![$£€¥0-9.,])[0-9]+(?:[.,][0-9]+)*", table.summaries[0]))
         for name, text in (cell for record in table.records for cell in record.cells.items()):
             if text in written and (match := _DECIMAL.fullmatch(text)):
-                decimals[fold(name)].add(count := len(match[1] or ""))
-                padded[fold(name)].update([count] * (count > 0 and text.endswith("0")))
+                decimals[fold(name)].add(count := len(match[1]))
+                padded[fold(name)].update([count] * text.endswith("0"))
     return {name for name in padded if max(padded[name], default=0) > min(decimals[name])}
 
 
