@@ -130,11 +130,12 @@ def decode(raw: IO[bytes], name: str, encoding: str) -> IO[str]:
 
 
 def _detect(head: bytes, name: str) -> str:
-    """What Windows programs save: Unicode text, or else Windows-1252, in which no language has
-    five accented letters in a row."""
+    """What Windows programs save: Unicode text, or else Windows-1252, in which only Finnish and
+    Estonian have four accented letters in a row."""
     import charset_normalizer
 
-    if b"\0" not in head and not re.search(rb"^\xff\xfe|^\xfe\xff|[\xb8-\xff]{5}", head):
+    foreign = rb"^\xff\xfe|^\xfe\xff|(?![\xc4\xd6\xe4\xf5\xf6\xfc]{4})[\xb8-\xff]{4}"
+    if b"\0" not in head and not re.search(foreign, head):
         log.warning("%s is not UTF-8; reading it as Windows-1252. --encoding names another.", name)
         return "cp1252"
     wide = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
