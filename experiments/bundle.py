@@ -9,6 +9,7 @@ from experiments.markdown_tables import Result
 from tablesum_tf.io import files
 from tablesum_tf.loading import BUNDLED
 from tablesum_tf.modeling.folder import CARD, change_settings
+from tablesum_tf.tables.dataset import EDITABLE_SCHEMA
 
 _RUNS = {"weathergov": "weathergov/paper/mham_plus", "news": "cnndm/compressive-both"}
 _WEATHERGOV = """# The bundled WeatherGov model
@@ -52,7 +53,7 @@ def main(name: str) -> None:
     result, target = _scores(_RUNS[name]), BUNDLED / name
     target.mkdir(parents=True, exist_ok=True)
     for path in (provenance.ROOT / "runs" / _RUNS[name] / "model").iterdir():
-        if path.is_file():
+        if path.is_file() and path.name != EDITABLE_SCHEMA:
             shutil.copyfile(path, target / path.name)
     _title, _, facts = (target / CARD).read_text(encoding="utf-8").partition("\n")
     if name == "news":

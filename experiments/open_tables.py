@@ -9,7 +9,7 @@ from experiments.markdown_tables import Result, table, with_interval
 from experiments.open_corpora import Row
 from tablesum_tf.tables.checking.profile import most_repeated
 from tablesum_tf.tables.schema.numbers import plain
-from tablesum_tf.text.tokens import tokenize
+from tablesum_tf.text.tokens import Token
 
 CORPORA = {"webnlg": "webnlg", "chart2text": "13a"}  # With their tokenizers.
 _QUOTED = ["Quoted: the challenge's best", "45.13", "60.59", "35.70", "", ""]
@@ -53,7 +53,9 @@ def measures(corpus: str, written: Sequence[Row], rows: Sequence[Row]) -> Result
     texts = [each["summary"] for each in written]
     flags = {
         "warned": [bool(each["warnings"]) for each in written],
-        "loops": [most_repeated(tokenize(text), _LOOP)[1] >= _LOOP_COUNT for text in texts],
+        "loops": [
+            most_repeated([*map(Token, text.split())], _LOOP)[1] >= _LOOP_COUNT for text in texts
+        ],
     }
     if corpus == "webnlg":
         flags["every_entity"] = list(map(names_every_entity, texts, rows))

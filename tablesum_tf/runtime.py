@@ -34,10 +34,11 @@ def keeping_interrupts() -> Iterator[None]:
     previous, timers = sys.unraisablehook, list[threading.Timer]()
 
     def hook(lost: Any) -> None:
-        if not isinstance(lost.exc_value, KeyboardInterrupt):
-            return previous(lost)
-        timers.append(threading.Timer(0.01, _thread.interrupt_main))
-        timers[-1].start()
+        if isinstance(lost.exc_value, KeyboardInterrupt):
+            timers.append(threading.Timer(0.01, _thread.interrupt_main))
+            timers[-1].start()
+        else:
+            previous(lost)
 
     sys.unraisablehook = hook
     try:

@@ -12,10 +12,12 @@ from numpy.testing import assert_allclose
 
 import tablesum_tf
 from experiments import business
+from tablesum_tf import config
 from tablesum_tf.decoding.beam_search import beam_search, constrain
 from tablesum_tf.layers.copying import CopyEmbedding
-from tablesum_tf.modeling.preprocessor import pad_batch
+from tablesum_tf.modeling.preprocessor import Summary, Trace, pad_batch
 from tablesum_tf.options import SearchOptions, TableOptions
+from tablesum_tf.tables.copying.exact import with_exact_numbers
 from tablesum_tf.tables.copying.formats import DateFormat, NumberFormat, TextFormat
 from tablesum_tf.tables.copying.matching import tokenize_with_copies
 from tablesum_tf.tables.fitting import fit_preprocessor, learn_copying
@@ -210,12 +212,34 @@ def test_a_strict_search_writes_only_backed_numbers_whatever_the_model_prefers(s
     assert text and not backed.unsupported(text), text
 
 
-def test_the_bundled_model_passes_strict_only_within_its_tolerance():
-    (loose,) = tablesum_tf.load(tolerance=0).summarize_rows(toy.EXAMPLE)
-    (strict,) = tablesum_tf.load(strict=True).summarize_rows(toy.EXAMPLE)
-    assert loose["unsupported"] and not strict["unsupported"] and figures(strict["summary"])
-    assert {"record", "column"} <= strict["copies"][0].keys()
-    assert tablesum_tf.load(tolerance=0, strict=True).summarize(toy.EXAMPLE) == [""]
+def test_the_bundled_model_writes_its_cells_own_numbers_unless_it_may_round():
+    (exact,), (loose,) = (
+        tablesum_tf.load(strict=True, **given).summarize_rows(toy.EXAMPLE)
+        for given in ({}, {"tolerance": 5})
+    )
+    assert figures(exact["summary"]) == ["27", "57", "8", "17", "26"]
+    assert all(copy["text"] == copy["value"] for copy in exact["copies"])
+    assert [copy["column"] for copy in exact["copies"]] == ["mean", "max", "min", "max", "max"]
+    assert figures(loose["summary"])[0] == "30" and not loose["warnings"]
+
+
+def test_texts_that_only_come_near_get_offsets_as_words_and_the_cell_that_they_mean():
+    draw = np.random.default_rng(0)
+    rows = [
+        {
+            "records": [{"type": "tank", "low": int(n), "high": int(n) + 2}],
+            "summary": f"It is about {n + draw.choice([0, 0, 0, 1, -1, -2])} cm.",
+        }
+        for n in draw.integers(20, 900, 400)
+    ]
+    settings = config.resolve("mham_plus", "cpu", {"max_thresholds": 0})
+    preprocessor = fit_preprocessor(*toy.typed(rows), settings)
+    assert preprocessor.formats.reach == 5 and all(f.is_word for _, f in preprocessor.formats.slots)
+    (table,) = preprocessor.read({"records": [{"type": "tank", "low": 80, "high": 82}]})
+    tokens = tokenize("It is about 82 cm. It is about 99 cm.")
+    trace = Trace(np.ones((len(tokens), 1)), {}, None, [None] * len(tokens))
+    exact = with_exact_numbers(preprocessor, Summary(table, "", [tuple(tokens)], trace=trace))
+    assert exact.text == "It is about 80 cm. It is about 99 cm."
 
 
 def test_the_copy_embedding_is_the_mean_over_the_cells_that_offer_the_word():

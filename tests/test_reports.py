@@ -102,14 +102,13 @@ def test_training_sets_the_confidence_below_which_a_text_is_unsure(folder):
     ]
 
 
-def test_the_bundled_model_warns_of_absent_records_and_of_a_number_near_only_another_cell(bundled):
+def test_the_bundled_model_warns_of_absent_records_and_gives_a_rare_gust(bundled):
     lone = {"type": "temperature", "time": "6-21", "min": 41, "mean": 50, "max": 57}
     assert "blank_cell" in kinds(bundled.summarize_rows({"records": [lone]})[0])
     records = list(csv.DictReader(toy.EXAMPLE.read_text("utf-8").splitlines()))
     gusty = [r | {"max": 47} if r["type"] == "gust" else r for r in records]
     (row,) = bundled.summarize_rows(gusty)
-    gust = row["tokens"][row["tokens"].index("high", row["tokens"].index("gusts")) + 2]
-    assert abs(int(gust) - 47) <= 5 or gust in row["unsupported"]
+    assert "gusts as high as 47 mph" in row["summary"]
 
 
 @pytest.fixture
@@ -163,12 +162,12 @@ def test_on_a_phone_a_tapped_number_brings_its_cell_and_its_name_into_view(page)
         page.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
 
 
-def test_the_page_says_where_a_number_differs_from_its_cell(bundled, browser, tmp_path):
+def test_the_page_says_where_a_number_differs_from_its_cell(browser, tmp_path):
     from selenium.webdriver import ActionChains
 
-    bundled.explain(toy.EXAMPLE, tmp_path / "page.html")
+    tablesum_tf.load(tolerance=5).explain(toy.EXAMPLE, tmp_path / "page.html")
     browser.get((tmp_path / "page.html").as_uri())
-    (word,) = (w for w in browser.find_elements("css selector", ".word") if w.text == "58")
+    (word,) = (w for w in browser.find_elements("css selector", ".word") if w.text == "30")
     ActionChains(browser).move_to_element(word).perform()
-    assert texts(browser, ".origin") == ["57"]
-    assert "By 1, which --tolerance=5 allows." in texts(browser, "dd")
+    assert texts(browser, ".origin") == ["27"]
+    assert "By 3, which --tolerance=5 allows." in texts(browser, "dd")

@@ -144,8 +144,8 @@ def test_every_real_table_fits_the_schema(real, corpora):
     assert len(weathergov.SCHEMA.read(original.records)) == 9 and original.summaries
 
 
-def test_the_bundled_model_scores_what_its_result_file_says(real, bundled):
-    tables = real["paper"]["test"]
+def test_the_bundled_model_scores_what_its_result_file_says(real):
+    tables, bundled = real["paper"]["test"], tablesum_tf.load(tolerance=5)
     found = tablesum_tf.score(
         bundled.summarize(tables), [t.summaries for t in tables], metrics=["bleu"]
     )

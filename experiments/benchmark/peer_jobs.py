@@ -35,7 +35,7 @@ def train(folder: Path, request: dict[str, Any]) -> dict[str, Any]:
 
     save_at, steps, checkpoints = list(request["save_at"]), [], []
     clock = time.process_time if request["cpu_clock"] else time.perf_counter
-    accumulate, facts = Trainer._accum_batches, {}
+    accumulate, facts = Trainer._accum_batches, dict[str, float]()
 
     def timed_batches(trainer: Any, iterator: Any) -> Any:
         zero = seconds = 0.0

@@ -41,7 +41,7 @@ def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
     with writing(path):
         is_stream = os.fspath(path).startswith(("/dev/std", "/dev/fd/"))
         if is_stream or (Path(path).exists() and not Path(path).is_file()):  # It has no "aside".
-            with open(path, "ab") as stream, packed(stream) as content:
+            with open(path, "ab") as device, packed(device) as content:
                 yield content
             return
         target = Path(path).resolve()

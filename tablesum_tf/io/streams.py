@@ -212,7 +212,7 @@ class Spool(Iterable[T]):
             yield from part
 
 
-def no_room(error: Exception) -> TablesumError:
+def no_room(error: BaseException) -> TablesumError:
     return TablesumError(
         f"Cannot write a temporary file in {tempfile.gettempdir()}: {error}. Free some space, or "
         "set TMPDIR."

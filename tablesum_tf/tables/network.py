@@ -227,8 +227,8 @@ class TableNetwork(EncoderDecoder):
         known = words < len(self.preprocessor.vocabulary)
         embeddings = self.word_embedding(tf.where(shown & known, words, UNKNOWN))
         if self.embeds_copies:
-            offered = (memory[name] for name in ("copies", "copy_cells", "copy_ids"))
-            embeddings += self.copy_embedding.of_words(*offered, words)
+            cells, ids = memory["copy_cells"], memory["copy_ids"]
+            embeddings += self.copy_embedding.of_words(memory["copies"], cells, ids, words)
         embedded = {"input": self.word_input(embeddings)}
         if self.has_thresholds:
             embedded["input"] += memory["sides"][:, None, self.options.readout_size :]

@@ -13,6 +13,7 @@ INNER_STOP = re.compile(
     r"\b([Aa]pprox|Det|Ms|Sgt|Asst|Atty|Dept|Insp|Supt|Cllr|Pte|Cpl|(?:[Ee]st|Vol|Ref)(?=\. \d)"
     r"|[ap]\.m(?=\. (?:[A-Z][a-z]+day|[A-Z]{1,2}T|Eastern|Pacific|[A-Z][a-z]+\.? \d+)\b))\."
 )
+_WORD = re.compile(r"\b(May|art|no)\.(?! ?\d)")  # sentencex takes these for abbreviations.
 _GOES_ON = re.compile(r"\s*[a-z]+\b")  # After an abbreviation that sentencex does not know.
 _CLOSER, _MARK = re.compile(r"""([.!?])["\u201d)]"""), re.compile(r"""["\u201c\u201d()]""")
 _ABBREVIATIONS = """
@@ -38,10 +39,12 @@ def split_sentences(text: str) -> list[str]:
     (line,) = lines
     if line.islower():  # sentencex goes by capitals.
         return list(_punkt().tokenize(line))
-    # It would also keep a whole quotation together, so it is not shown the marks.
-    shown = _MARK.sub("X", _CLOSER.sub(r"\1\1", INNER_STOP.sub(r"\1,", line)))
+    # It would also keep a whole quotation together, so it is not shown the marks. An
+    # opening one then goes with the sentence after it.
+    shown = _MARK.sub(" ", _CLOSER.sub(r"\1\1", INNER_STOP.sub(r"\1,", _WORD.sub(r"\1!", line))))
     found = (each["start_index"] for each in sentencex.get_sentence_boundaries("en", shown))
-    starts = [0, *(at for at in found if at and not _GOES_ON.match(line, at)), len(line)]
+    kept = (at for at in found if at and not _GOES_ON.match(line, at))
+    starts = [0, *(at - (line[at - 1] != shown[at - 1] == " ") for at in kept), len(line)]
     return [text for a, b in itertools.pairwise(starts) if (text := line[a:b].strip())]
 
 

@@ -21,8 +21,8 @@ _WAYS = [way.split("+") for way in "Month Mon Weekday d+Month d+Mon d+yyyy d+m+y
 def written_kinds(tables: Sequence[Table]) -> dict[str, str]:
     """The kind of each such column, under its folded name."""
     some = sample([table for table in tables if table.summaries], _ROWS_TO_SEE)
-    found = {Percent: _percentages(some), Date: _dates(some), Text: _codes(some)}
-    return {name: kind.kind for kind, names in found.items() for name in names}
+    found = {Percent.kind: _percentages(some), Date.kind: _dates(some), Text.kind: _codes(some)}
+    return {name: kind for kind, names in found.items() for name in names}
 
 
 def _codes(tables: Sequence[Table]) -> set[str]:
