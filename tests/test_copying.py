@@ -228,7 +228,7 @@ def test_texts_that_only_come_near_get_offsets_as_words_and_the_cell_that_they_m
     rows = [
         {
             "records": [{"type": "tank", "low": int(n), "high": int(n) + 2}],
-            "summary": f"It is about {n + draw.choice([0, 0, 0, 1, -1, -2])} cm.",
+            "summary": f"It is about {n + draw.choice([0, 0, 0, 1, -1, -2, -3])} cm.",
         }
         for n in draw.integers(20, 900, 400)
     ]
@@ -236,10 +236,10 @@ def test_texts_that_only_come_near_get_offsets_as_words_and_the_cell_that_they_m
     preprocessor = fit_preprocessor(*toy.typed(rows), settings)
     assert preprocessor.formats.reach == 5 and all(f.is_word for _, f in preprocessor.formats.slots)
     (table,) = preprocessor.read({"records": [{"type": "tank", "low": 80, "high": 82}]})
-    tokens = tokenize("It is about 82 cm. It is about 99 cm.")
+    tokens = tokenize("It is about 82 cm. It is about 99 cm. From 83 to 84.")
     trace = Trace(np.ones((len(tokens), 1)), {}, None, [None] * len(tokens))
     exact = with_exact_numbers(preprocessor, Summary(table, "", [tuple(tokens)], trace=trace))
-    assert exact.text == "It is about 80 cm. It is about 99 cm."
+    assert exact.text == "It is about 80 cm. It is about 99 cm. From 80 to 82."
 
 
 def test_the_copy_embedding_is_the_mean_over_the_cells_that_offer_the_word():
@@ -275,3 +275,12 @@ def test_a_wide_network_with_gate_and_coverage_learns_everywhere_and_ignores_pad
     weights = model.backend.network.trainable_weights
     for weight, gradient in zip(weights, tape.gradient(log_probs, weights), strict=True):
         assert 0 < np.abs(tf.convert_to_tensor(gradient)).max() < np.inf, weight.path
+
+
+def test_a_constant_near_a_cell_is_not_taken_for_a_near_number():
+    rows = [
+        {"month": 9, "sold": n, "summary": f"It sold {n} in 12 months."} for n in range(100, 400)
+    ]
+    settings = config.resolve("mham_plus", "cpu", {"max_thresholds": 0})
+    formats = fit_preprocessor(*toy.typed(rows), settings).formats
+    assert not formats.reach and [slot.attribute for slot in formats.slots] == [1]

@@ -31,6 +31,11 @@ def test_a_column_that_training_never_had_is_written_by_its_name(tmp_path):
         "a,Zorvat,,The home town is Zorvat.,",
         "b,,Quill,The sea view is Quill.,",
     ]
+    again = {"homeTown": "Zorvat", "farm_song": "n/a", "warnings": "Read it."}
+    assert model.summarize(again) == ["The home town is Zorvat."]
+    tablesum_tf.train(
+        list(rows(NAMES, 200)), tmp_path / "n", model="nearest", schema=tmp_path / "m/schema.json"
+    )
 
 
 @pytest.mark.parametrize("count, is_melted", [(len(NAMES), True), (12, False)])

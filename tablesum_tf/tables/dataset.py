@@ -26,7 +26,7 @@ from tablesum_tf.tables.schema.evidence import find_mixed
 from tablesum_tf.tables.schema.formulas import is_words
 from tablesum_tf.tables.schema.inference import infer_schema
 from tablesum_tf.tables.schema.normalizer import RawTables
-from tablesum_tf.tables.schema.schema import Schema
+from tablesum_tf.tables.schema.schema import MELTED_NAME, Schema
 from tablesum_tf.tables.support import figures
 from tablesum_tf.text.tokens import tokenize
 
@@ -68,12 +68,14 @@ class TableDataset(Dataset):
             training, held_out = split_off(training, origin(data))
         given_schema = digest(self.schema.to_json()) if given else "inferred"
         is_open = given is None or (isinstance(given, SchemaFile) and not given.lists_formulas)
-        if is_open and (limit := settings["max_formulas"]):
+        if is_open and not self.schema.melted and (limit := settings["max_formulas"]):
             self.schema = resumed or learn_formulas(self.schema, training, limit)
             training, held_out = (with_computed(self.schema, each) for each in (training, held_out))
         if not isinstance(given, Schema):
             found = f"tables in the long form, with {len(self.schema.types)} record types"
-            found = "rows in the wide form, each an example" if self.schema.wide else found
+            found = (
+                "rows in the wide form, each an example" if self.schema.form == "wide" else found
+            )
             found += ", melted since their names vary" * bool(self.schema.melted)
             message, column = (
                 "Read %d %s. The texts are in %r. The schema:\n%s",
@@ -115,7 +117,7 @@ class TableDataset(Dataset):
         elif settled and settled is inherited and self._settings["attribute_attention"]:
             schema = editing.extended(settled, raw)
         else:
-            schema = settled or infer_schema(raw, {fold(melting.NAME): "text"} if melted else {})
+            schema = settled or infer_schema(raw, {fold(MELTED_NAME): "text"} if melted else {})
         return raw, dataclasses.replace(schema, mixed=tuple(mixed), melted=melted)
 
     def suggest(self, name: str, settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,8 @@
 """Learns from tables and their texts, with no network: a new preprocessor, or an audit."""
 
+import collections
 import dataclasses
+import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, cast
 
@@ -27,6 +29,8 @@ from tablesum_tf.tables.schema.normalizer import RawTables
 from tablesum_tf.tables.schema.schema import Schema
 from tablesum_tf.tables.support import Support, unsupported_share
 from tablesum_tf.text.vocabulary import Vocabulary, learn_phrases
+
+_MIN_OFFSETS, _MIN_FOR_OFFSETS = 3, 200
 
 
 def fit_preprocessor(
@@ -82,23 +86,21 @@ def learn_copying(
 def _with_near_numbers(
     schema: Schema, tables: Sequence[Table], slots: list[Slot], reach: int
 ) -> list[Slot]:
-    """Where texts only come near a record's numbers, each whole number of that record offers all
-    within `reach`. Nearly any number is then on offer, so these are words, which need not be
-    copies; and a match with a key, such as the 30 of 17-30, is chance."""
-    near = {slot.attribute: slot.format for slot in slots if not slot.format.is_faithful}
-    if not near:
+    """A column that many texts miss by several different amounts offers all numbers within `reach`,
+    as do the otherwise unwritten whole numbers of its record. Nearly any number is then on offer,
+    so these are words, which need not be copies; and a match with a key is chance."""
+    offsets = collections.Counter(index for index, each in slots if not each.is_faithful)
+    styles = {i: f for i, f in slots if not f.is_faithful and offsets[i] >= _MIN_OFFSETS}
+    if not styles or len(tables) < _MIN_FOR_OFFSETS:
         return slots
-    cells = {frozenset(record.cells) for table in tables for record in table.typed}
-    fellows = {
-        index
-        for each in cells
-        for index in (each if each & near.keys() else ())
-        if isinstance(attribute := schema.attributes[index], Number) and not attribute.decimals
-    }
-    style = cast(NumberFormat, next(iter(near.values())))
-    return [slot for slot in slots if slot.attribute not in (*fellows, *schema.keys)] + [
-        Slot(index, dataclasses.replace(style, offset=offset, is_word=True))
-        for index in sorted(fellows)
+    written = {slot.attribute for slot in slots}
+    for cells in sorted({tuple(record.cells) for table in tables for record in table.typed}):
+        for near, index in itertools.product(sorted(styles.keys() & cells), set(cells) - written):
+            if isinstance(attribute := schema.attributes[index], Number) and not attribute.decimals:
+                styles.setdefault(index, styles[near])
+    return [slot for slot in slots if slot.attribute not in (*styles, *schema.keys)] + [
+        Slot(index, dataclasses.replace(cast(NumberFormat, style), offset=offset, is_word=True))
+        for index, style in sorted(styles.items())
         for offset in range(-reach, reach + 1)
     ]
 

@@ -149,7 +149,7 @@ def _report(model: Summarizer[Any], scores: dict[str, float], data: Dataset) -> 
         cells = (f"  {row[name]:>{max(len(_HEADINGS[name]), 7)}.1f}" for name in names)
         lines.append(label.ljust(width) + "".join(cells))
     lines += model.preprocessor.findings()
-    for each in model.generate(data.held_out[:_SAMPLES]):
+    for each in model.summarize(data.held_out[:_SAMPLES]):
         written, reference = (" ".join(t.split()) for t in (each.text, each.source.summaries[0]))
         lines += ["", f"Model:     {written}", f"Reference: {reference}"]
     log.info("%s", "\n".join(["", *lines, ""]))

@@ -111,24 +111,27 @@ class Checker:
         tokens = summary.tokens
         return (profiles.token_before(tokens, at), tokens[at].text) in self.profile.constants
 
-    def backings(self, summary: Summary[Table], slack: float = 0) -> dict[int, Backing | None]:
-        """By the position of each number. Some cell or other is near almost any number, so that
-        counts only for the one that such words usually mean, else the one that was copied, else one
-        of the type that usually gives it."""
+    def backings(self, summary: Summary[Table]) -> dict[int, Backing | None]:
+        """By the position of each number."""
+        found = self.candidates(summary, self.options.tolerance)
+        return {at: next(iter(each), None) for at, each in found.items()}
+
+    def candidates(self, summary: Summary[Table], slack: float) -> dict[int, list[Backing]]:
+        """The cells that may back each number, the likeliest first. Some cell or other is near
+        almost any number, so only the record types that usually give it there count."""
         table, tokens, trace = summary.source, summary.tokens, summary.trace
-        support = Support(table, self.schema, self.formats, slack or self.options.tolerance)
-        found: dict[int, Backing | None] = {}
+        support, found = Support(table, self.schema, self.formats, slack), {}
         for at in figure_positions(tokens):
             if tokens[at].copied and tokens[at].text.strip("-0123456789.,"):
                 continue  # A whole name or date, which ends in a digit.
-            every, origin = list(support.backings(tokens[at].text)), trace and trace.origins[at]
-            place = profiles.context(tokens, at)
-            types, meant = self.profile.sources.get(place), self.profile.meant.get(place)
-            kinds = [[table.typed[row].type, index] for (row, index), _ in every]
-            allowed = [each for each, kind in zip(every, kinds, strict=True) if kind == meant]
-            allowed += [each for each in every if each.cell == origin]
-            allowed += [e for e, k in zip(every, kinds, strict=True) if not types or k[0] in types]
-            found[at] = next(iter(allowed), None)
+            every, place = list(support.backings(tokens[at].text)), profiles.context(tokens, at)
+            if types := self.profile.sources.get(place):
+                every = [each for each in every if table.typed[each.cell[0]].type in types]
+                meant = self.profile.meant.get(place)
+                first = [e for e in every if [table.typed[e.cell[0]].type, e.cell[1]] == meant]
+            else:
+                first = [each for each in every if trace and each.cell == trace.origins[at]]
+            found[at] = first + every
         return found
 
 

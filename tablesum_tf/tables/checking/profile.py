@@ -55,9 +55,9 @@ class Profile:
         max_repeats: How often a text may have the same three tokens in a row.
         doubled: Words that may stand twice running.
         names: For free text, the names that are so common that they need no cell. Else None.
-        meant: And the record type and attribute that most often give it exactly.
-        bound: For free text, the stems of words that a text nearly always has from its table.
         sources: With a tolerance, the record types that mostly back a number, by its `context`.
+        meant: Likewise, the record type and attribute that most often give it exactly.
+        bound: For free text, the stems of words that a text mostly has from its table.
     """
 
     cells: Mapping[tuple[int, int], Usual] = dataclasses.field(default_factory=dict)

@@ -5,6 +5,7 @@ import dataclasses
 from tablesum_tf.data import Table
 from tablesum_tf.modeling.preprocessor import Summary
 from tablesum_tf.tables.preprocessor import TablePreprocessor
+from tablesum_tf.tables.schema.formulas import CellIndex
 from tablesum_tf.text.articles import mend_articles
 from tablesum_tf.text.tokens import detokenize
 
@@ -16,9 +17,15 @@ def with_exact_numbers(preprocessor: TablePreprocessor, summary: Summary[Table])
         return summary
     plain = {a: f for a, f in formats.slots if f.is_word and f.is_faithful}
     tokens, origins = list(summary.tokens), list(summary.trace.origins)
-    for at, backing in checker.backings(summary, formats.reach).items():
-        if backing and backing.cell[1] in plain:
-            record, index = origins[at] = backing.cell
+    taken: dict[int, CellIndex] = {}
+    for at, every in reversed(checker.candidates(summary, formats.reach).items()):
+        # The two ends of a range, as in "8 to 11", are two cells.
+        free = (each for each in every if each.cell != taken.get(at + 2))
+        if not (backing := next(free, None)):
+            if every:  # Then both stay as they are, for the checks to doubt.
+                tokens[at + 2] = summary.tokens[at + 2]
+        elif backing.cell[1] in plain:
+            record, index = origins[at] = taken[at] = backing.cell
             if backing.off > checker.options.tolerance:
                 cell = summary.source.typed[record].cells[index]
                 tokens[at] = tokens[at]._replace(text=plain[index](cell.text))

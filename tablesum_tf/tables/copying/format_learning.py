@@ -139,7 +139,8 @@ def _cover(candidates: Sequence[_Candidate], finders: Sequence[Finder]) -> list[
             continue
         own, chance = len(new(candidate.matches)), len(new(candidate.by_chance))
         beats_chance = own - chance >= max(5 * chance**0.5, min(3, len(finders) // 20), 1)
-        if beats_chance or own >= _NEARLY_ALWAYS * candidate.cells:
+        is_always_there = own >= _NEARLY_ALWAYS * candidate.cells
+        if beats_chance or (is_always_there and candidate.slot.format.is_faithful):
             chosen.append(candidate)
             for number, start, end in candidate.matches:
                 explained[number][start:end] = b"\1" * (end - start)

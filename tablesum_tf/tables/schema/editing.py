@@ -65,8 +65,9 @@ class SchemaFile:
         self._path = path
         try:
             value = json.loads(text)
-            self.form, self._types = value.get("form", "long"), value.get("types")
-            self.melted = bool(value.get("melted"))
+            melted, self._types = value.get("melted"), value.get("types")
+            self.melted = bool(melted)
+            self.form = (melted if isinstance(melted, dict) else value).get("form", "long")
             self.wide = self.form == "wide" and not self.melted
             if self.form not in ("wide", "long"):
                 raise ValueError("its form must be wide or long")

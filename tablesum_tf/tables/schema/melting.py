@@ -8,9 +8,12 @@ import dataclasses
 import re
 from collections.abc import Sequence
 
-from tablesum_tf.data import Record, Table
+from tablesum_tf.data import Record, Table, fold
+from tablesum_tf.tables.schema.normalizer import NO_VALUE
+from tablesum_tf.tables.schema.schema import MELTED_NAME
 
-TYPE, NAME, VALUE = "record", "record name", "value"
+TYPE, VALUE = "record", "value"
+_OURS = re.compile("(earlier)*(original)?(summary|warnings)")  # Of a sheet that we wrote.
 _MIN_NAMES, _MAX_SHARE, _MAX_STORED = 40, 0.15, 1000
 
 
@@ -36,6 +39,12 @@ def melt(table: Table) -> Table:
     def melted(record: Record) -> Record:
         cells = {VALUE: record.cells[record.type]} if table.wide else record.cells
         name = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", record.type).lower()
-        return Record(TYPE, {NAME: name, **cells} if cells else {}, record.place)
+        return Record(TYPE, {MELTED_NAME: name, **cells}, record.place)
 
-    return dataclasses.replace(table, records=tuple(map(melted, table.records)), wide=False)
+    def is_data(record: Record) -> bool:
+        return not _OURS.fullmatch(fold(record.type)) and not all(
+            fold(text) in NO_VALUE for text in record.cells.values()
+        )
+
+    records = tuple(map(melted, filter(is_data, table.records)))
+    return dataclasses.replace(table, records=records, wide=False)

@@ -15,6 +15,8 @@ from tablesum_tf.tables.schema.attributes import KINDS, Attribute, Category, Mea
 from tablesum_tf.tables.schema.formulas import Formula, Value
 from tablesum_tf.tables.schema.numbers import read_numeral
 
+MELTED_NAME = "record name"
+
 
 @dataclasses.dataclass(frozen=True)
 class Schema:
@@ -161,7 +163,9 @@ class Schema:
         return self.compute([typed for _, typed in found if typed.cells.keys() - self.keys])
 
     def label(self, record: TypedRecord) -> str:
-        """Names a record for a person: its type and keys."""
+        """Names a record for a person: its type and keys, or what it was before melting."""
+        if self.melted and (index := self.index_of(MELTED_NAME)) in record.cells:
+            return record.cells[index].text
         keys = [record.cells[index].text for index in self.keys if index in record.cells]
         return " ".join([self.types[record.type], *keys])
 
