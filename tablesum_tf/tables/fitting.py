@@ -87,15 +87,15 @@ def _with_near_numbers(
     schema: Schema, tables: Sequence[Table], slots: list[Slot], reach: int
 ) -> list[Slot]:
     """A column that many texts miss by several different amounts offers all numbers within `reach`,
-    as do the otherwise unwritten whole numbers of its record. Nearly any number is then on offer,
-    so these are words, which need not be copies; and a match with a key is chance."""
+    as do the whole numbers of its record that no text gives exactly. Nearly any number is then on
+    offer, so these are words, which need not be copies; and a match with a key is chance."""
     offsets = collections.Counter(index for index, each in slots if not each.is_faithful)
     styles = {i: f for i, f in slots if not f.is_faithful and offsets[i] >= _MIN_OFFSETS}
     if not styles or len(tables) < _MIN_FOR_OFFSETS:
         return slots
-    written = {slot.attribute for slot in slots}
+    exact = {slot.attribute for slot in slots} - offsets.keys()
     for cells in sorted({tuple(record.cells) for table in tables for record in table.typed}):
-        for near, index in itertools.product(sorted(styles.keys() & cells), set(cells) - written):
+        for near, index in itertools.product(sorted(styles.keys() & cells), set(cells) - exact):
             if isinstance(attribute := schema.attributes[index], Number) and not attribute.decimals:
                 styles.setdefault(index, styles[near])
     return [slot for slot in slots if slot.attribute not in (*styles, *schema.keys)] + [

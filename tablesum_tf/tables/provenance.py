@@ -67,16 +67,8 @@ def evidence(checker: Checker, summary: Summary[Table], trace: Trace) -> list[Ev
                 )
             )
             continue
-        facts = [
-            (
-                "Copied from"
-                if cell == origin
-                else "Backed by"
-                if origin
-                else "Generated; backed by",
-                named(cell),
-            )
-        ]
+        how = "Backed by" if origin else "Generated; backed by"
+        facts = [("Copied from" if cell == origin else how, named(cell))]
         tolerance = f"--tolerance={plain(checker.options.tolerance)}"
         if backing and backing.off:
             facts.append(
