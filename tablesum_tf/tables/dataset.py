@@ -1,8 +1,7 @@
-"""Training data that is tables: its schema, its held-out part, and the sizes that suit it."""
+"""Training data that is tables: its schema, and its held-out part."""
 
 import dataclasses
 import hashlib
-import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -14,8 +13,7 @@ from tablesum_tf.modeling.dataset import Dataset
 from tablesum_tf.modeling.folder import StoredModel
 from tablesum_tf.modeling.summarizer import Summarizer
 from tablesum_tf.options import FileOptions, LayoutOptions
-from tablesum_tf.tables.checking.profile import most_repeated
-from tablesum_tf.tables.computing.figures import is_free, wording
+from tablesum_tf.tables import sizing
 from tablesum_tf.tables.computing.learning import learn_formulas, with_computed
 from tablesum_tf.tables.fitting import fit_preprocessor, thermometer_knots
 from tablesum_tf.tables.nearest import NearestSummarizer
@@ -23,18 +21,12 @@ from tablesum_tf.tables.preprocessor import TablePreprocessor, read_for
 from tablesum_tf.tables.schema import editing, melting
 from tablesum_tf.tables.schema.editing import SchemaFile
 from tablesum_tf.tables.schema.evidence import find_mixed
-from tablesum_tf.tables.schema.formulas import is_words
 from tablesum_tf.tables.schema.inference import infer_schema
 from tablesum_tf.tables.schema.normalizer import RawTables
 from tablesum_tf.tables.schema.schema import MELTED_NAME, Schema
-from tablesum_tf.tables.support import figures
-from tablesum_tf.text.tokens import tokenize
 
 EDITABLE_SCHEMA = "editable-schema.json"
 _MAX_FOR_THE_REPORT = 25_000  # Tables that the closing report's lookup searches.
-_LOOP, _MAX_LOOPS = 6, 0.4  # Tokens, and the share of texts that may repeat so many.
-_SERIES, _OMISSION_PENALTY = 8, 2.5
-_MIN_STEPS, _MAX_STEPS, _USUAL_MINUTES = 600, 12_000, 3
 
 
 class TableDataset(Dataset):
@@ -121,50 +113,12 @@ class TableDataset(Dataset):
         return raw, dataclasses.replace(schema, mixed=tuple(mixed), melted=melted)
 
     def suggest(self, name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
-        """No summary like the training ones is cut short. Few examples get a small network, small
-        batches and more dropout, so that it cannot just remember them. Rare words are left out of
-        a large corpus, since each slows every step."""
-        summaries = [summary for table in self.training for summary in table.summaries]
-        longest = max(len(tokenize(text)) for text in sorted(summaries, key=len)[-200:])
-        suggested: dict[str, Any] = {"max_length": max(settings["max_length"], longest * 3 // 2)}
-        if not settings["sized"]:
-            return suggested
-        if (count := len(summaries)) < 10_000:
-            suggested |= {"hidden_size": 96, "encoder_size": 48, "attention_size": 48}
-            suggested |= {"embedding_size": 48, "overview_size": 96, "ordinal_steps": 24}
-        else:
-            suggested |= {"overview_size": 128, "ordinal_steps": 48}
-        suggested |= {"batch_size": 32 if count < 10_000 else 64, "readout_size": 128}
-        suggested |= {"dropout": 0.3 if count < 1000 else 0.1, "least_count": 1 + count // 4000}
-        return suggested | (self._for_free_text() if count >= 1000 else {})
-
-    def _for_free_text(self) -> dict[str, Any]:
-        """Where records vary and hardly two texts are worded alike, a decoder loses its place."""
-        some, schema = sample(self.training, 1000), self.schema
-        has_words = any(is_words(each.formula) for each in schema.attributes)
-        if (schema.wide and not has_words) or not is_free(
-            [wording(schema, table) for table in some]
-        ):
-            return {}
-        repeats = sum(most_repeated(tokenize(t.summaries[0]), _LOOP)[1] > 1 for t in some)
-        blocked = _LOOP if repeats < _MAX_LOOPS * len(some) else 0
-        free = {"checklist": True, "dropout": 0.25, "cell_dropout": 0.3, "max_thresholds": 0}
-        # Texts that give few of a series' cells give those at its start, or those singled out.
-        lengths = [len(table.records) for table in some]
-        figures_given = sum(len(figures(table.summaries[0])) for table in some)
-        is_selective = max(lengths) > 3 * _SERIES and 2 * figures_given < sum(lengths)
-        free |= {"max_series": _SERIES * is_selective, "omission_penalty": _OMISSION_PENALTY}
-        return free | {"block_ngrams": blocked, "batch_size": 32}
+        return sizing.settings_for(self.schema, self.training, settings)
 
     def suggest_budget(
         self, name: str, settings: Mapping[str, Any], minutes: float | None
     ) -> dict[str, Any]:
-        """About 35 passes over a small corpus, which more would overfit, and fewer over a large
-        one. They grow with the user's `minutes`, so that more time always extends a run."""
-        count = sum(len(table.summaries) for table in self.training)
-        steps = max(_MIN_STEPS, min(1.1 * count, 50 * math.sqrt(count), _MAX_STEPS))
-        steps *= math.sqrt((minutes or _USUAL_MINUTES) / _USUAL_MINUTES)
-        return {"max_steps": math.ceil(steps)} if settings["sized"] else {}
+        return {"max_steps": sizing.steps_for(self.training, minutes)} if settings["sized"] else {}
 
     def fit_preprocessor(self, name: str, settings: Mapping[str, Any]) -> TablePreprocessor:
         base = TablePreprocessor.from_parts(self.base.parts, settings) if self.base else None
