@@ -24,7 +24,8 @@ def install(folder: Path) -> Path:
     pip = [str(python), "-m", "uv", "pip", "install", "--quiet", "--python", str(python)]
     for command in (
         [sys.executable, "-m", "venv", str(folder)],
-        [str(python), "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "uv"],
+        # pip fetches PyTorch, as it may be set up to find a CPU build.
+        [str(python), "-m", "pip", "install", "--quiet", "--no-compile", "--no-deps", "uv", TORCH],
         [*pip, TORCH, *NEEDS],
         [*pip, "--no-deps", PEER],
     ):

@@ -10,7 +10,8 @@ import sentencex
 
 # Stops at which sentencex would end a sentence.
 INNER_STOP = re.compile(
-    r"\b([Aa]pprox|Det|Dr|Mrs?|Ms|Prof|Sgt|Asst|Atty|Dept|Insp|Supt|Cllr|Pte|Cpl|(?:[Ee]st|Vol|Ref)(?=\. \d)"
+    r"\b([Aa]pprox|Det|Dr|Mrs?|Ms|Prof|Sgt|Asst|Atty|Dept|Insp|Supt|Cllr|Pte|Cpl"
+    r"|(?:[Ee]st|Vol|Ref)(?=\. \d)"
     r"|[ap]\.m(?=\. (?:[A-Z][a-z]+day|[A-Z]{1,2}T|Eastern|Pacific|[A-Z][a-z]+\.? \d+)\b))\."
 )
 _WORD = re.compile(r"\b(May|art|no)\.(?! ?\d)")  # sentencex takes these for abbreviations.
