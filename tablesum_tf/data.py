@@ -75,7 +75,7 @@ class Original(NamedTuple):
     dialect: Dialect = Dialect()
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(slots=True)  # Not frozen, which would double the time to make one.
 class Record:
     """One row of a table. `cells` holds the raw text of each attribute that is not missing."""
 

@@ -63,6 +63,15 @@ def test_a_beam_wide_enough_finds_what_trying_everything_finds(seed):
     assert scores[0] == pytest.approx(log_prob(scripted, best), abs=1e-4)
 
 
+@given(SEEDS, st.integers(1, 4))
+def test_it_reports_the_least_likely_step_of_each_result(seed, beam):
+    scripts = np.array([random_script(seed + row) for row in range(6)], np.float32)
+    best = compiled(SearchOptions(beam_size=beam, min_length=2, max_length=6))(scripts)
+    for scripted, ids, lowest in zip(scripts, best.ids.numpy(), best.lowest.numpy(), strict=True):
+        path = [START, START, *ids[ids != PAD], END]
+        assert lowest == min(scripted[tuple(path[at : at + 3])] for at in range(len(path) - 2))
+
+
 @given(SEEDS)
 def test_a_beam_of_one_is_greedy(seed):
     scripted, path = random_script(seed), [START, START]

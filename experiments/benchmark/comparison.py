@@ -18,7 +18,12 @@ UNITS = {
 }
 _TRANSFORMER_SECONDS, _BEAMS, _MAX_BLEU_LOST = 180, (4, 2, 1), 0.5
 _PEER_SECONDS, _PEER_CHECKS = 600, (0.6, 0.8, 0.9, 1.0)
-_LADDER = (500, 700, 1000, 1400, 2000, 2800)  # Our budgets in steps, each a run of its own.
+_PEER_RATE_DIVISORS = (
+    1,
+    3,
+)  # A short tuning run may favour a rate that is too high for a long one.
+_COSTS = ("preparing_seconds", "peak_memory_gb")
+_LADDER = (250, 350, 500, 700, 1000, 1400, 2000)  # Our budgets in steps, each a run of its own.
 _REPEATS, _TIMED_TABLES = 3, 500
 _PEER_BATCHES = (16, 64)  # It decodes at each of these, and the faster counts.
 
@@ -28,12 +33,15 @@ def tables(space: Workspace, tuned: Result) -> Result:
     corpus = ours.table_corpus(space)
     count = space.size(corpus["validation"], 8)
     save_at = [_PEER_SECONDS * share for share in _PEER_CHECKS] if not space.quick else [2]
-    run = peer.train(space, "table/peer", corpus, {**peer.TABLES, **tuned}, save_at)
     curve = []
-    for point in run["checkpoints"]:
-        name, checkpoint = f"table/peer/{point['step']}", ("table/peer", point["step"])
-        texts = peer.decode(space, name, checkpoint, corpus, count)["texts"]
-        curve.append({**point, "bleu": corpora.validation_bleu(corpus, texts)})
+    for slower in _PEER_RATE_DIVISORS[: space.size(2, 1)]:
+        name, rate = f"table/peer-{slower}", {"learning_rate": tuned["learning_rate"] / slower}
+        run = peer.train(space, name, corpus, {**peer.TABLES, **tuned, **rate}, save_at)
+        facts = {"name": name, **rate, **{key: run[key] for key in _COSTS}}
+        for point in run["checkpoints"]:
+            saved = (name, point["step"])
+            texts = peer.decode(space, f"{name}/{point['step']}", saved, corpus, count)["texts"]
+            curve.append({**facts, **point, "bleu": corpora.validation_bleu(corpus, texts)})
     best = max(curve, key=lambda point: point["bleu"])
 
     # Each seed starts on the rung on which the one before it ended.
@@ -49,17 +57,18 @@ def tables(space: Workspace, tuned: Result) -> Result:
     median = middle[len(middle) // 2]
     training: Result = {
         "ours": {**median, "value": median["seconds"], "runs": tried},
-        "peer": {**best, "value": best["seconds"], "curve": curve, "settings": tuned}
-        | {"peak_memory_gb": run["peak_memory_gb"]},
+        "peer": {**best, "value": best["seconds"], "curve": curve, "settings": tuned},
         "ratio": best["seconds"] / median["seconds"] if median["bleu"] >= best["bleu"] else 0.0,
     }
     whole = {
         side: {**training[side], "value": training[side]["value"] + each["preparing_seconds"]}
-        for side, each in {"ours": median, "peer": run}.items()
+        for side, each in {"ours": median, "peer": best}.items()
     }
     ratio = whole["peer"]["value"] / whole["ours"]["value"] * bool(training["ratio"])
     timed = min(count, _TIMED_TABLES)
-    decoding = _decoding(space, "table", corpus, timed, median["name"], best["step"])
+    decoding = _decoding(
+        space, "table", corpus, timed, median["name"], (best["name"], best["step"])
+    )
     return {
         "table_time_to_bleu": training,
         "table_time_to_bleu_whole": {**whole, "ratio": ratio},
@@ -143,7 +152,7 @@ def _our_table_run(space: Workspace, corpus: Result, count: int, seed: int, step
         "step": steps,
         "seconds": run["steps"][-1]["seconds"],
         "bleu": corpora.validation_bleu(corpus, texts),
-        **{key: run[key] for key in ("preparing_seconds", "peak_memory_gb")},
+        **{key: run[key] for key in _COSTS},
     }
 
 
@@ -165,7 +174,14 @@ def documents(space: Workspace) -> Result:
     return {
         "document_train": {**sides, "ratio": sides["ours"]["value"] / sides["peer"]["value"]},
         "document_decode": _decoding(
-            space, "document", corpus, count, "document/ours", steps + 1, (8, 32), **search
+            space,
+            "document",
+            corpus,
+            count,
+            "document/ours",
+            ("document/peer", steps + 1),
+            (8, 32),
+            **search,
         ),
         "corpus": _facts(corpus),
     }
@@ -177,11 +193,11 @@ def _decoding(
     corpus: Result,
     count: int,
     our_training: str,
-    peer_step: int,
+    checkpoint: tuple[str, int],
     peer_batches: tuple[int, ...] = _PEER_BATCHES,
     **search: int,
 ) -> Result:
-    repeats, training = space.size(_REPEATS, 1), f"{family}/peer"
+    repeats = space.size(_REPEATS, 1)
 
     def side(run: Result) -> Result:
         return _side(
@@ -189,8 +205,10 @@ def _decoding(
         )
 
     def peer_at(size: int) -> Result:
-        name, saved = f"{training}/speed-{size}", (training, peer_step)
-        run = peer.decode(space, name, saved, corpus, count, repeats, batch_size=size, **search)
+        name = f"{checkpoint[0]}/speed-{size}"
+        run = peer.decode(
+            space, name, checkpoint, corpus, count, repeats, batch_size=size, **search
+        )
         return {**side(run), "batch_size": size}
 
     theirs = max(map(peer_at, peer_batches[: space.size(2, 1)]), key=lambda run: run["value"])

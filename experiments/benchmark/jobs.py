@@ -29,7 +29,7 @@ _MATRIX_SIZES, _MATRIX_REPEATS = (1024, 2048), 7
 def train(folder: Path, corpus: Result, count: int | None, settings: dict[str, Any]) -> Result:
     """Trains on `count` rows, and notes when each step ends. The clock starts with `model.fit`,
     so it covers tracing. All before it, imports and reading too, is `preparing_seconds`. Only the
-    last weights are validated, on two rows and off the clock."""
+    last weights are validated, off the clock."""
     started = time.perf_counter()
     start_tensorflow()
     import keras
@@ -62,7 +62,8 @@ def train(folder: Path, corpus: Result, count: int | None, settings: dict[str, A
         if count
         else Path(corpus["folder"], "train.jsonl")
     )
-    validation = corpora.read_rows(corpus, "validation", 2)
+    # The checks of a table model's texts are calibrated on these.
+    validation = corpora.read_rows(corpus, "validation", 200 if "schema" in settings else 2)
     with mock.patch.object(keras.Model, "fit", timed_fit):
         tablesum_tf.train(
             rows, folder / runs.MODEL, validation=validation, validate_every=10**9, **settings
@@ -73,12 +74,15 @@ def train(folder: Path, corpus: Result, count: int | None, settings: dict[str, A
 def decode(
     folder: Path, model: str, corpus: Result, part: str, count: int, repeats: int, **settings: Any
 ) -> Result:
-    """Times rows to finished text, with the model loaded and warm."""
-    loaded, rows = tablesum_tf.load(model, **settings), corpora.read_rows(corpus, part, count)
+    """Times rows to finished text, with the model loaded and warm. It is loaded anew for each
+    repeat, or its caches would know every row."""
+    rows = corpora.read_rows(corpus, part, count)
     inputs = [{k: v for k, v in row.items() if k not in ("summary", "highlights")} for row in rows]
-    loaded.summarize(inputs[:4])
     seconds, texts = [], []
     for _ in range(repeats):
+        loaded = tablesum_tf.load(model, **settings)
+        loaded.summarize(inputs[:4])
+        gc.collect()
         started = time.perf_counter()
         texts = loaded.summarize(inputs)
         seconds.append(time.perf_counter() - started)

@@ -24,13 +24,14 @@ _SHARED = {
     "save_checkpoint_steps": 0,
     "report_every": 100,
 }
-TABLES = {**_SHARED, "rnn_type": "GRU", "max_grad_norm": 1.0, "dropout": [0.0]}
+TABLES = {**_SHARED, "rnn_type": "GRU", "max_grad_norm": 1.0}
 # CTranslate2 converts no recurrent network.
 TRANSFORMER = {
     **TABLES,
     **dict.fromkeys(("encoder_type", "decoder_type"), "transformer"),
     **{"word_vec_size": 128, "heads": 4, "transformer_ff": 256, "position_encoding": True},
-    **{"attention_dropout": [0.0], "self_attn_type": "scaled-dot", "adam_beta2": 0.98},
+    **{"dropout": [0.0], "attention_dropout": [0.0]},
+    **{"self_attn_type": "scaled-dot", "adam_beta2": 0.98},
     **{"param_init": 0, "param_init_glorot": True},
     **{"batch_size": 64, "learning_rate": 0.004, "schedule": "linear"},
 }

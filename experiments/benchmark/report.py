@@ -43,7 +43,7 @@ def _ratios(result: Result) -> str:
 
 def _tables(result: Result) -> str:
     race, decoding = result["table_time_to_bleu"], result["table_decode"]
-    points = [("Peer", point) for point in race["peer"]["curve"]]
+    points = [(f"Peer, rate {each['learning_rate']:g}", each) for each in race["peer"]["curve"]]
     points += [(f"Ours, seed {run['seed']}", run) for run in race["ours"]["runs"]]
     rows = [[who, f"{p['step']:,}", f"{p['seconds']:.0f}", f"{p['bleu']:.1f}"] for who, p in points]
     return (

@@ -70,9 +70,12 @@ class Model:
 
         Without `details` they have only `id` and `summary`, which is quicker.
         """
-        more = self._preprocessor.details if details else lambda _: {}
-        summaries = self._summaries(self._read(source, heatmap))
-        return ({"id": each.source.id, "summary": each.text, **more(each)} for each in summaries)
+        more = self._summarizer.details if details else lambda some: [{}] * len(some)
+        return (
+            {"id": each.source.id, "summary": each.text, **fields}
+            for some in chunked(self._summaries(self._read(source, heatmap)), _ROWS_AT_ONCE)
+            for each, fields in zip(some, more(some), strict=True)
+        )
 
     def write_sheet(
         self, source: Source, output: PathLike, *, heatmap: PathLike | None = None

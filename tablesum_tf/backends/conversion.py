@@ -86,11 +86,11 @@ class _Builder:
         ]
         return self.graph.make_node(kind, names, attributes).output[0]
 
-    def replace(self, node: Any, output: str) -> None:
-        """Only the node's last output may be in use."""
-        self.graph.copy_shape(node.output[-1], output)
-        self.graph.copy_dtype(node.output[-1], output)
-        self.graph.replace_all_inputs(node.output[-1], output)
+    def replace(self, node: Any, output: str, at: int = -1) -> None:
+        """Only the node's output `at` may be in use."""
+        self.graph.copy_shape(node.output[at], output)
+        self.graph.copy_dtype(node.output[at], output)
+        self.graph.replace_all_inputs(node.output[at], output)
         self.graph.remove_node(node.name)
 
 
@@ -125,6 +125,13 @@ def _segment_sum(graph: Any, node: Any, *_: Any) -> None:
     op.replace(node, op("ScatterND", zeros, ids, rows, reduction="add"))
 
 
+def _cross_entropy(graph: Any, node: Any, *_: Any) -> None:
+    """tf2onnx's multiplies by a one-hot matrix, and takes ten times as long."""
+    op, (logits, labels) = _Builder(graph), node.input
+    picked = op("GatherElements", op("LogSoftmax", logits), op("Unsqueeze", labels, [1]), axis=1)
+    op.replace(node, op("Neg", op("Squeeze", picked, [1])), 0)
+
+
 def _gather(graph: Any, node: Any, *_: Any) -> None:
     """For each row's own columns, tf2onnx picks GatherND, which is ten times as slow."""
     ranks = [graph.get_rank(each) for each in node.input[:2]]
@@ -139,5 +146,6 @@ _HANDLERS = {
     "BlockLSTM": _lstm,
     "DenseBincount": _scatter_add,
     "GatherV2": _gather,
+    "SparseSoftmaxCrossEntropyWithLogits": _cross_entropy,
     "UnsortedSegmentSum": _segment_sum,
 }

@@ -17,12 +17,14 @@ _MIN_LIVE_SHARE = 0.8  # Dropping rows copies the others' memory, so it waits fo
 class Hypothesis(NamedTuple):
     ids: tf.Tensor  # (batch, max_length): the words without END, then PAD.
     score: tf.Tensor  # (batch,): log-probability / (length + 1) ** length_penalty.
+    lowest: tf.Tensor  # (batch,): the log-probability of its least likely word, or of END.
 
 
 class _Beams(NamedTuple):
     ids: tf.Tensor  # (rows * beam, max_length)
     last: tf.Tensor  # (rows * beam,)
     log_prob: tf.Tensor  # (rows, beam); -inf for a beam that is not in use.
+    lowest: tf.Tensor  # (rows * beam,)
     state: Any
 
 
@@ -51,20 +53,21 @@ def beam_search(step: Step, memory: Any, state: Any, options: Any) -> Hypothesis
             lambda old, new: tf.tensor_scatter_nd_update(old, rows[:, None], new), best, found
         )
         live = tf.cast(tf.reshape(tf.where(_live(beams)), (-1,)), tf.int32)
-        ids, last, state = _take(
-            (beams.ids, beams.last, beams.state),
+        ids, last, lowest, state = _take(
+            (beams.ids, beams.last, beams.lowest, beams.state),
             tf.reshape(live[:, None] * width + tf.range(width), (-1,)),
         )
-        beams = _Beams(ids, last, tf.gather(beams.log_prob, live), state)
+        beams = _Beams(ids, last, tf.gather(beams.log_prob, live), lowest, state)
         return length, tf.gather(rows, live), beams, best
 
     beams = _Beams(
         ids=tf.fill((batch * width, limit), PAD),
         last=tf.fill((batch * width,), START),
         log_prob=tf.where(tf.range(width) == tf.zeros((batch, 1), tf.int32), 0.0, _NEVER),
+        lowest=tf.zeros((batch * width,)),
         state=_take(state, _repeat(tf.range(batch), width)),
     )
-    best = Hypothesis(tf.fill((batch, limit), PAD), tf.fill((batch,), _NEVER))
+    best = Hypothesis(tf.fill((batch, limit), PAD), *[tf.fill((batch,), _NEVER)] * 2)
     start = (tf.constant(0), tf.range(batch), beams, best)
     result: Hypothesis = _while(lambda _, rows, *rest: tf.size(rows) > 0, stretch, start)[-1]
     return result
@@ -83,7 +86,8 @@ def _advance(
     rows = tf.shape(beams.log_prob)[0]
     first_beams = tf.range(rows) * width
     log_probs, state = step(memory, beams.state, beams.last)
-    end_totals = tf.reshape(log_probs[:, END], (rows, width)) + beams.log_prob
+    ends = log_probs[:, END]
+    end_totals = tf.reshape(ends, (rows, width)) + beams.log_prob
     log_probs = tf.cond(
         (length >= options.block_ngrams) & tf.greater(options.block_ngrams, 0),
         lambda: _without_repeats(log_probs, beams.ids[:, :length], options.block_ngrams),
@@ -102,16 +106,22 @@ def _advance(
     end_totals = tf.where(may_end & (end_totals >= log_prob[:, -1:]), end_totals, _NEVER)
     divisor = tf.cast(length + 1, tf.float32) ** options.length_penalty
     score = tf.reduce_max(end_totals, axis=1) / divisor
-    ids = tf.gather(beams.ids, first_beams + tf.argmax(end_totals, 1, output_type=tf.int32))
+    enders = first_beams + tf.argmax(end_totals, 1, output_type=tf.int32)
+    ids, lowest = _take((beams.ids, tf.minimum(beams.lowest, ends)), enders)
     better = score > best.score
-    best = Hypothesis(tf.where(better[:, None], ids, best.ids), tf.maximum(score, best.score))
+    best = Hypothesis(
+        tf.where(better[:, None], ids, best.ids),
+        tf.maximum(score, best.score),
+        tf.where(better, lowest, best.lowest),
+    )
 
     done = best.score >= log_prob[:, 0] / divisor
     choices = tf.reshape(first_beams[:, None] * offered + choices, (-1,))
     parents, last = choices // offered, tf.gather(tf.reshape(words, (-1,)), choices) + _FIRST_WORD
     ids = tf.where(tf.range(limit) == length, last[:, None], tf.gather(beams.ids, parents))
     log_prob = tf.where(done[:, None], _NEVER, log_prob)
-    return length + 1, _Beams(ids, last, log_prob, _take(state, parents)), best
+    lowest = tf.gather(tf.reshape(tf.minimum(beams.lowest[:, None], log_probs), (-1,)), choices)
+    return length + 1, _Beams(ids, last, log_prob, lowest, _take(state, parents)), best
 
 
 def _without_repeats(log_probs: tf.Tensor, ids: tf.Tensor, order: Any) -> tf.Tensor:

@@ -17,7 +17,7 @@ from tablesum_tf.options import SUMMARY_FIELDS
 MISSING = {"", "-", "--"}
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(slots=True)
 class Row:
     """Fields are looked up by their folded names: `Type` and ` type` are both `type`."""
 
@@ -32,23 +32,30 @@ class Row:
                 f"{place}: expected an object with named fields, not {value!r:.40}."
             )
         MAX_COLUMNS.check(len(value), place)
-        if len(_folded(names := tuple(map(str, value)))) < len(names):
-            refuse_repeats(names, place)
+        if _are_tidy(tuple(value)):
+            return cls(dict(value), place)
+        refuse_repeats(names := list(map(str, value)), place)
         return cls(dict(zip(map(str.strip, names), value.values(), strict=True)), place)
 
     def has(self, name: str) -> bool:
         return name in _folded(tuple(self.fields))
 
+    def key(self, name: str) -> Any:
+        """The row's own spelling of it, or None."""
+        return _folded(tuple(self.fields)).get(name)
+
+    def text(self, name: str) -> str:
+        return as_text(self.get(name), self.place, name)
+
     def get(self, name: str) -> Any:
-        key = _folded(tuple(self.fields)).get(name)
-        return None if key is None else self.fields[key]
+        return self.fields.get(self.key(name))
 
     def without(self, *names: str) -> dict[str, Any]:
         return {key: value for key, value in self.fields.items() if fold(key) not in names}
 
     def id(self, name: str = "id") -> RowId | None:
         value = self.get(name)
-        return value if type(value) is int else str(as_text(value, self.place, name)) or None
+        return value if type(value) is int else str(self.text(name)) or None
 
     def summaries(self, names: Iterable[str] = SUMMARY_FIELDS) -> tuple[str, ...]:
         """The texts of the first of `names` that the row has, leaving out empty ones."""
@@ -62,6 +69,12 @@ class Row:
 @functools.lru_cache(256)  # A file's rows have few sets of names.
 def _folded(names: tuple[str, ...]) -> dict[str, str]:
     return {fold(name): name for name in reversed(names)}
+
+
+@functools.lru_cache(256)
+def _are_tidy(names: tuple[Any, ...]) -> bool:
+    are_texts = all(type(name) is str and name == name.strip() for name in names)
+    return are_texts and len(_folded(names)) == len(names)
 
 
 def as_text(value: Any, place: str, name: str) -> str:

@@ -203,16 +203,16 @@ def _flattened(row: Row) -> Row:
 
 
 def _record(row: Row, type_name: str) -> Record:
-    record_type = as_text(row.get(type_name), row.place, type_name)
-    if not record_type:
+    cells = _cells(row.fields, row.place)
+    if not (record_type := cells.pop(row.key(type_name), "") or row.text(type_name)):
         raise TablesumError(f"{row.place}: the record has no type. Fill in its `{type_name}`.")
-    return Record(record_type, _cells(row.without(type_name), row.place), row.place)
+    return Record(record_type, cells, row.place)
 
 
 def _cells(fields: Mapping[str, Any], place: str) -> dict[str, str]:
-    texts = {name: as_text(value, place, name) for name, value in fields.items()}
-    MAX_CELL_CHARACTERS.check(max(map(len, texts.values()), default=0), place)
-    return {name: text for name, text in texts.items() if text not in MISSING}
+    texts = {k: text for k, v in fields.items() if (text := as_text(v, place, k)) not in MISSING}
+    MAX_CELL_CHARACTERS.check(max(map(len, texts.values())) if texts else 0, place)
+    return texts
 
 
 _CLEAR_MAJORITY = 9

@@ -232,14 +232,26 @@ class CopyEmbedding(keras.layers.Layer):
     ) -> tf.Tensor:
         """`(batch, steps, units)` for `words`, `(batch, steps)`; 0 for one not in `ids`.
 
-        `cells` are `(batch, cells, 2)`, each one's record and slot. There are far fewer records
-        and slots than cells, so the matches are counted for those.
+        `cells` are `(batch, cells, 2)`, each one's record and slot. Few of them offer any one word,
+        so only those are looked up.
         """
-        same = tf.cast(tf.equal(words[..., None], ids[:, None]), projected.dtype)
-        by_record = sum_by_step(same, cells[..., 0], tf.shape(projected)[1])
-        by_slot = sum_by_step(same, cells[..., 1], self.slots)
-        total = tf.matmul(by_record, projected) + product(by_slot, self.embeddings)
-        return total / tf.maximum(tf.reduce_sum(by_slot, -1, keepdims=True), 1)
+        batch, steps = tf.unstack(tf.shape(words))
+        found = tf.cast(tf.where(tf.equal(words[..., None], ids[:, None])), tf.int32)
+        row, step, cell = tf.unstack(found, 3, axis=1)
+        record, slot = tf.unstack(_rows(cells, row, cell), 2, axis=1)
+        parts = _rows(projected, row, record) + tf.gather(self.embeddings, slot)
+        total, count = (
+            tf.math.unsorted_segment_sum(each, row * steps + step, batch * steps)
+            for each in (parts, tf.ones_like(parts[:, :1]))
+        )
+        return tf.reshape(total / tf.maximum(count, 1), (batch, steps, self.units))
+
+
+def _rows(values: tf.Tensor, first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
+    """`values[first, second]`, of three axes."""
+    return tf.gather(
+        tf.reshape(values, (-1, values.shape[-1])), first * tf.shape(values)[1] + second
+    )
 
 
 @serializable

@@ -205,7 +205,8 @@ class EncoderDecoder(Network):
 
     def graphs(self) -> dict[str, Callable[[Tensors], Tensors]]:
         def search(inputs: Tensors) -> Tensors:  # The search's settings are among the inputs.
-            return {"ids": self.search(inputs, types.SimpleNamespace(**inputs)).ids}
+            best = self.search(inputs, types.SimpleNamespace(**inputs))
+            return {"ids": best.ids, "lowest": best.lowest}
 
         return {"search": search, "trace": self.trace}
 

@@ -51,6 +51,7 @@ class Summary(Generic[Source]):
     warnings: Sequence[Doubt] = ()
     trace: "Trace | None" = dataclasses.field(default=None, kw_only=True)
     shown: list[Token] | None = dataclasses.field(default=None, kw_only=True)  # If any is mended.
+    lowest_chance: float = dataclasses.field(default=0.0, kw_only=True)  # Of a step; 0 if unknown.
 
     @functools.cached_property
     def tokens(self) -> list[Token]:

@@ -48,6 +48,10 @@ class Summarizer(abc.ABC, Generic[Source]):
         """As a user gets them: what `generate` gives, after any checks."""
         return self.generate(sources)
 
+    def details(self, summaries: Sequence[Summary[Source]]) -> list[dict[str, Any]]:
+        """For each, the fields of an output row that follow its `summary`."""
+        return list(map(self.preprocessor.details, summaries))
+
     def traces(self, summaries: Sequence[Summary[Source]]) -> list[Trace | None]:
         """None for a summary that has no attention to show."""
         return [None] * len(summaries)
@@ -84,7 +88,11 @@ class NeuralSummarizer(Summarizer[Source]):
         size = max(1, self.preprocessor.batch_rows // self.search.beam_size)
         found = self.run("search", rows, size, self._search_inputs())
         ids = (each["ids"].tolist() for each in found)
-        return list(map(self.preprocessor.decode, sources, examples, ids))
+        summaries = map(self.preprocessor.decode, sources, examples, ids)
+        return [  # A graph of release 0.1 gives no `lowest`.
+            dataclasses.replace(summary, lowest_chance=math.exp(each.get("lowest", -math.inf)))
+            for summary, each in zip(summaries, found, strict=True)
+        ]
 
     def traces(self, summaries: Sequence[Summary[Source]]) -> list[Trace | None]:
         shown = [(each.example, each.steps) for each in summaries if each.example and each.steps]

@@ -194,7 +194,7 @@ class TablePreprocessor(Preprocessor[Table]):
     def _encode_record(self, cells: Sequence[tuple[int, Cell]]) -> _Row:
         codes, present = np.zeros(self._starts[-1], np.uint8), np.zeros(len(self.widths), np.uint8)
         numbers = dict.fromkeys(self.numeric, 0.0)
-        slots, words = [], []
+        slots, ids, new = [], list[int](), []
         for index, (code, text) in sorted(cells):
             if index in self.numeric:
                 value = self.numeric[index].value(text)
@@ -203,22 +203,22 @@ class TablePreprocessor(Preprocessor[Table]):
                     code = (value < 0, value == 0, abs(value) == 1)
             codes[self._starts[index] : self._starts[index + 1]] = code
             present[index] = PRESENT
-            own_slots, own_words = self._offered(index, text)
+            own_slots, own_ids, words = self._offered(index, text)
+            new += [(len(ids) + at, word) for at, word in words]
             slots += own_slots
-            words += own_words
-        ids = [self.vocabulary.find(word) if word else PAD for word in words]
-        new = [(at, word) for at, word in enumerate(words) if word and not ids[at]]
+            ids += own_ids
         return _Row(codes, present, np.array([*numbers.values()], np.float32), slots, ids, new)
 
-    def _offer(self, index: int, text: str) -> tuple[list[int], list[Token | None]]:
-        """The slots that can write a cell, and `spellings` words or None for each."""
+    def _offer(self, index: int, text: str) -> tuple[list[int], list[int], list[tuple[int, Token]]]:
+        """One cell's `slots`, `ids` and `new_words`. Each slot has `spellings` ids."""
         slots, words = [], list[Token | None]()
         for slot in self._slots_of[index]:
             if spelled := [each for write in self.formats_of(slot) if (each := write(text))]:
                 slots.append(slot)
                 words += [Token(each, copied=not self.offers_words(slot)) for each in spelled]
                 words += [None] * (self.spellings - len(spelled))
-        return slots, words
+        ids = [self.vocabulary.find(word) if word else PAD for word in words]
+        return slots, ids, [(at, word) for at, word in enumerate(words) if word and not ids[at]]
 
     def _copies(self, rows: Sequence[_Row], extension: dict[Token, int]) -> Arrays:
         # One padding cell keeps the axis non-empty when a table has nothing to copy.

@@ -1,13 +1,17 @@
 """A table network as its user meets it: each text is checked, and says nothing of a blank cell."""
 
 import dataclasses
+import itertools
+import math
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 
 from tablesum_tf.data import Table, chunked
 from tablesum_tf.modeling.preprocessor import Summary, Trace
-from tablesum_tf.modeling.summarizer import NeuralSummarizer
+from tablesum_tf.modeling.summarizer import THREADS, NeuralSummarizer
 from tablesum_tf.tables.checking.gaps import TRIALS, Gaps
 from tablesum_tf.tables.checking.profile import token_before
 from tablesum_tf.tables.checking.rewriting import around_gaps
@@ -16,12 +20,25 @@ from tablesum_tf.tables.preprocessor import TablePreprocessor
 from tablesum_tf.tables.support import figures
 
 _MAX_CONFIDENCE, _SHARE_FLAGGED, _MARGIN, _MAX_FOR_CALIBRATION = 0.8, 0.02, 0.8, 300
+_PART = 128
 
 
 class TableSummarizer(NeuralSummarizer[Table]):
     preprocessor: TablePreprocessor
 
     def summarize(self, sources: Sequence[Table]) -> list[Summary[Table]]:
+        """In parts of like size, so that one is checked while another is decoded."""
+        order = sorted(range(len(sources)), key=lambda at: -len(sources[at].typed))
+        parts = chunked(map(sources.__getitem__, order), _PART)
+        with ThreadPoolExecutor(THREADS) as pool:
+            summaries = itertools.chain.from_iterable(pool.map(self._checked, parts))
+            found = dict(zip(order, summaries, strict=True))
+        return [found[at] for at in range(len(sources))]
+
+    def details(self, summaries: Sequence[Summary[Table]]) -> list[dict[str, Any]]:
+        return super().details(self.traced(summaries))
+
+    def _checked(self, sources: Sequence[Table]) -> list[Summary[Table]]:
         preprocessor = self.preprocessor
         gaps = [Gaps(preprocessor.schema, preprocessor.profile, table) for table in sources]
         blank = [at for at, each in enumerate(gaps) if each.can_be_filled]
@@ -58,8 +75,13 @@ class TableSummarizer(NeuralSummarizer[Table]):
         return found
 
     def _drafts(self, sources: Sequence[Table]) -> list[Summary[Table]]:
-        drafts = self.traced(self.generate(sources))
-        return [with_exact_numbers(self.preprocessor, draft) for draft in drafts]
+        """Only those that the checks must look into are traced."""
+        drafts, own = self.generate(sources), self.preprocessor
+        needs_origins = own.formats.reach > own.grounding.tolerance or own.options.checklist
+        least = math.inf if needs_origins or not own.profile.cells else own.grounding.min_confidence
+        traced = iter(self.traced([each for each in drafts if each.lowest_chance < least]))
+        drafts = [next(traced) if each.lowest_chance < least else each for each in drafts]
+        return [with_exact_numbers(own, draft) for draft in drafts]
 
     def _is_garbled(self, draft: Summary[Table], trial: Summary[Table], emptied: Table) -> bool:
         """Whether it loops or, in a report of figures, puts another cell in the blank's place."""
@@ -83,7 +105,7 @@ class TableSummarizer(NeuralSummarizer[Table]):
         """A `min_confidence` that few right texts fall below. Right means exact; or, if the wording
         varies, with no number that the reference lacks. A model that is mostly wrong gets the
         highest. Free text has no such test, and all of it counts."""
-        summaries = self._drafts(tables[:_MAX_FOR_CALIBRATION])
+        summaries = self.traced(self._drafts(tables[:_MAX_FOR_CALIBRATION]))
         exact = [each for each in summaries if each.text in each.source.summaries]
         true = [
             each

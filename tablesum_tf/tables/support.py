@@ -42,11 +42,12 @@ class Support:
         self._values: list[tuple[float, float, CellIndex]] = []  # Each with its slack.
         self._spellings: dict[str, list[CellIndex]] = collections.defaultdict(list)
         self.table, self.formats, self._mark = table, formats, formats.mark
+        keys = schema.keys
         for at, record in enumerate(table.typed):
             for index, (_, text) in record.cells.items():
-                if index not in schema.keys and (found := _values(text, ".")):
-                    slack = tolerance * (found[0][0] == text or parse_number(text) is not None)
-                    self._add(text, ".", slack, (at, index))
+                for number, value, slack in () if index in keys else _given(text, tolerance):
+                    self._spellings[number].append((at, index))
+                    self._values.append((value, slack, (at, index)))
         for offer in formats.offers(table.typed):
             index, written_as = formats.slots[offer.slot]
             if isinstance(written_as, NumberFormat) and written_as.is_faithful:
@@ -101,7 +102,7 @@ def figure_positions(tokens: Sequence[Token]) -> list[int]:
 
 
 def _is_number(token: Token) -> bool:
-    return token.text[-1:].isascii() and token.text[-1:].isdigit()
+    return "0" <= token.text[-1:] <= "9"
 
 
 def _is_hour(number: str) -> bool:
@@ -123,6 +124,13 @@ def _values(text: str, mark: str) -> list[tuple[str, float]]:
     return [
         (n, each.values.get(mark, each.likeliest) if each else math.nan) for n, each in numerals
     ]
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _given(cell: str, tolerance: float) -> list[tuple[str, float, float]]:
+    """Each number in a cell, its value and its slack."""
+    is_number = parse_number(cell) is not None
+    return [(n, value, tolerance * (is_number or n == cell)) for n, value in _values(cell, ".")]
 
 
 def stems(text: str) -> set[str]:

@@ -19,8 +19,8 @@ def mend_articles(tokens: Sequence[Token]) -> list[Token]:
     """Those that stand before a number. A capital counts only where a sentence starts."""
     mended = list(tokens)
     for at, token in enumerate(tokens[:-1]):
-        starts = not at or tokens[at - 1].text in ".!?\n"
-        is_article = token.text in ("a", "an") or (starts and token.text in ("A", "An"))
+        starts = token.text in ("A", "An") and (not at or tokens[at - 1].text in ".!?\n")
+        is_article = starts or token.text in ("a", "an")
         if is_article and not (token.copied or token.joins_left or token.joins_right):
             number = " ".join(each.text for each in tokens[at + 1 : at + 3]).lstrip("$£€ ")
             if number[:1].isdigit():

@@ -88,8 +88,8 @@ class Checker:
         wanted = [
             (at, index)
             for at, record in enumerate(table.typed)
-            for index, cell in record.cells.items()
-            if cell.text and (usual := profile.cells.get((record.type, index))) and usual.is_stated
+            for index in profile.stated.get(record.type, ())
+            if index in record.cells and record.cells[index].text
         ]
         stated = profiles.stated_cells(table, self.formats, summary.text) if wanted else set()
         for cell in (cell for cell in wanted if cell not in stated):

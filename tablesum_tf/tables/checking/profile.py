@@ -73,8 +73,16 @@ class Profile:
     @functools.cached_property
     def filled(self) -> dict[int, list[int]]:
         """For each record type, the attributes that it must have."""
+        return self._by_type("is_filled")
+
+    @functools.cached_property
+    def stated(self) -> dict[int, list[int]]:
+        """Likewise, those that its text must give."""
+        return self._by_type("is_stated")
+
+    def _by_type(self, quality: str) -> dict[int, list[int]]:
         found = collections.defaultdict(list)
-        for kind, index in (key for key, usual in self.cells.items() if usual.is_filled):
+        for kind, index in (key for key, usual in self.cells.items() if getattr(usual, quality)):
             found[kind].append(index)
         return dict(found)
 
@@ -94,8 +102,9 @@ def is_blank(attribute: Attribute, record: TypedRecord, index: int) -> bool:
     """Also if it is the like of `n/a`, unless training had that as a category."""
     if index not in record.cells:
         return True
-    folded = fold(text := record.cells[index].text)
-    is_marker = folded in NO_VALUE and (folded not in _ALSO_NAMES or text in ("nan", "NaN", "NA"))
+    if (folded := fold(text := record.cells[index].text)) not in NO_VALUE:
+        return False
+    is_marker = folded not in _ALSO_NAMES or text in ("nan", "NaN", "NA")
     return is_marker and folded not in getattr(attribute, "spellings", ())
 
 

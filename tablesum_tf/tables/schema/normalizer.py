@@ -136,11 +136,12 @@ class Normalizer:
         cells = {}
         for name, text in record.cells.items():
             try:
-                cells[name] = self._cell(name, text)
+                if normal := self._cell(name, text):
+                    cells[name] = normal
             except ValueError as error:
                 message = f"{record.place}, column {name!r}: {text!r:.80} {error}."
                 raise TablesumError(message) from None
-        return Record(record.type, {k: text for k, text in cells.items() if text}, record.place)
+        return Record(record.type, cells, record.place)
 
     def _normalize(self, name: str, text: str) -> str:
         """Empty for a missing value. What cannot be read is left for `encode` to refuse."""

@@ -113,7 +113,8 @@ class Schema:
 
     def compute(self, records: Sequence[TypedRecord]) -> list[TypedRecord]:
         """`records`, and one for each computed value that they give."""
-        found = [record for record in records if self.formulas.keys().isdisjoint(record.cells)]
+        computed = self.formulas.keys()
+        found = [each for each in records if not computed or computed.isdisjoint(each.cells)]
         for index, formula in self.formulas.items() if records else ():
             for value in formulas.results(self.attributes[index].formula, formula(found)):
                 with contextlib.suppress(ValueError):  # As for a word among numbers: it is missing.
@@ -125,8 +126,13 @@ class Schema:
         return self._type_index[fold(self.attributes[index].name)]
 
     def record(self, kind: int, texts: Mapping[int, str]) -> TypedRecord:
-        cells = {at: Cell(self.attributes[at].encode(text), text) for at, text in texts.items()}
-        return TypedRecord(kind, cells)
+        return TypedRecord(kind, {at: self._cell(at, text) for at, text in texts.items()})
+
+    @functools.cached_property
+    def _cell(self) -> Callable[[int, str], Cell]:
+        return functools.lru_cache(1 << 14)(
+            lambda at, text: Cell(self.attributes[at].encode(text), text)
+        )
 
     def with_types(self, names: Iterable[str]) -> "Schema":
         """Adds those that are new, after its own. A wide one's types are its columns."""
@@ -160,7 +166,8 @@ class Schema:
             except ValueError as error:
                 raise TablesumError(f"{record.place}{error}.") from None
         found.sort(key=operator.itemgetter(0))
-        return self.compute([typed for _, typed in found if typed.cells.keys() - self.keys])
+        keys = set(self.keys)
+        return self.compute([typed for _, typed in found if not keys.issuperset(typed.cells)])
 
     def label(self, record: TypedRecord) -> str:
         """Names a record for a person: its type and keys, or what it was before melting."""
@@ -182,7 +189,7 @@ class Schema:
         for name, text in texts:
             if (index := self.index_of(name)) is not None:
                 try:
-                    cells[index] = Cell(self.attributes[index].encode(text), text)
+                    cells[index] = self._cell(index, text)
                 except ValueError as error:
                     raise ValueError(f", column {name!r}: {text!r:.80} {error}") from None
         record = TypedRecord(self._type_index[fold(kind)], cells)
