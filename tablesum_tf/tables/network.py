@@ -47,7 +47,10 @@ class TableNetwork(EncoderDecoder):
         self.preprocessor = preprocessor
         self.has_thermometer = bool(self.options.ordinal_steps and preprocessor.numeric)
         self.has_thresholds = bool(preprocessor.thresholds)
-        self.embeds_copies = self.options.copy_cells and bool(preprocessor.slots)
+        # A copy that is a word of the vocabulary has an embedding already.
+        self.embeds_copies = any(
+            self.options.checklist or not slot.format.is_word for slot in preprocessor.formats.slots
+        )
         self.has_checklist = self.options.checklist and self.embeds_copies
         # The checklist has a column for each attribute, and another for its fragments.
         kinds = [(slot.attribute, slot.format.is_fragment) for slot in preprocessor.formats.slots]

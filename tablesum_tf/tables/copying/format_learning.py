@@ -29,7 +29,7 @@ _Match = tuple[int, int, int]  # The number of a pair, and a span of its summary
 _MAX_PAIRS, _MAX_CELLS, _CELLS_TO_TRY, _MAX_WORDS = 3000, 800, 200, 12
 _SCALES, _DECIMALS = (0, 2, -3, -6, -9, -2, 3, 4, 5, 6), (0, 1, 2, 3, 4, -1, -2, -3)
 _NEARLY_ALWAYS, _LISTED = 0.9, 0.8
-_CASES_OF_PARTS = ("", "lower", "upper", "initial")
+_CASES_OF_PARTS = ("", "lower", "upper")
 _NUMBER = re.compile(r"[0-9]+(?:[.,][0-9]+|[ '\u2019\u00a0\u202f][0-9]{3}\b)*")
 _DATE_PATTERNS = [
     *"{yyyy}-{mm}-{dd} {yyyy}/{mm}/{dd} {yyyy}.{mm}.{dd} {yyyy}-{mm} {mm}/{yyyy}".split(),
@@ -184,9 +184,9 @@ def _proposals(
         for split in "-" if isinstance(attribute, Range) else ",;/-(* ":
             if separators := min(max(text.count(split) for _, text in cells), _MAX_WORDS):
                 parts = (0, -1, *range(1, separators + 1))
-                yield from (
-                    TextFormat(case, split, part) for case in _CASES_OF_PARTS for part in parts
-                )
+                # Only words have initials: the 1 of "1pm" is no copy of 10-20.
+                cases = _CASES_OF_PARTS + ("initial",) * any(t[:1].isalpha() for _, t in cells)
+                yield from (TextFormat(case, split, part) for case in cases for part in parts)
 
 
 def _number_formats(cells: _Cells, numbers: _WrittenNumbers, reach: int) -> Iterator[NumberFormat]:
