@@ -1,5 +1,6 @@
 """Turns tables into the arrays that the table network takes, and its ids into text."""
 
+import array
 import dataclasses
 import functools
 import itertools
@@ -53,14 +54,19 @@ PRESENT, COPIED = 1, 2
 
 
 class _Row(NamedTuple):
-    """One record's part of the arrays. `new_words` are those that `ids` lacks, by position."""
+    """One record's part of the arrays, which is quicker to make and join without NumPy. `new_words`
+    are those that `ids` lacks, by position."""
 
-    codes: NDArray[np.uint8]
-    present: NDArray[np.uint8]
-    numbers: NDArray[np.float32]
-    slots: list[int]
-    ids: list[int]
+    codes: Any
+    present: Any
+    numbers: Any
+    slots: Any
+    ids: Any
     new_words: list[tuple[int, Token]]
+
+
+def _joined(parts: Iterable[Any], dtype: Any) -> NDArray[Any]:
+    return np.frombuffer(bytearray().join(parts), dtype)
 
 
 class TablePreprocessor(Preprocessor[Table]):
@@ -182,8 +188,8 @@ class TablePreprocessor(Preprocessor[Table]):
         records = [source.typed[at] for at in self.rows_read(source)]
         rows = [self._encoded(tuple(record.cells.items())) for record in records]
         arrays: Arrays = {"types": np.array([record.type + 1 for record in records], np.int32)}
-        for name in ("codes", "present", "numbers"):
-            stacked = np.array([getattr(row, name) for row in rows])
+        for name, dtype in (("codes", np.uint8), ("present", np.uint8), ("numbers", np.float32)):
+            stacked = _joined([getattr(row, name) for row in rows], dtype).reshape(len(rows), -1)
             arrays[name] = stacked.sum(0, stacked.dtype, keepdims=True) if self.compact else stacked
         if self.thresholds:
             values = measured_values(self.schema, records)
@@ -192,9 +198,9 @@ class TablePreprocessor(Preprocessor[Table]):
         return Example(arrays | (self._copies(rows, extension) if self.slots else {}), extension)
 
     def _encode_record(self, cells: Sequence[tuple[int, Cell]]) -> _Row:
-        codes, present = np.zeros(self._starts[-1], np.uint8), np.zeros(len(self.widths), np.uint8)
+        codes, present = bytearray(self._starts[-1]), bytearray(len(self.widths))
         numbers = dict.fromkeys(self.numeric, 0.0)
-        slots, ids, new = [], list[int](), []
+        slots, ids, new = array.array("i"), array.array("i"), []
         for index, (code, text) in sorted(cells):
             if index in self.numeric:
                 value = self.numeric[index].value(text)
@@ -205,9 +211,9 @@ class TablePreprocessor(Preprocessor[Table]):
             present[index] = PRESENT
             own_slots, own_ids, words = self._offered(index, text)
             new += [(len(ids) + at, word) for at, word in words]
-            slots += own_slots
-            ids += own_ids
-        return _Row(codes, present, np.array([*numbers.values()], np.float32), slots, ids, new)
+            slots.extend(own_slots)
+            ids.extend(own_ids)
+        return _Row(codes, present, array.array("f", numbers.values()), slots, ids, new)
 
     def _offer(self, index: int, text: str) -> tuple[list[int], list[int], list[tuple[int, Token]]]:
         """One cell's `slots`, `ids` and `new_words`. Each slot has `spellings` ids."""
@@ -222,18 +228,15 @@ class TablePreprocessor(Preprocessor[Table]):
 
     def _copies(self, rows: Sequence[_Row], extension: dict[Token, int]) -> Arrays:
         # One padding cell keeps the axis non-empty when a table has nothing to copy.
-        records, slots, ids = [0], [0], [PAD] * self.spellings
-        for number, row in enumerate(rows):
-            start = len(ids)
-            records += [number] * len(row.slots)
-            slots += row.slots
-            ids += row.ids
+        counts = [len(row.slots) for row in rows]
+        cells = np.zeros((1 + sum(counts), 2), np.int32)
+        cells[1:, 0] = np.arange(len(rows)).repeat(counts)
+        cells[1:, 1] = _joined([row.slots for row in rows], np.int32)
+        ids = _joined([bytes(4 * self.spellings), *(row.ids for row in rows)], np.int32)
+        for row, start in zip(rows, itertools.accumulate(counts, initial=1), strict=False):
             for at, word in row.new_words:
-                ids[start + at] = self.vocabulary.extend(word, extension)
-        return {
-            "copy_cells": np.array([records, slots], np.int32).T.copy(),
-            "copy_ids": np.array(ids, np.int32).reshape(-1, self.spellings),
-        }
+                ids[start * self.spellings + at] = self.vocabulary.extend(word, extension)
+        return {"copy_cells": cells, "copy_ids": ids.reshape(-1, self.spellings)}
 
     def offers_words(self, slot: int) -> bool:
         """Whether its texts have the ids of the vocabulary's words."""

@@ -198,9 +198,13 @@ class Schema:
     def _sort_key(self, record: TypedRecord) -> tuple[Any, ...]:
         if not self.keys:
             return (record.type,)
-        cells = sorted(record.cells.items(), key=lambda item: (item[0] not in self.keys, item[0]))
+        order = [at for at in self._keys_first if at in record.cells]
         # Negated, so that ranges come earliest first, and of two that start together the longer.
-        return (record.type, [(index, [-bit for bit in cell.code]) for index, cell in cells])
+        return (record.type, [(at, [*map(operator.neg, record.cells[at].code)]) for at in order])
+
+    @functools.cached_property
+    def _keys_first(self) -> list[int]:
+        return sorted(range(len(self.attributes)), key=lambda at: at not in self.keys)
 
     def to_json(self) -> dict[str, Any]:
         attributes = [{"kind": item.kind, **dataclasses.asdict(item)} for item in self.attributes]
