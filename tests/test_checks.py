@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+import tablesum_tf
 from experiments import business
 from tablesum_tf import config
 from tablesum_tf.modeling.preprocessor import Summary
@@ -13,6 +14,7 @@ from tablesum_tf.tables.dataset import TableDataset
 from tablesum_tf.text.articles import mend_articles
 from tablesum_tf.text.tokens import detokenize, tokenize
 from tablesum_tf.training.schedule import Schedule
+from tests import toy
 
 ROW = {"store": "Alder", "region": "North", "manager": "Ann Lee", "revenue": 61000.5}
 ROW |= {"margin": 0.2, "change": 5}
@@ -56,6 +58,17 @@ def test_each_fault_gets_its_warning_and_no_other(preprocessor, cells, edit, exp
     summary = Summary(table, text, [(token,) for token in tokenize(text)])
     found = preprocessor.checker(summary, max_length=55).warnings
     assert [(each.kind, each.column) for each in found] == expected
+
+
+def test_a_text_is_unsure_just_when_its_trace_says_so(toy_dir):
+    """Only texts that the search finds doubtful are traced for the checks."""
+    model = tablesum_tf.load(toy_dir)._summarizer
+    tables = list(model.preprocessor.read(toy.rows(40, seed=1)))
+    lowest = [each.trace.chances.min() for each in model.traced(model.generate(tables))]
+    bar = float(sum(sorted(lowest)[19:21]) / 2)
+    rows = tablesum_tf.load(toy_dir, min_confidence=bar).summarize_rows(toy.rows(40, seed=1))
+    unsure = [any("a chance of" in each["message"] for each in row["warnings"]) for row in rows]
+    assert unsure == [each < bar for each in lowest] and 0 < sum(unsure) < 40
 
 
 def marked(text):

@@ -161,6 +161,18 @@ def test_nothing_is_learned_from_chance():
     assert (preprocessor.formats.slots, preprocessor.thresholds) == ([], [])
 
 
+def test_a_word_has_an_initial_and_a_number_has_none():
+    draw = random.Random(0)
+    picks = [(draw.choice("ABCDEFG"), draw.randrange(1, 9)) for _ in range(200)]
+    rows = [
+        {"name": f"Lee {a}na", "hours": f"{n}0-{n}5", "summary": f"{a}. Lee came at {n} pm."}
+        for a, n in picks
+    ]
+    _, (table, *_), preprocessor = learn(rows)
+    offered = {offer.text for offer in preprocessor.formats.offers(table.typed)}
+    assert picks[0][0] in offered and str(picks[0][1]) not in offered
+
+
 def support(tolerance=0):
     rows = [
         {"low": -n, "share": n / 100, "band": "10-20", "summary": f"Down {n}, or {n}%."}

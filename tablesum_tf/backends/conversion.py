@@ -142,10 +142,20 @@ def _gather(graph: Any, node: Any, *_: Any) -> None:
         tf2onnx.onnx_opset.tensor.GatherV2.version_12(graph, node)
 
 
+def _select(graph: Any, node: Any, *_: Any) -> None:
+    """tf2onnx multiplies by the condition and adds, which turns an infinity into NaN."""
+    if graph.get_dtype(node.output[0]) == onnx.TensorProto.FLOAT:
+        op = _Builder(graph)
+        op.replace(node, op("Where", *node.input))
+    else:
+        tf2onnx.onnx_opset.controlflow.Select.version_9(graph, node)
+
+
 _HANDLERS = {
     "BlockLSTM": _lstm,
     "DenseBincount": _scatter_add,
     "GatherV2": _gather,
+    "SelectV2": _select,
     "SparseSoftmaxCrossEntropyWithLogits": _cross_entropy,
     "UnsortedSegmentSum": _segment_sum,
 }

@@ -19,7 +19,7 @@ from tablesum_tf.io import files
 from tablesum_tf.modeling.folder import StoredModel
 
 GRAPHS = "graphs.json"
-GRAPH_VERSION = 1  # Raise it when a graph's inputs, outputs or arithmetic change.
+GRAPH_VERSION = 1  # Raise it when stored graphs would fail, or give other results.
 
 
 class OnnxBackend:
