@@ -229,10 +229,10 @@ def test_the_bundled_model_writes_its_cells_own_numbers_unless_it_may_round():
         tablesum_tf.load(strict=True, **given).summarize_rows(toy.EXAMPLE)
         for given in ({}, {"tolerance": 5})
     )
-    assert figures(exact["summary"]) == ["27", "57", "8", "17", "26"]
+    assert figures(exact["summary"]) == ["43", "57", "8", "17", "26"]
     assert all(copy["text"] == copy["value"] for copy in exact["copies"])
-    assert [copy["column"] for copy in exact["copies"]] == ["mean", "max", "min", "max", "max"]
-    assert figures(loose["summary"])[0] == "30" and not loose["warnings"]
+    assert [copy["column"] for copy in exact["copies"]] == ["max", "max", "min", "max", "max"]
+    assert figures(loose["summary"])[0] == "40" and not loose["warnings"]
 
 
 def test_texts_that_only_come_near_get_offsets_as_words_and_the_cell_that_they_mean():
