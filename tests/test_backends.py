@@ -45,9 +45,9 @@ def test_both_backends_give_the_same_rows_under_every_search_setting(family, toy
 
 def test_the_converted_search_knows_the_lowest_chance_in_its_text(toy_dir):
     model = loading.restore(toy_dir, {"backend": "onnx"})
-    summaries = model.traced(model.generate(list(model.preprocessor.read(toy.rows(9, 4)))))
-    expected = [each.trace.chances.min() for each in summaries]
-    np.testing.assert_allclose([each.lowest_chance for each in summaries], expected, atol=1e-4)
+    summaries = model.generate(list(model.preprocessor.read(toy.rows(9, 4))))
+    found, expected = ([x.weakest() for x in each] for each in (summaries, model.traced(summaries)))
+    np.testing.assert_allclose(found, expected, atol=1e-4)
 
 
 def test_both_backends_trace_alike_and_the_bundled_graphs_are_todays_arithmetic(news_dir):

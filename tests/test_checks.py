@@ -61,7 +61,7 @@ def test_each_fault_gets_its_warning_and_no_other(preprocessor, cells, edit, exp
 
 
 def test_a_text_is_unsure_just_when_its_trace_says_so(toy_dir):
-    """Only texts that the search finds doubtful are traced for the checks."""
+    """The checks take the chances from the search, which spares them the trace."""
     model = tablesum_tf.load(toy_dir)._summarizer
     tables = list(model.preprocessor.read(toy.rows(40, seed=1)))
     lowest = [each.trace.chances.min() for each in model.traced(model.generate(tables))]

@@ -127,7 +127,7 @@ def test_the_winning_beams_attention_and_score_equal_a_replay(monkeypatch):
     steps = model.preprocessor.vocabulary.decode(best.ids[0].numpy(), example.extension)
     (summary,) = model.generate([TABLE])
     assert steps == summary.steps
-    assert summary.lowest_chance == pytest.approx(model.traces([summary])[0].chances.min(), 1e-3)
+    assert summary.weakest() == pytest.approx(model.traced([summary])[0].weakest(), 1e-3)
     drawn = model.preprocessor.panels(summary, model.traces([summary])[0])[0].values.T
     assert len(drawn) >= 4
     for replayed, beams in zip(drawn, seen, strict=False):

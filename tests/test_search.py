@@ -67,9 +67,10 @@ def test_a_beam_wide_enough_finds_what_trying_everything_finds(seed):
 def test_it_reports_the_least_likely_step_of_each_result(seed, beam):
     scripts = np.array([random_script(seed + row) for row in range(6)], np.float32)
     best = compiled(SearchOptions(beam_size=beam, min_length=2, max_length=6))(scripts)
-    for scripted, ids, lowest in zip(scripts, best.ids.numpy(), best.lowest.numpy(), strict=True):
+    for scripted, ids, _, lowest, at in zip(scripts, *(x.numpy() for x in best), strict=True):
         path = [START, START, *ids[ids != PAD], END]
-        assert lowest == min(scripted[tuple(path[at : at + 3])] for at in range(len(path) - 2))
+        steps = [scripted[tuple(path[n : n + 3])] for n in range(len(path) - 2)]
+        assert (lowest, at) == (min(steps), np.argmin(steps))
 
 
 @given(SEEDS)

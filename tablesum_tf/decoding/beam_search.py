@@ -18,6 +18,7 @@ class Hypothesis(NamedTuple):
     ids: tf.Tensor  # (batch, max_length): the words without END, then PAD.
     score: tf.Tensor  # (batch,): log-probability / (length + 1) ** length_penalty.
     lowest: tf.Tensor  # (batch,): the log-probability of its least likely word, or of END.
+    lowest_at: tf.Tensor  # (batch,): how many words come before that one.
 
 
 class _Beams(NamedTuple):
@@ -25,6 +26,7 @@ class _Beams(NamedTuple):
     last: tf.Tensor  # (rows * beam,)
     log_prob: tf.Tensor  # (rows, beam); -inf for a beam that is not in use.
     lowest: tf.Tensor  # (rows * beam,)
+    lowest_at: tf.Tensor
     state: Any
 
 
@@ -53,11 +55,11 @@ def beam_search(step: Step, memory: Any, state: Any, options: Any) -> Hypothesis
             lambda old, new: tf.tensor_scatter_nd_update(old, rows[:, None], new), best, found
         )
         live = tf.cast(tf.reshape(tf.where(_live(beams)), (-1,)), tf.int32)
-        ids, last, lowest, state = _take(
-            (beams.ids, beams.last, beams.lowest, beams.state),
+        ids, last, *rest = _take(
+            (beams.ids, beams.last, beams.lowest, beams.lowest_at, beams.state),
             tf.reshape(live[:, None] * width + tf.range(width), (-1,)),
         )
-        beams = _Beams(ids, last, tf.gather(beams.log_prob, live), lowest, state)
+        beams = _Beams(ids, last, tf.gather(beams.log_prob, live), *rest)
         return length, tf.gather(rows, live), beams, best
 
     beams = _Beams(
@@ -65,9 +67,11 @@ def beam_search(step: Step, memory: Any, state: Any, options: Any) -> Hypothesis
         last=tf.fill((batch * width,), START),
         log_prob=tf.where(tf.range(width) == tf.zeros((batch, 1), tf.int32), 0.0, _NEVER),
         lowest=tf.zeros((batch * width,)),
+        lowest_at=tf.zeros((batch * width,), tf.int32),
         state=_take(state, _repeat(tf.range(batch), width)),
     )
-    best = Hypothesis(tf.fill((batch, limit), PAD), *[tf.fill((batch,), _NEVER)] * 2)
+    never = tf.fill((batch,), _NEVER)
+    best = Hypothesis(tf.fill((batch, limit), PAD), never, never, tf.zeros((batch,), tf.int32))
     start = (tf.constant(0), tf.range(batch), beams, best)
     result: Hypothesis = _while(lambda _, rows, *rest: tf.size(rows) > 0, stretch, start)[-1]
     return result
@@ -107,12 +111,13 @@ def _advance(
     divisor = tf.cast(length + 1, tf.float32) ** options.length_penalty
     score = tf.reduce_max(end_totals, axis=1) / divisor
     enders = first_beams + tf.argmax(end_totals, 1, output_type=tf.int32)
-    ids, lowest = _take((beams.ids, tf.minimum(beams.lowest, ends)), enders)
+    lowest, lowest_at = _lowest(beams, enders, tf.gather(ends, enders), length)
     better = score > best.score
     best = Hypothesis(
-        tf.where(better[:, None], ids, best.ids),
+        tf.where(better[:, None], tf.gather(beams.ids, enders), best.ids),
         tf.maximum(score, best.score),
         tf.where(better, lowest, best.lowest),
+        tf.where(better, lowest_at, best.lowest_at),
     )
 
     done = best.score >= log_prob[:, 0] / divisor
@@ -120,8 +125,16 @@ def _advance(
     parents, last = choices // offered, tf.gather(tf.reshape(words, (-1,)), choices) + _FIRST_WORD
     ids = tf.where(tf.range(limit) == length, last[:, None], tf.gather(beams.ids, parents))
     log_prob = tf.where(done[:, None], _NEVER, log_prob)
-    lowest = tf.gather(tf.reshape(tf.minimum(beams.lowest[:, None], log_probs), (-1,)), choices)
-    return length + 1, _Beams(ids, last, log_prob, lowest, _take(state, parents)), best
+    lowest = _lowest(beams, parents, tf.gather(tf.reshape(log_probs, (-1,)), choices), length)
+    return length + 1, _Beams(ids, last, log_prob, *lowest, _take(state, parents)), best
+
+
+def _lowest(
+    beams: _Beams, chosen: tf.Tensor, log_probs: tf.Tensor, length: tf.Tensor
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """`lowest` and `lowest_at` of the `chosen` beams, after a word with `log_probs`."""
+    lowest, at = _take((beams.lowest, beams.lowest_at), chosen)
+    return tf.minimum(lowest, log_probs), tf.where(log_probs < lowest, length, at)
 
 
 def _without_repeats(log_probs: tf.Tensor, ids: tf.Tensor, order: Any) -> tf.Tensor:

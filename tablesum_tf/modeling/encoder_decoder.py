@@ -206,7 +206,7 @@ class EncoderDecoder(Network):
     def graphs(self) -> dict[str, Callable[[Tensors], Tensors]]:
         def search(inputs: Tensors) -> Tensors:  # The search's settings are among the inputs.
             best = self.search(inputs, types.SimpleNamespace(**inputs))
-            return {"ids": best.ids, "lowest": best.lowest}
+            return {"ids": best.ids, "lowest": best.lowest, "lowest_at": best.lowest_at}
 
         return {"search": search, "trace": self.trace}
 

@@ -51,11 +51,18 @@ class Summary(Generic[Source]):
     warnings: Sequence[Doubt] = ()
     trace: "Trace | None" = dataclasses.field(default=None, kw_only=True)
     shown: list[Token] | None = dataclasses.field(default=None, kw_only=True)  # If any is mended.
-    lowest_chance: float = dataclasses.field(default=0.0, kw_only=True)  # Of a step; 0 if unknown.
+    lowest: tuple[float, int] | None = dataclasses.field(default=None, kw_only=True)  # By step.
 
     @functools.cached_property
     def tokens(self) -> list[Token]:
         return self.shown or [token for step in self.steps for token in step]
+
+    def weakest(self) -> tuple[float, int]:
+        """The lowest chance of a token, or of ending there, and its position. 1 if unknown."""
+        if self.trace and self.trace.chances is not None:
+            return float(self.trace.chances.min()), int(self.trace.chances.argmin())
+        chance, step = self.lowest or (1.0, 0)
+        return chance, sum(map(len, self.steps[:step]))
 
 
 class Position(NamedTuple):

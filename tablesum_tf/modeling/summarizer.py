@@ -89,8 +89,10 @@ class NeuralSummarizer(Summarizer[Source]):
         found = self.run("search", rows, size, self._search_inputs())
         ids = (each["ids"].tolist() for each in found)
         summaries = map(self.preprocessor.decode, sources, examples, ids)
-        return [  # A graph of release 0.1 gives no `lowest`.
-            dataclasses.replace(summary, lowest_chance=math.exp(each.get("lowest", -math.inf)))
+        return [  # A graph of release 0.1 gives only `ids`.
+            dataclasses.replace(summary, lowest=(math.exp(each["lowest"]), int(each["lowest_at"])))
+            if "lowest_at" in each
+            else summary
             for summary, each in zip(summaries, found, strict=True)
         ]
 

@@ -2,7 +2,6 @@
 
 import dataclasses
 import itertools
-import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -75,12 +74,11 @@ class TableSummarizer(NeuralSummarizer[Table]):
         return found
 
     def _drafts(self, sources: Sequence[Table]) -> list[Summary[Table]]:
-        """Only those that the checks must look into are traced."""
+        """Traced only if the checks need more than the search tells."""
         drafts, own = self.generate(sources), self.preprocessor
         needs_origins = own.formats.reach > own.grounding.tolerance or own.options.checklist
-        least = math.inf if needs_origins or not own.profile.cells else own.grounding.min_confidence
-        traced = iter(self.traced([each for each in drafts if each.lowest_chance < least]))
-        drafts = [next(traced) if each.lowest_chance < least else each for each in drafts]
+        if needs_origins or not own.profile.cells or not all(each.lowest for each in drafts):
+            drafts = self.traced(drafts)
         return [with_exact_numbers(own, draft) for draft in drafts]
 
     def _is_garbled(self, draft: Summary[Table], trial: Summary[Table], emptied: Table) -> bool:
@@ -96,16 +94,11 @@ class TableSummarizer(NeuralSummarizer[Table]):
         kinds = {each.kind for each in self.preprocessor.checker.of_text(draft)}
         return "repetition" in kinds or (is_displaced and bool(self.preprocessor.outlined))
 
-    @staticmethod
-    def _lowest_chance(summary: Summary[Table]) -> float:
-        trace = summary.trace
-        return float(trace.chances.min()) if trace and trace.chances is not None else 0.0
-
     def calibrate(self, tables: Sequence[Table]) -> float:
         """A `min_confidence` that few right texts fall below. Right means exact; or, if the wording
         varies, with no number that the reference lacks. A model that is mostly wrong gets the
         highest. Free text has no such test, and all of it counts."""
-        summaries = self.traced(self._drafts(tables[:_MAX_FOR_CALIBRATION]))
+        summaries = self._drafts(tables[:_MAX_FOR_CALIBRATION])
         exact = [each for each in summaries if each.text in each.source.summaries]
         true = [
             each
@@ -115,5 +108,5 @@ class TableSummarizer(NeuralSummarizer[Table]):
             or not self.preprocessor.options.copy_cells
         ]
         right = next((each for each in (exact, true) if 2 * len(each) >= len(summaries)), [])
-        usual = np.quantile(list(map(self._lowest_chance, right)) or [1], _SHARE_FLAGGED)
+        usual = np.quantile([each.weakest()[0] for each in right] or [1], _SHARE_FLAGGED)
         return round(min(_MAX_CONFIDENCE, _MARGIN * float(usual)), 3)

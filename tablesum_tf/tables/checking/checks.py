@@ -102,10 +102,10 @@ class Checker:
         doubled = [word for word in profiles.doubled_words(tokens) if word not in profile.doubled]
         if doubled or count > profile.max_repeats:
             yield Doubt("repetition", f"It repeats {doubled[0] if doubled else phrase!r}.")
-        chances = summary.trace.chances if summary.trace else None
-        if chances is not None and chances.min() < self.options.min_confidence:
-            what = [*(repr(token.text) for token in tokens), "ending there"][chances.argmin()]
-            yield Doubt("unsure", f"The model gave {what} a chance of only {chances.min():.0%}.")
+        chance, at = summary.weakest()
+        if chance < self.options.min_confidence:
+            what = repr(tokens[at].text) if at < len(tokens) else "ending there"
+            yield Doubt("unsure", f"The model gave {what} a chance of only {chance:.0%}.")
 
     def is_constant(self, summary: Summary[Table], at: int) -> bool:
         tokens = summary.tokens
