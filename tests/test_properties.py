@@ -7,7 +7,7 @@ import json
 import math
 
 import openpyxl
-from hypothesis import given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 from tablesum_tf import TablesumError
@@ -106,6 +106,8 @@ CELLS = joined([*"ab1é,;|\"' \t\n", "x y"], 5).map("x{}z".format)
     st.sampled_from(["\n", "\r\n"]),
 )
 def test_a_sheet_gives_its_cells_in_any_layout(tmp_path, rows, kind, encoding, top, indent, end):
+    # Such a cell can make lines that also read as whole rows, without quoting.
+    assume(kind != "\t" or not any("\t" in c and "\n" in c for row in rows for c in row))
     lines = [*top, *([""] * indent + list(row) for row in [("Shop", " NOTE"), *rows]), []]
     if kind == "xlsx":
         book = openpyxl.Workbook()
@@ -120,6 +122,7 @@ def test_a_sheet_gives_its_cells_in_any_layout(tmp_path, rows, kind, encoding, t
 
 
 @given(joined([*"aZ1.,-%$ \n\t\u00a0\u0301\x1f雨", "12"], 16))
+@example("a \x1fa")
 def test_tokenizing_chunk_by_chunk_changes_nothing(text):
     assert tokenize(text) == _tokenize(text, ())
 
@@ -127,3 +130,9 @@ def test_tokenizing_chunk_by_chunk_changes_nothing(text):
 @given(joined([*'.!?"() \u201d雨。', "Dept. ", "No. 4", "It rose", " Then", "\U0001f600"], 16))
 def test_splitting_sentences_loses_no_character(text):
     assert "".join("".join(split_sentences(text)).split()) == "".join(text.split())
+
+
+def test_a_quoted_cell_of_a_tsv_file_may_hold_tabs_and_line_ends(tmp_path):
+    (tmp_path / "sheet").write_text('shop\tnote\nAlder\t"Due:\t\nsoon"\n')
+    (table,) = TableReader(LayoutOptions(form="wide"), columns=["shop", "note"])(tmp_path / "sheet")
+    assert [each.cells[each.type] for each in table.records] == ["Alder", "Due:\t\nsoon"]

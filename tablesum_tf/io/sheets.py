@@ -139,10 +139,13 @@ def _without_padding(lines: Iterable[str], delimiter: str) -> Iterator[str]:
 
 
 def _quotes_are_text(stream: IO[str]) -> bool:
-    """True for a tab-separated file that was written without quoting. Rewinds the stream."""
+    """True for a tab-separated file that was written without quoting: read with it, a row would
+    swallow lines that each have all their tabs. Rewinds the stream."""
     try:
         rows = csv.reader(iter(stream.readline, ""), delimiter="\t", strict=True)
-        return any("\n" in cell and "\t" in cell for row in rows for cell in row)
+        joined = (row for row in rows if any("\n" in cell and "\t" in cell for cell in row))
+        lines = ("\t".join(row).split("\n") for row in joined)
+        return any(len({line.count("\t") for line in each if line.strip()}) == 1 for each in lines)
     except csv.Error:
         return True
     finally:

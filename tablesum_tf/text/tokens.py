@@ -8,14 +8,14 @@ import regex
 
 UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _NUMBER = regex.compile(r"(?:(?<![\w.,%)\-])-)?[0-9]+(?:[.,][0-9]+)*")
-_CHUNK = regex.compile(r"\S+|\n")  # No token spans two, and most recur.
+_CHUNK = regex.compile(r"[^\s\x1c-\x1f]+|\n")  # No token spans two, and most recur.
 _RANKS = {"number": 2, "word": 1}
 _TOKEN = regex.compile(
     rf"""(?V1)
       (?P<number> {_NUMBER.pattern} )
     | (?P<word> [[\p{{L}}\p{{M}}]--[{UNSPACED_SCRIPTS}]]+ )
     | \n
-    | \S\p{{M}}*
+    | [^\s\x1c-\x1f]\p{{M}}*  # To `str.strip`, those four are spaces too.
     """,
     regex.VERBOSE,
 )
