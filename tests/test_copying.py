@@ -235,6 +235,13 @@ def test_the_bundled_model_writes_its_cells_own_numbers_unless_it_may_round():
     assert figures(loose["summary"])[0] == "40" and not loose["warnings"]
 
 
+def test_numbers_are_exact_also_beside_a_gap(bundled, tmp_path):
+    (tmp_path / "gap.csv").write_text(toy.EXAMPLE.read_text().replace("6-21,41,", "6-21,,"))
+    (row,) = bundled.summarize_rows(tmp_path / "gap.csv")
+    assert figures(row["summary"])[:2] == ["43", "57"]
+    assert row["warnings"][0]["kind"] == "blank_cell"
+
+
 def test_texts_that_only_come_near_get_offsets_as_words_and_the_cell_that_they_mean():
     draw = np.random.default_rng(0)
     rows = [

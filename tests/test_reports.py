@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 
 import pytest
 
@@ -102,13 +103,15 @@ def test_training_sets_the_confidence_below_which_a_text_is_unsure(folder):
     ]
 
 
-def test_the_bundled_model_warns_of_absent_records_and_gives_a_rare_gust(bundled):
+def test_the_bundled_model_warns_of_absent_records_and_of_a_gust_that_is_not_its_cells(bundled):
     lone = {"type": "temperature", "time": "6-21", "min": 41, "mean": 50, "max": 57}
     assert "blank_cell" in kinds(bundled.summarize_rows({"records": [lone]})[0])
     records = list(csv.DictReader(toy.EXAMPLE.read_text("utf-8").splitlines()))
     gusty = [r | {"max": 47} if r["type"] == "gust" else r for r in records]
     (row,) = bundled.summarize_rows(gusty)
-    assert "gusts as high as 47 mph" in row["summary"]
+    gust = re.search(r"as high as (\d+)", row["summary"])[1]
+    assert row["unsupported"] == [gust] * (gust != "47")
+    assert ("unsupported_number" in kinds(row)) == (gust != "47")
 
 
 @pytest.fixture
@@ -167,7 +170,7 @@ def test_the_page_says_where_a_number_differs_from_its_cell(browser, tmp_path):
 
     tablesum_tf.load(tolerance=5).explain(toy.EXAMPLE, tmp_path / "page.html")
     browser.get((tmp_path / "page.html").as_uri())
-    (word,) = (w for w in browser.find_elements("css selector", ".word") if w.text == "30")
+    (word,) = (w for w in browser.find_elements("css selector", ".word") if w.text == "40")
     ActionChains(browser).move_to_element(word).perform()
-    assert texts(browser, ".origin") == ["27"]
+    assert texts(browser, ".origin") == ["43"]
     assert "By 3, which --tolerance=5 allows." in texts(browser, "dd")

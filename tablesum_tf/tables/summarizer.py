@@ -42,7 +42,7 @@ class TableSummarizer(NeuralSummarizer[Table]):
         gaps = [Gaps(preprocessor.schema, preprocessor.profile, table) for table in sources]
         blank = [at for at, each in enumerate(gaps) if each.can_be_filled]
         summaries = self._drafts(sources)
-        trials = self.generate([table for at in blank for table in gaps[at].trials()])
+        trials = self._drafts([table for at in blank for table in gaps[at].trials()])
         firsts, has_profile = self.traced(trials[::TRIALS]), bool(preprocessor.profile.cells)
         for at, first, own in zip(blank, firsts, chunked(trials, TRIALS), strict=True):
             table = gaps[at].emptied([each.source for each in own])
