@@ -173,6 +173,7 @@ def blocks() -> dict[str, str]:
     return {
         "benchmark": _ratios(tables | documents | read_json(result_file("news"))),
         "benchmark-startup": _startup(startup),
+        "benchmark-growth": _growth(read_json(result_file("growth"))),
         "benchmark-gates": table(["Gate", "Stories a second", "Memory"], gate_rows),
         "benchmark-estimate": _estimate(arithmetic),
     }
