@@ -51,7 +51,8 @@ class Summary(Generic[Source]):
     warnings: Sequence[Doubt] = ()
     trace: "Trace | None" = dataclasses.field(default=None, kw_only=True)
     shown: list[Token] | None = dataclasses.field(default=None, kw_only=True)  # If any is mended.
-    lowest: tuple[float, int] | None = dataclasses.field(default=None, kw_only=True)  # By step.
+    # From the search: the lowest chance of a step, and that step's number.
+    lowest: tuple[float, int] | None = dataclasses.field(default=None, kw_only=True)
 
     @functools.cached_property
     def tokens(self) -> list[Token]:

@@ -57,11 +57,11 @@ class _Row(NamedTuple):
     """One record's part of the arrays, which is quicker to make and join without NumPy. `new_words`
     are those that `ids` lacks, by position."""
 
-    codes: Any
-    present: Any
-    numbers: Any
-    slots: Any
-    ids: Any
+    codes: bytearray
+    present: bytearray
+    numbers: "array.array[float]"
+    slots: "array.array[int]"
+    ids: "array.array[int]"
     new_words: list[tuple[int, Token]]
 
 
