@@ -253,7 +253,9 @@ def test_texts_that_only_come_near_get_offsets_as_words_and_the_cell_that_they_m
     ]
     settings = config.resolve("mham_plus", "cpu", {"max_thresholds": 0})
     preprocessor = fit_preprocessor(*toy.typed(rows), settings)
-    assert preprocessor.formats.reach == 5 and all(f.is_word for _, f in preprocessor.formats.slots)
+    assert preprocessor.formats.reach == 5 and all(
+        f.is_word for _, f, _ in preprocessor.formats.slots
+    )
     (table,) = preprocessor.read({"records": [{"type": "tank", "low": 80, "high": 82}]})
     tokens = tokenize("It is about 82 cm. It is about 99 cm. From 83 to 84.")
     trace = Trace(np.ones((len(tokens), 1)), {}, None, [None] * len(tokens))

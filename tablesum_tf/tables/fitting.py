@@ -89,8 +89,8 @@ def _with_near_numbers(
     """A column that many texts miss by several different amounts offers all numbers within `reach`,
     as do the whole numbers of its record that no text gives exactly. Nearly any number is then on
     offer, so these are words, which need not be copies; and a match with a key is chance."""
-    offsets = collections.Counter(index for index, each in slots if not each.is_faithful)
-    styles = {i: f for i, f in slots if not f.is_faithful and offsets[i] >= _MIN_OFFSETS}
+    offsets = collections.Counter(index for index, each, _ in slots if not each.is_faithful)
+    styles = {i: f for i, f, _ in slots if not f.is_faithful and offsets[i] >= _MIN_OFFSETS}
     if not styles or len(tables) < _MIN_FOR_OFFSETS:
         return slots
     exact = {slot.attribute for slot in slots} - offsets.keys()
@@ -114,13 +114,15 @@ def _with_words(
     values = (v for at in lists for table in tables[:50] for v in schema.formulas[at](table.typed))
     covered = {index for value in values for _, index in value.cells}
     kept = []
-    for index, each in slots:
+    for index, each, _ in slots:
         if not isinstance(each, TextFormat) or each.split != " " or each.case == "initial":
             kept.append(Slot(index, each))
         elif index not in covered:
             kept.append(Slot(index, dataclasses.replace(each, is_word=is_free)))
     # In a series of years, chance explains a label as well as copying does.
-    only_words = {i for i, each in kept if each.is_word} - {i for i, f in kept if not f.is_word}
+    only_words = {i for i, each, _ in kept if each.is_word} - {
+        i for i, f, _ in kept if not f.is_word
+    }
     kept += [Slot(index, TextFormat()) for index in sorted(only_words - schema.formulas.keys())]
     return kept + [
         Slot(at, TextFormat(case, is_word=True)) for at in lists for case in ("", "lower")

@@ -15,7 +15,7 @@ def with_exact_numbers(preprocessor: TablePreprocessor, summary: Summary[Table])
     checker, formats = preprocessor.checker, preprocessor.formats
     if formats.reach <= checker.options.tolerance or not summary.trace:
         return summary
-    plain = {a: f for a, f in formats.slots if f.is_word and f.is_faithful}
+    plain = {a: f for a, f, _ in formats.slots if f.is_word and f.is_faithful}
     tokens, origins = list(summary.tokens), list(summary.trace.origins)
     taken: dict[int, CellIndex] = {}
     for at, every in reversed(checker.candidates(summary, formats.reach).items()):

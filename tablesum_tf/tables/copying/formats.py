@@ -21,7 +21,15 @@ NUMBER_WORDS = {
     "ordinal word": _ORDINALS,
 }
 _STORED_NAMES = {"min_decimals": "least", "max_decimals": "most"}  # In forms.json.
+_OPTIONAL = ("is_word", "digits")  # Stored only if set, so that the digests of stored formats hold.
 _WIDE_ENOUGH = decimal.Context(prec=400)
+_ROUNDINGS = {
+    "nearest": decimal.ROUND_HALF_EVEN,
+    "half up": decimal.ROUND_HALF_UP,
+    "down": decimal.ROUND_DOWN,
+    "up": decimal.ROUND_UP,
+}
+ANY_TYPE = -1
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,7 +60,9 @@ class NumberFormat(Format):
     scale: A power of ten to multiply by: 2 for a percentage, -6 for millions.
     max_decimals: Where to round; -2 is to hundreds.
     min_decimals: Zeros at the end are dropped down to this many decimals.
-    rounding: `nearest`, as programs print a float; `half up`, as spreadsheets do; or `down`.
+    rounding: `nearest`, as programs print a float; `half up`, as spreadsheets do; `down`
+        or `up`.
+    digits: If set, it first rounds to so many significant digits.
     group, mark: What separates thousands, and decimals.
     signed: False leaves the sign to the words, as in "down 8".
     offset: Added first, for texts that only come near their cells.
@@ -69,6 +79,7 @@ class NumberFormat(Format):
     signed: bool = True
     offset: int = 0
     spelled: str = ""
+    digits: int = 0
 
     @property
     def is_faithful(self) -> bool:
@@ -86,6 +97,9 @@ class NumberFormat(Format):
 
     def _digits(self, size: float) -> str:
         size = min(size * 10**self.scale if self.scale > 0 else size / 10**-self.scale, 1e300)
+        mode = _ROUNDINGS[self.rounding]
+        if self.digits:
+            size = float(decimal.Context(self.digits, mode).create_decimal(plain(size)))
         if self.max_decimals == EXACT:
             return plain(size)
         if self.rounding == "nearest":
@@ -94,7 +108,6 @@ class NumberFormat(Format):
                 if self.max_decimals >= 0
                 else f"{round(size, self.max_decimals):.0f}"
             )
-        mode = decimal.ROUND_DOWN if self.rounding == "down" else decimal.ROUND_HALF_UP
         step = decimal.Decimal(1).scaleb(-self.max_decimals)
         return f"{decimal.Decimal(plain(size)).quantize(step, mode, _WIDE_ENOUGH):f}"
 
@@ -150,25 +163,33 @@ class DateFormat(Format):
 
 
 class Slot(NamedTuple):
-    """One way to write the cells of one attribute."""
+    """One way to write the cells of one attribute, in records of one `type` or of any."""
 
     attribute: int
     format: Format
+    type: int = ANY_TYPE
+
+    def serves(self, record: TypedRecord) -> bool:
+        return self.type in (ANY_TYPE, record.type)
 
     def to_json(self) -> dict[str, Any]:
-        fields = {_STORED_NAMES.get(k, k): value for k, value in vars(self.format).items()}
-        if not self.format.is_word:  # So that the digests of stored formats hold.
-            fields.pop("is_word", None)
+        fields = {
+            _STORED_NAMES.get(name, name): value
+            for name, value in vars(self.format).items()
+            if value or name not in _OPTIONAL
+        }
+        if self.type != ANY_TYPE:
+            fields["type"] = self.type
         return {"attribute": self.attribute, "kind": self.format.kind, **fields}
 
     @classmethod
     def from_json(cls, entry: Mapping[str, Any]) -> "Slot":
         names = {stored: name for name, stored in _STORED_NAMES.items()}
         fields = {names.get(name, name): value for name, value in entry.items()}
-        kind = {each.kind: each for each in (NumberFormat, TextFormat, DateFormat)}[
-            fields.pop("kind")
-        ]
-        return cls(fields.pop("attribute"), kind(**fields))
+        kinds = {kind.kind: kind for kind in (NumberFormat, TextFormat, DateFormat)}
+        kind = kinds[fields.pop("kind")]
+        attribute, record_type = fields.pop("attribute"), fields.pop("type", ANY_TYPE)
+        return cls(attribute, kind(**fields), record_type)
 
 
 class Offer(NamedTuple):
@@ -194,16 +215,18 @@ class Formats:
     def __init__(self, slots: Sequence[Slot] = ()) -> None:
         self.slots = list(slots)
         self.mark = next((s.format.mark for s in slots if isinstance(s.format, NumberFormat)), ".")
-        near = (f for _, f in slots if isinstance(f, NumberFormat) and f.is_word)
+        near = (f for _, f, _ in slots if isinstance(f, NumberFormat) and f.is_word)
         self.reach = max((each.offset for each in near), default=0)
-        self._by_attribute: dict[int, list[tuple[int, Format]]] = {}
+        self._by_attribute: dict[int, list[tuple[int, Slot]]] = {}
         for number, slot in enumerate(slots):
             if not slot.format.is_word:
-                self._by_attribute.setdefault(slot.attribute, []).append((number, slot.format))
+                self._by_attribute.setdefault(slot.attribute, []).append((number, slot))
 
     def offers(self, records: Sequence[TypedRecord]) -> Iterator[Offer]:
         for row, record in enumerate(records if self._by_attribute else ()):
             for index, cell in record.cells.items():
-                for number, cell_format in self._by_attribute.get(index, ()):
-                    if text := cell.text and _write(cell_format, cell.text):
+                for number, slot in self._by_attribute.get(index, ()):
+                    if not cell.text or not slot.serves(record):
+                        continue
+                    if text := _write(slot.format, cell.text):
                         yield Offer(row, number, text)
