@@ -49,7 +49,7 @@ class Support:
                     self._spellings[number].append((at, index))
                     self._values.append((value, slack, (at, index)))
         for offer in formats.offers(table.typed):
-            index, written_as = formats.slots[offer.slot]
+            index, written_as, _ = formats.slots[offer.slot]
             if isinstance(written_as, NumberFormat) and written_as.is_faithful:
                 self._add(offer.text, written_as.mark, tolerance, (offer.record, index))
             elif written_as.is_faithful:
