@@ -7,6 +7,7 @@ MAX_SOURCE ?=
 PRESET ?= cpu
 MODELS ?=
 FLAGS ?=
+export ORT_DISABLE_TELEMETRY := 1
 
 .PHONY: demo install install-benepar install-bllip test fuzz lint reproduce-weathergov reproduce-cnndm \
 	news reproduce-e2e reproduce-webnlg reproduce-chart2text benchmark docs
