@@ -83,8 +83,7 @@ class Model:
         """Writes the rows of `source` to a CSV, TSV or xlsx file, with `summary` and `warnings`."""
         if suffix(output) not in SHEETS:
             raise TablesumError(f"End {output} in one of {', '.join(SHEETS)}.")
-        refuse_overwriting(source, output)
-        sources = self._read(source, heatmap)
+        sources = self._read(source, heatmap, output)
         rows = (
             {
                 "summary": each.text,
@@ -115,7 +114,10 @@ class Model:
 
         save(self._summarizer, Path(output))
 
-    def _read(self, source: Source, heatmap: PathLike | None) -> Iterable[Any]:
+    def _read(
+        self, source: Source, heatmap: PathLike | None, output: PathLike | None = None
+    ) -> Iterable[Any]:
+        refuse_overwriting(source, output, heatmap=heatmap)
         if heatmap is not None and Path(heatmap).suffix.lower() != ".png":
             raise TablesumError(f"--heatmap writes a PNG image. End {heatmap} in .png.")
         sources = self._preprocessor.read(source)

@@ -1,9 +1,10 @@
-"""Keeps an output from taking the place of an input or of a model's file."""
+"""Keeps an output from taking the place of an input, of a model's file or of another output."""
 
 import contextlib
 import json
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from tablesum_tf.data import PathLike
@@ -15,14 +16,43 @@ _READ_IN_A_FOLDER = (".txt", ".story", ".events", ".text")
 _MODEL_FILES = (CONFIG, WEIGHTS, CARD, "graphs.json", "editable-schema.json", "training")
 
 
-def refuse_overwriting(source: object, output: PathLike) -> None:
-    if output == "-" or not os.path.isfile(output):
-        return
-    path = Path(output).resolve()
+def refuse_overwriting(
+    source: object,
+    output: PathLike | None,
+    *,
+    heatmap: PathLike | None = None,
+    flag_files: Sequence[PathLike] = (),
+) -> None:
+    """The guard for every file that a command writes. A link counts as the file it leads to."""
+    for flag, written in {"--output": output, "--heatmap": heatmap}.items():
+        if written is None or written == "-":
+            continue
+        if loss := _loss(written, source, flag_files):
+            raise TablesumError(f"{flag} would overwrite {loss}. Name another file.")
+    if output and heatmap and _is_same_file(output, heatmap):
+        raise TablesumError(f"--output would overwrite the heatmap, {output}. Name another file.")
+
+
+def _loss(written: PathLike, source: object, flag_files: Sequence[PathLike]) -> str:
+    """Names what writing there would destroy; empty if nothing."""
+    if not os.path.isfile(written):
+        return ""
+    path = Path(written).resolve()
     if isinstance(source, str | os.PathLike) and _is_read(source, path):
-        raise TablesumError(f"--output would overwrite the input, {output}. Name another file.")
+        return f"the input, {written}"
+    if any(_is_same_file(flag_file, path) for flag_file in flag_files):
+        return f"a --flagfile, {written}"
     if any(_belongs_to_model(path, folder) for folder in path.parents[:2]):
-        raise TablesumError(f"--output would overwrite {output}, part of a model. Name another.")
+        return f"{written}, part of a model"
+    return ""
+
+
+def _is_same_file(one: PathLike, other: PathLike) -> bool:
+    """Also for files that are still to be written."""
+    try:
+        return os.path.samefile(one, other)
+    except OSError:
+        return os.path.realpath(one) == os.path.realpath(other)
 
 
 def _is_read(source: PathLike, path: Path) -> bool:

@@ -8,7 +8,6 @@ from typing import Any
 
 import tablesum_tf
 from tablesum_tf import config
-from tablesum_tf.api.outputs import refuse_overwriting
 from tablesum_tf.cli.flags import Flags
 from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.io.documents import looks_like_documents
@@ -49,7 +48,7 @@ def summarize(flags: Flags, arguments: Sequence[str]) -> None:
     flags.add("heatmap", "A PNG file for the first row's attention and gates.")
     values = flags.parse(arguments)
     source, kind, heatmap = map(values.pop, ("input", "format", "heatmap"))
-    refuse_overwriting(source, output := values.pop("output") or "-")
+    output = values.pop("output") or "-"
     if kind != "auto" and suffix(output) == ".xlsx":
         raise TablesumError(f"{output} is a workbook, which has no --format. Leave that out.")
     model = _load(source, values)

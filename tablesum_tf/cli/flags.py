@@ -7,6 +7,7 @@ from typing import Any
 
 from absl import flags
 
+from tablesum_tf.api.outputs import refuse_overwriting
 from tablesum_tf.errors import TablesumError
 from tablesum_tf.options import Options
 
@@ -21,12 +22,25 @@ _DEFINE: dict[type, Any] = {
 }
 
 
+class _FlagValues(flags.FlagValues):
+    """Notes each flag file that it reads, also one named in another. absl has no public hook."""
+
+    def __init__(self, flag_files: list[str]) -> None:
+        super().__init__()
+        self.__dict__["_flag_files"] = flag_files  # absl takes any other attribute for a flag.
+
+    def _get_flag_file_lines(self, filename: str, *more: Any, **named: Any) -> list[str]:
+        self.__dict__["_flag_files"].append(filename)
+        return super()._get_flag_file_lines(filename, *more, **named)
+
+
 class Flags:
     """A flag that is not given is None, so that a preset or a model can supply its value."""
 
     def __init__(self, command: str, about: str) -> None:
         self._command, self._about = command, about
-        self._values = flags.FlagValues()
+        self._flag_files: list[str] = []
+        self._values = _FlagValues(self._flag_files)
         self._values.set_gnu_getopt()
         self._required: list[str] = []
 
@@ -71,4 +85,10 @@ class Flags:
         for name, value in values.items():
             if value == "" or (value is None and name in self._required):
                 raise TablesumError(f"--{name} needs a value. {advice}")
+        refuse_overwriting(
+            values.get("input"),
+            values.get("output"),
+            heatmap=values.get("heatmap"),
+            flag_files=self._flag_files,
+        )
         return values
