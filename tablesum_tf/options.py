@@ -1,5 +1,6 @@
 """Every setting, in frozen and checked groups. Each field is a flag and a keyword argument."""
 
+import csv
 import dataclasses
 import math
 from collections.abc import Iterable, Mapping
@@ -74,6 +75,16 @@ def given_settings(
 SUMMARY_FIELDS = ("summary", "highlights")
 
 
+def _quoted_if_needed(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"' if "," in name or '"' in name else name
+
+
+def _column_names(text: str) -> tuple[str, ...]:
+    """They are listed as in a line of CSV, so one with a comma goes in double quotes."""
+    rows = csv.reader(text.splitlines(), skipinitialspace=True)
+    return tuple(name.strip() for row in rows for name in row if name.strip())
+
+
 @dataclasses.dataclass(frozen=True)
 class LayoutOptions(Options):
     """How rows make tables. A model remembers these."""
@@ -86,6 +97,27 @@ class LayoutOptions(Options):
     id_column: str = option("id", "The column that names each table.")
     type_column: str = option("type", "In the long form, the column that names a record's type.")
     summary_column: str = option("summary", "The column that holds the texts.")
+    group_column: str = option(
+        "", "Rows that agree in these columns, such as year,month, are ranked and averaged."
+    )
+    series_column: str = option(
+        "", "Rows that agree in this column, such as store, follow each other in the file."
+    )
+
+    def __post_init__(self) -> None:
+        for flag in ("group_column", "series_column"):
+            names = getattr(self, flag)
+            if isinstance(names, list | tuple) and all(isinstance(name, str) for name in names):
+                object.__setattr__(self, flag, ",".join(map(_quoted_if_needed, names)))
+        super().__post_init__()
+
+    @property
+    def group_columns(self) -> tuple[str, ...]:
+        return _column_names(self.group_column)
+
+    @property
+    def series_columns(self) -> tuple[str, ...]:
+        return _column_names(self.series_column)
 
     @property
     def id_name(self) -> str:

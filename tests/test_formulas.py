@@ -1,6 +1,8 @@
 """Computed values: the formulas, and finding them in the texts."""
 
+import dataclasses
 import json
+import pickle
 import random
 
 import pytest
@@ -10,10 +12,13 @@ from hypothesis import strategies as st
 import tablesum_tf
 from experiments import business
 from tablesum_tf import TablesumError, config
+from tablesum_tf.options import LayoutOptions
 from tablesum_tf.tables.dataset import TableDataset
 from tablesum_tf.tables.schema.dates import MONTHS
 from tablesum_tf.tables.schema.editing import SchemaFile, editable
 from tablesum_tf.tables.schema.formulas import only, reference
+from tablesum_tf.tables.schema.inference import with_formula
+from tablesum_tf.tables.schema.schema import Schema
 from tests import toy
 
 SETTINGS = config.resolve("mham_plus", "cpu", {})
@@ -94,6 +99,167 @@ def test_any_text_is_a_formula_or_a_clear_error(text):
 @given(st.text("aif é[]'\".-", min_size=1, max_size=6).filter(lambda name: name.strip() == name))
 def test_any_column_can_be_named(name):
     assert result(f"{reference(name)} + 1", {name: 2, "other": 1}) == "3"
+
+
+DEPARTMENTS = {"toys": 30, "garden": 50, "food": 40, "last year": 0, "day": "2026-03-05"}
+ALL = "toys, garden, food"
+
+
+def values(formula, row, blank=()):
+    full = {**DEPARTMENTS, **row}
+    rows = [{**full, "summary": "x"}, {**full, **dict.fromkeys(blank, ""), "summary": "y"}]
+    schema, tables = toy.typed(rows)
+    return schema.parse(formula)(tables[1].typed)
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        (f"names({ALL})", ["toys", "garden", "food"]),
+        (f"ranked(({ALL}))", ["50", "40", "30"]),
+        (f"nth(ranked(({ALL}), names({ALL})), 2)", ["food"]),
+        (f"nth(ranked(({ALL}), names({ALL})), -1)", ["toys"]),
+        (f"nth(({ALL}), 4)", [""]),
+        (f"nth(({ALL}), 0)", [""]),
+        (f"where(({ALL}) < 45, names({ALL}))", ["toys", "food"]),
+        (f'join(names({ALL}), ", ", " and ")', ["toys, garden and food"]),
+        (f'join(where(({ALL}) > 45, names({ALL})), ", ", " and ")', ["garden"]),
+        (f'join(where(({ALL}) > 99, names({ALL})), ", ", " and ")', [""]),
+        (f"count(where(({ALL}) > 99, ({ALL})))", ["0"]),
+        ("round(garden / toys, 2), round(1234, -2)", ["1.67", "1200"]),
+        ("toys < food < garden, toys < garden < food", ["1", "0"]),
+        ("toys > 1 and food > 99, toys > 1 or food > 99, not toys > 1", ["0", "1", "0"]),
+        ("0.3 - 0.1 >= 0.2, blank(toys)", ["1", "0"]),
+        ('day == "2026-03-05", day < "2026-03-06", day < "2026-03"', ["1", "1", "0"]),
+    ],
+)
+def test_lists_and_conditions(formula, expected):
+    assert [value.text for value in values(formula, {})] == expected
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "abs(round(-food + 1, 1))",
+        f"nth(ranked(({ALL}), names({ALL})), 2)",
+        f"count(where(({ALL}) > 1, names({ALL})))",
+        f"join(({ALL}))",
+        f"name_of_max({ALL})",
+        f"median({ALL})",
+        "toys > 1 and not food > 1",
+        "nth(ranked((toys, garden), (food, toys)), 2)",
+    ],
+)
+def test_a_missing_result_names_the_blank_cell(formula):
+    (value,) = values(formula, {}, ["food"])
+    assert (value.text, value.cause, value.column) == ("", "'food' is blank", "food")
+
+
+def test_what_a_blank_does_not_hide():
+    formula = "blank(food), not blank(food) and food > 1, ranked((toys, garden), (food, toys))"
+    assert [value.text for value in values(formula, {}, ["food"])] == ["1", "0", "30", ""]
+
+
+def test_a_division_by_zero_names_the_divisor():
+    (value,) = values("abs(toys / [last year])", {})
+    assert (value.cause, value.column) == ("it divides by 'last year', which is 0", "")
+
+
+def test_a_tie_marks_only_values_whose_order_matters():
+    names = values(f"ranked(({ALL}), names({ALL}))", {"food": 30})
+    assert [(name.text, name.is_tied) for name in names] == [
+        ("garden", False),
+        ("toys", True),
+        ("food", True),
+    ]
+    assert not any(value.is_tied for value in values(f"ranked(({ALL}))", {"food": 30}))
+
+
+def test_a_record_is_known_by_its_place_among_those_with_its_label():
+    assert result("[line #2].count - [line #1].count", {"records": LONG}) == "3"
+    assert result("[line #4].count", {"records": LONG}) == ""
+
+
+STORES = [
+    {"store": store, "month": month, "sales": sales, "costs": 1, "summary": "x"}
+    for month, figures in (("May", (10, 30, 30)), ("June", (20, 15, 40)), ("July", (5, "", 6)))
+    for store, sales in zip("ABC", figures, strict=True)
+]
+
+
+def linked(rows, **flags):
+    schema = toy.typed(rows)[0].with_rows(LayoutOptions(**flags))
+    return toy.typed(rows, Schema.from_json(schema.to_json()))
+
+
+def column_of(formula, schema, tables):
+    return " ".join(only(schema.parse(formula)(table.typed)).text or "-" for table in tables)
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        ("sales - previous(sales)", "- - - 10 -15 10 -15 - -34"),
+        ("previous(previous(sales))", "- - - - - - 10 30 30"),
+        ("rank(sales)", "3 1 1 2 3 1 - - -"),
+        ("rank(-sales)", "1 2 2 2 1 3 - - -"),
+        ("previous(rank(sales))", "- - - 3 1 1 2 3 1"),
+        ("group_sum(sales) + group_min(sales)", "80 80 80 90 90 90 - - -"),
+        ("group_max(sales) - round(group_mean(sales))", "7 7 7 15 15 15 - - -"),
+        ("group_count()", "3 3 3 3 3 3 3 3 3"),
+    ],
+)
+def test_a_formula_across_rows(formula, expected):
+    schema, tables = linked(STORES, group_column=["month"], series_column="Store")
+    assert column_of(formula, schema, tables) == expected
+
+
+def test_other_rows_give_causes_and_no_cells():
+    schema, tables = linked(STORES, group_column="month", series_column="store")
+    before, mean = schema.parse("previous(sales)"), schema.parse("group_mean(sales)")
+    assert before(tables[0].typed)[0].cause == "there is no row before"
+    assert mean(tables[6].typed)[0].cause == "in a row of the group, 'sales' is blank"
+    assert before(tables[3].typed)[0].cells == mean(tables[3].typed)[0].cells == ()
+
+
+def test_computed_values_may_look_at_other_rows_and_at_each_other():
+    schema, tables = linked(STORES, series_column="store")
+    schema = with_formula(schema, "net", "sales - costs", tables)
+    schema = with_formula(schema, "before", "previous(net)", tables)
+    computed = [dataclasses.replace(table, typed=schema.compute(table.typed)) for table in tables]
+    assert column_of("before", schema, computed) == "- - - 9 29 29 19 14 39"
+    assert [table.typed for table in toy.typed(STORES, schema)[1]] == [t.typed for t in computed]
+    assert only(schema.parse("net")(computed[7].typed)).cause == "'sales' is blank"
+
+
+def test_the_id_may_name_a_long_series():
+    rows = [{"id": "AB"[at % 2], "sales": at, "summary": "x"} for at in range(4000)]
+    schema, tables = linked(rows, series_column="id")
+    last = pickle.loads(pickle.dumps(tables))[-1]
+    assert column_of("previous(sales)", schema, [last]) == "3997"
+
+
+def test_long_tables_are_linked_by_a_cell_of_any_record():
+    shops = [{"type": "shop", "item": name} for name in ("north", "south", "north")]
+    rows = [
+        {"records": [shop, {"type": "line", "count": at}], "summary": "x"}
+        for at, shop in enumerate(shops)
+    ]
+    assert column_of("previous(line.count)", *linked(rows, series_column="item")) == "- - 0"
+
+
+def test_the_flags_are_named_where_they_are_missing_or_wrong():
+    schema = toy.typed(STORES)[0]
+    assert not schema.spans_rows and "group_columns" not in schema.to_json()
+    for formula, flag in (
+        ("rank(sales)", "--group_column"),
+        ("previous(sales)", "--series_column"),
+    ):
+        with pytest.raises(ValueError, match=flag):
+            schema.parse(formula)
+    with pytest.raises(TablesumError, match=r"--group_column names 'year'.*store, month"):
+        schema.with_rows(LayoutOptions(group_column="month, year"))
+    assert LayoutOptions(group_column=["a, b", "c"]).group_columns == ("a, b", "c")
 
 
 def found(rows, schema=None):

@@ -9,6 +9,7 @@ from typing import Any
 from tablesum_tf.data import PathLike, fold
 from tablesum_tf.errors import TablesumError
 from tablesum_tf.io.streams import open_text
+from tablesum_tf.options import LayoutOptions
 from tablesum_tf.tables.schema.attributes import KINDS, Attribute, Category, Number, list_choices
 from tablesum_tf.tables.schema.inference import Choice, infer_schema, with_formula
 from tablesum_tf.tables.schema.normalizer import RawTables
@@ -94,7 +95,8 @@ class SchemaFile:
             f"editable-schema.json. The kinds are {', '.join([*KINDS, _IGNORED])}."
         )
 
-    def complete(self, raw: RawTables) -> Schema:
+    def complete(self, raw: RawTables, layout: LayoutOptions | None = None) -> Schema:
+        """`layout` links the rows, for formulas that look at other rows."""
         others = {fold(name): "text" for name in raw.shown}
         inferred = infer_schema(raw, {**others, **self._chosen})
         attributes = []
@@ -116,6 +118,7 @@ class SchemaFile:
             schema = Schema.of_columns(attributes) if self.wide else Schema(types, attributes)
         except (TypeError, ValueError) as error:
             raise self._invalid(error) from error
+        schema = schema.with_rows(layout) if layout else schema
         tables = list(raw.typed(schema, warn=False)) if self._formulas else []
         for name, formula in self._formulas:
             try:
@@ -157,6 +160,5 @@ def extended(base: Schema, raw: RawTables) -> Schema:
             unseen = [value for value in new.values if fold(value) not in old.spellings]
             bits = {value: [bit] for bit, value in enumerate(unseen, old.value_bits)}
             attributes[index] = dataclasses.replace(old, values={**old.values, **bits})
-    if base.wide:
-        return Schema.of_columns(attributes)
-    return Schema(base.types, attributes).with_types(found.types)
+    types = [attribute.name for attribute in attributes] if base.wide else base.types
+    return dataclasses.replace(base, types=types, attributes=attributes).with_types(found.types)

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from tablesum_tf.data import Table, fold, sample
 from tablesum_tf.tables.schema.attributes import Date, Percent, Text
+from tablesum_tf.tables.schema.blanks import NO_VALUE
 from tablesum_tf.tables.schema.dates import date_fields, read_date, read_known_date
-from tablesum_tf.tables.schema.normalizer import NO_VALUE
 from tablesum_tf.tables.schema.numbers import read_numeral
 
 _ROWS_TO_SEE, _MIN_DATES, _MIN_CELLS = 300, 3, 5

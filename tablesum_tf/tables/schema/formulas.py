@@ -1,41 +1,59 @@
-"""Parses and works out the formulas of computed values, such as `(sales - target) / target`.
+"""Parses the formulas of computed values, such as `(sales - target) / target`.
 
 Python's own parser reads the text, and only the nodes named here are given a meaning. Every part of
 a formula stands for a list of values: one in a wide table, and one for each record in a long one.
 """
 
 import ast
+import contextlib
 import functools
+import itertools
 import keyword
-import math
 import operator
 import re
-import statistics
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-from tablesum_tf.data import TypedRecord, fold
-from tablesum_tf.tables.schema.numbers import plain
-from tablesum_tf.text.tokens import tokenize
+from tablesum_tf.data import TypedRecord
+from tablesum_tf.tables.schema import across_rows, functions
+from tablesum_tf.tables.schema.context import Records
+from tablesum_tf.tables.schema.dates import moment_of
+from tablesum_tf.tables.schema.functions import CellIndex, Formula, Value, Values, only
 
-CellIndex = tuple[int, int]  # A record's position, and an attribute's index.
-_MAX_LENGTH, _MAX_WORDS = 2000, 40
-_DECIMALS = 9  # So that 0.3 - 0.1 is 0.2.
+__all__ = [
+    "CellIndex",
+    "Formula",
+    "Parser",
+    "Syntax",
+    "Value",
+    "Values",
+    "is_words",
+    "only",
+    "reference",
+    "results",
+]
+
+# Gives the cells of a label, which may be empty, and a column. The flag is set for other rows.
+Lookup = Callable[[str, str, bool], Formula]
+_MAX_LENGTH = 2000
 _QUOTED = re.compile(r""""[^"]*"|'[^']*'|\[((?:[^\]]|\]\])*)\]""")
-
-
-class Value(NamedTuple):
-    """`text` is empty if it is missing. `name` is that of its column, or of its record."""
-
-    number: float = math.nan
-    text: str = ""
-    cells: tuple[CellIndex, ...] = ()
-    name: str = ""
-    is_tied: bool = False  # Another cell could have been chosen as well.
-
-
-Values = list[Value]
-Formula = Callable[[Sequence[TypedRecord]], Values]
+_HIDDEN = re.compile(r"\b_quoted_\d+\b")
+_ISO_DATE = re.compile(r"\d{4}-\d\d(-\d\d)?")
+_ARITHMETIC: dict[type, Callable[[float, float], float]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+}
+_COMPARISONS: dict[type, Callable[[Any, Any], bool]] = {
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+}
+_SHARED = ("ranked", "where")  # Many formulas of one table take their entries from the same list.
+_KNOWN = [*functions.OF_A_LIST, *functions.OF_ARGUMENTS, "previous", *across_rows.GROUP_FUNCTIONS]
 
 
 def reference(*names: str) -> str:
@@ -48,55 +66,6 @@ def reference(*names: str) -> str:
     return ".".join(map(quoted, filter(None, names)))
 
 
-def parse(text: str, lookup: Callable[[str, str], Formula]) -> Formula:
-    """`lookup` gives the cells of a label, which may be empty, and a column. Raises ValueError."""
-    names: dict[str, str] = {}
-
-    def hide(match: re.Match[str]) -> str:
-        if match[1] is None:
-            return match[0]
-        names[key := f"_quoted_{len(names)}"] = match[1].replace("]]", "]")
-        return key
-
-    def build(node: ast.AST) -> Formula:
-        match node:
-            case ast.Constant(value=str(constant)):
-                return lambda _: [Value(text=constant)]
-            case ast.Constant(value=int(number) | float(number)) if abs(number) < 1e300:
-                return lambda _: [_result(number, [])]
-            case ast.Name(id=column):
-                return lookup("", names.get(column, column))
-            case ast.Attribute(value=ast.Name(id=label), attr=column):
-                return lookup(names.get(label, label), names.get(column, column))
-            case ast.Tuple(elts=parts):
-                return apply(_joined, parts)
-            case ast.UnaryOp(op=ast.USub(), operand=right):
-                return build(ast.BinOp(ast.Constant(0), ast.Sub(), right))
-            case ast.BinOp(left, sign, right) | ast.Compare(left, [sign], [right]) if (
-                type(sign) in _OPERATORS
-            ):
-                return apply(functools.partial(_pairwise, _OPERATORS[type(sign)]), [left, right])
-            case ast.Call(ast.Name(id=name), [_, _] as parts, []) if name.lower() in _LOOKUPS:
-                return apply(_LOOKUPS[name.lower()], parts)
-            case ast.Call(ast.Name(id=name), [_, *_] as parts, []) if name.lower() in _FUNCTIONS:
-                return apply(_FUNCTIONS[name.lower()], [ast.Tuple(parts)])
-        known = ", ".join([*_FUNCTIONS, *_LOOKUPS])
-        raise ValueError(f"it may hold only columns, numbers, + - * /, a comparison, and {known}")
-
-    def apply(function: Callable[..., Values], nodes: Sequence[ast.AST]) -> Formula:
-        parts = list(map(build, nodes))
-        return lambda records: function(*(part(records) for part in parts))
-
-    if len(text) > _MAX_LENGTH:
-        raise ValueError(f"it is longer than {_MAX_LENGTH} characters")
-    try:
-        formula = build(ast.parse(_QUOTED.sub(hide, text).strip(), mode="eval").body)
-        formula([])  # One that is nested too deeply to work out fails now.
-    except (SyntaxError, RecursionError, MemoryError):
-        raise ValueError("it cannot be parsed. A name with spaces or signs goes in [ ]") from None
-    return formula
-
-
 def results(text: str, values: Values) -> Values:
     """Those of a formula that are not missing. Only `words` may give several."""
     return [value for value in (values if is_words(text) else [only(values)]) if value.text]
@@ -106,88 +75,183 @@ def is_words(text: str) -> bool:
     return text.lower().startswith("words(")
 
 
-def only(values: Values) -> Value:
-    """A formula's result is missing unless it is one value."""
-    return values[0] if len(values) == 1 else Value()
+class Syntax:
+    """A formula's tree, in which an identifier stands for each name in brackets."""
+
+    def __init__(self, text: str) -> None:
+        self._names: dict[str, str] = {}
+        self.root = ast.parse(_QUOTED.sub(self._hide, text).strip(), mode="eval").body
+
+    def _hide(self, match: re.Match[str]) -> str:
+        if match[1] is None:
+            return match[0]
+        key = f"_quoted_{len(self._names)}"
+        self._names[key] = match[1].replace("]]", "]")
+        return f" {key} "
+
+    def name(self, identifier: str) -> str:
+        return self._names.get(identifier, identifier)
+
+    def text(self, node: ast.AST) -> str:
+        return _HIDDEN.sub(lambda match: reference(self.name(match[0])), ast.unparse(node))
 
 
-def _result(number: float, used: Values) -> Value:
-    cells = tuple(dict.fromkeys(cell for value in used for cell in value.cells))
-    if not math.isfinite(number) or not all(value.text for value in used):
-        return Value(cells=cells)
-    name = used[0].name if used else ""
-    return Value(float(number), plain(round(number, _DECIMALS)), cells, name)
+class Parser:
+    """Makes the formulas of one schema."""
+
+    def __init__(
+        self, lookup: Lookup, group_columns: Sequence[str], series_columns: Sequence[str]
+    ) -> None:
+        self._lookup = lookup
+        self._group_columns = group_columns
+        self._series_columns = series_columns
+        self._shared: dict[tuple[str, bool], Formula] = {}
+
+    def parse(self, text: str, elsewhere: bool = False) -> Formula:
+        """`elsewhere` says that it is for other rows. Raises ValueError."""
+        if len(text) > _MAX_LENGTH:
+            raise ValueError(f"it is longer than {_MAX_LENGTH} characters")
+        try:
+            syntax = Syntax(text)
+            formula = self._build(syntax.root, syntax, elsewhere)
+            formula(Records())  # One that is nested too deeply to work out fails now.
+        except (SyntaxError, RecursionError, MemoryError):
+            raise ValueError(
+                "it cannot be parsed. A name with spaces or signs goes in [ ]"
+            ) from None
+        return formula
+
+    def parse_shared(self, text: str, elsewhere: bool) -> Formula:
+        """For one that others build on. It is parsed once, and worked out once a table."""
+        if (text, elsewhere) not in self._shared:
+            self._shared[text, elsewhere] = _remembering(self.parse(text, elsewhere))
+        return self._shared[text, elsewhere]
+
+    def _build(self, node: ast.AST, syntax: Syntax, elsewhere: bool) -> Formula:
+        def build(part: ast.AST) -> Formula:
+            return self._build(part, syntax, elsewhere)
+
+        match node:
+            case ast.Constant(value=str(text)):
+                return _constant(_text_value(text))
+            case ast.Constant(value=int(number) | float(number)) if abs(number) < 1e300:
+                return _constant(functions.result(number, []))
+            case ast.Name(id=column):
+                return self._lookup("", syntax.name(column), elsewhere)
+            case ast.Attribute(value=ast.Name(id=label), attr=column):
+                return self._lookup(syntax.name(label), syntax.name(column), elsewhere)
+            case ast.Tuple(elts=parts):
+                return _applied(functions.concatenated, list(map(build, parts)))
+            case ast.UnaryOp(op=ast.USub(), operand=right):
+                return _applied(_negative, [build(right)])
+            case ast.UnaryOp(op=ast.Not(), operand=right):
+                return _applied(functions.negated, [build(right)])
+            case ast.BinOp(left, ast.Div(), right):
+                name = syntax.name(right.id) if isinstance(right, ast.Name) else syntax.text(right)
+                return _paired(functions.divide, f"{name!r:.80}", build(left), build(right))
+            case ast.BinOp(left, sign, right) if type(sign) in _ARITHMETIC:
+                arithmetic = _ARITHMETIC[type(sign)]
+                return _paired(functions.calculate, arithmetic, build(left), build(right))
+            case ast.Compare(left, signs, rest) if all(type(s) in _COMPARISONS for s in signs):
+                sides = itertools.pairwise(map(build, [left, *rest]))
+                tests = [
+                    _paired(functions.compare, _COMPARISONS[type(sign)], *pair)
+                    for sign, pair in zip(signs, sides, strict=True)
+                ]
+                return _connected(False, tests)
+            case ast.BoolOp(connective, parts):
+                return _connected(isinstance(connective, ast.Or), list(map(build, parts)))
+            case ast.Call(ast.Name(id=name), parts, []) if name.lower() in _SHARED:
+                key = (syntax.text(node), elsewhere)
+                if key not in self._shared:
+                    formula = self._call(name.lower(), parts, syntax, elsewhere)
+                    self._shared[key] = _remembering(formula)
+                return self._shared[key]
+            case ast.Call(ast.Name(id=name), parts, []) if name.lower() in _KNOWN:
+                return self._call(name.lower(), parts, syntax, elsewhere)
+        raise ValueError(
+            "it may hold only columns, numbers, + - * /, comparisons, and, or, not, and "
+            + ", ".join(_KNOWN)
+        )
+
+    def _call(
+        self, name: str, nodes: Sequence[ast.AST], syntax: Syntax, elsewhere: bool
+    ) -> Formula:
+        spans_rows = name == "previous" or name in across_rows.GROUP_FUNCTIONS
+        parts = [self._build(node, syntax, elsewhere or spans_rows) for node in nodes]
+        if spans_rows:
+            return self._across_rows(name, parts)
+        if name in functions.OF_ARGUMENTS:
+            function, counts = functions.OF_ARGUMENTS[name]
+            _require_arguments(name, parts, counts)
+            return _applied(function, parts)
+        if not parts:
+            raise ValueError(f"{name} needs an argument")
+        return _applied(functions.OF_A_LIST[name], [_applied(functions.concatenated, parts)])
+
+    def _across_rows(self, name: str, parts: Sequence[Formula]) -> Formula:
+        _require_arguments(name, parts, [0 if name == "group_count" else 1])
+        if name == "previous":
+            if not self._series_columns:
+                raise ValueError(
+                    "previous needs to know the row before. Train with --series_column"
+                )
+            return across_rows.previous(parts[0], self._series_columns)
+        if not self._group_columns:
+            raise ValueError(f"{name} needs to know the rows to compare. Train with --group_column")
+        if name == "group_count":
+            return across_rows.group_count(self._group_columns)
+        return across_rows.group_figure(name, parts[0], self._group_columns)
 
 
-def _joined(*lists: Values) -> Values:
-    return [value for values in lists for value in values]
+def _require_arguments(name: str, parts: Sequence[Formula], counts: Sequence[int]) -> None:
+    if len(parts) not in counts:
+        raise ValueError(
+            f"the number of arguments of {name} must be {' or '.join(map(str, counts))}, not "
+            f"{len(parts)}. Several columns in round brackets count as one"
+        )
 
 
-def _pairwise(function: Callable[[Any, Any], float], left: Values, right: Values) -> Values:
-    """A single value goes with each of the other side's."""
-    if 1 in (len(left), len(right)):
-        left, right = left * len(right), right * len(left)
-
-    def one(a: Value, b: Value) -> Value:
-        as_texts = function in (operator.eq, operator.ne) and math.isnan(a.number + b.number)
-        pair = (fold(a.text), fold(b.text)) if as_texts else (a.number, b.number)
-        return _result(function(*pair), [a, b])
-
-    return list(map(one, left, right)) if len(left) == len(right) else [Value()]
+def _text_value(text: str) -> Value:
+    """A date also has its number of days, as a cell's has."""
+    if _ISO_DATE.fullmatch(text):
+        with contextlib.suppress(ValueError):
+            return Value(moment_of(text).toordinal() + 0.0, text)
+    return Value(text=text)
 
 
-def _total(values: Values, divisor: int = 1) -> Values:
-    return [_result(sum(value.number for value in values) / max(divisor, 1), values)]
+def _constant(value: Value) -> Formula:
+    return lambda _: [value]
 
 
-def _at_extreme(choose: Callable[..., float], keys: Values, values: Values) -> Values:
-    """Of `values`, the one beside the first largest or smallest of `keys`."""
-    cells = _result(0, keys).cells
-    if not keys or len(keys) != len(values) or any(math.isnan(key.number) for key in keys):
-        return [Value(cells=cells)]
-    extreme = choose(key.number for key in keys)
-    chosen, *rest = (
-        value for key, value in zip(keys, values, strict=True) if key.number == extreme
-    )
-    is_tied = any(other.text != chosen.text for other in rest)
-    return [chosen._replace(cells=tuple(dict.fromkeys(chosen.cells + cells)), is_tied=is_tied)]
+def _negative(values: Values) -> Values:
+    return [functions.result(0 - value.number, [value], value.is_tied) for value in values]
 
 
-def _names(values: Values) -> Values:
-    return [Value(text=value.name) for value in values]
+def _applied(function: Callable[..., Values], parts: Sequence[Formula]) -> Formula:
+    return lambda records: function(*[part(records) for part in parts])
 
 
-def _words(values: Values) -> Values:
-    words = (
-        (t.text, value) for value in values for t in tokenize(value.text) if t.text[-1].isalnum()
-    )
-    return [Value(text=word, cells=value.cells) for word, value in words][:_MAX_WORDS]
+def _paired(function: Callable[..., Value], setting: Any, left: Formula, right: Formula) -> Formula:
+    of_two = functools.partial(function, setting)
+    return lambda records: functions.pairwise(of_two, left(records), right(records))
 
 
-_OPERATORS: dict[type, Callable[[Any, Any], float]] = {
-    **{ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul},
-    ast.Div: lambda a, b: a / b if b else math.nan,
-    **{ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Lt: operator.lt, ast.LtE: operator.le},
-    **{ast.Gt: operator.gt, ast.GtE: operator.ge},
-}
-_FUNCTIONS: dict[str, Callable[[Values], Values]] = {
-    "sum": _total,
-    "mean": lambda values: _total(values, len(values)) if values else [],
-    "median": lambda values: [
-        _result(statistics.median(v.number for v in values or [Value()]), values)
-    ],
-    "count": lambda values: [_result(len(values), [])._replace(cells=_result(0, values).cells)],
-    "abs": lambda values: [_result(abs(value.number), [value]) for value in values],
-    "filled": lambda values: [value for value in values if value.text],
-    "words": _words,
-    "first": lambda values: values[:1],
-    "last": lambda values: values[-1:],
-    "max": lambda values: _at_extreme(max, values, values),
-    "min": lambda values: _at_extreme(min, values, values),
-    "name_of_max": lambda values: _at_extreme(max, values, _names(values)),
-    "name_of_min": lambda values: _at_extreme(min, values, _names(values)),
-}
-_LOOKUPS = {
-    "at_max": functools.partial(_at_extreme, max),
-    "at_min": functools.partial(_at_extreme, min),
-}
+def _connected(decisive: bool, tests: Sequence[Formula]) -> Formula:
+    return functools.reduce(functools.partial(_paired, functions.connect, decisive), tests)
+
+
+def _remembering(formula: Formula) -> Formula:
+    """Keeps the result for the latest table only, so that memory does not grow with the file."""
+    latest: tuple[Records | None, Values] = (None, [])
+
+    def evaluate(records: Sequence[TypedRecord]) -> Values:
+        nonlocal latest
+        if not isinstance(records, Records):
+            return formula(records)
+        known = latest
+        if known[0] is not records:
+            known = latest = (records, formula(records))
+        return list(known[1])
+
+    return evaluate

@@ -22,9 +22,10 @@ from tablesum_tf.tables.schema.attributes import (
     parse_range,
     words_of,
 )
+from tablesum_tf.tables.schema.blanks import NO_VALUE
 from tablesum_tf.tables.schema.evidence import written_kinds
 from tablesum_tf.tables.schema.formulas import is_words, results
-from tablesum_tf.tables.schema.normalizer import NO_VALUE, Normalizer, RawTables
+from tablesum_tf.tables.schema.normalizer import Normalizer, RawTables
 from tablesum_tf.tables.schema.numbers import plain, read_numeral, split_unit
 from tablesum_tf.tables.schema.schema import Schema
 

@@ -9,7 +9,7 @@ import re
 from collections.abc import Sequence
 
 from tablesum_tf.data import Record, Table, fold
-from tablesum_tf.tables.schema.normalizer import NO_VALUE
+from tablesum_tf.tables.schema.blanks import NO_VALUE
 from tablesum_tf.tables.schema.schema import MELTED_NAME
 
 TYPE, VALUE = "record", "value"

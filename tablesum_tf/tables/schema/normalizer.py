@@ -18,11 +18,10 @@ from tablesum_tf.tables.schema.attributes import (
     list_choices,
     parse_number,
 )
+from tablesum_tf.tables.schema.blanks import NO_VALUE
 from tablesum_tf.tables.schema.numbers import Numeral, plain, read_numeral, split_unit
 from tablesum_tf.tables.schema.schema import Schema
 
-NO_VALUE = {"n/a", "na", "n.a.", "#n/a", "nan", "nat", "null", "none", "?", "\u2013", "\u2014"}
-NO_VALUE |= {"tbd", "tbc", "unknown"}
 _MARKS = {"point": ".", "comma": ","}
 _SYNONYMS = ({"yes", "y", "true", "1"}, {"no", "n", "false", "0"})
 _LARGEST_FRACTION = 1.5
@@ -73,9 +72,15 @@ class RawTables:
         normalizer = Normalizer(schema, self)
         if warn:
             normalizer.warn_of_columns()
-        for table in self.tables:
-            records = normalizer(table)
-            yield dataclasses.replace(table, records=records, typed=schema.read(records))
+        if schema.spans_rows:
+            normal = [(table, normalizer(table)) for table in self.tables]
+            linked = schema.link((table.id, schema.given(records)) for table, records in normal)
+            for (table, records), row in zip(normal, linked, strict=True):
+                yield dataclasses.replace(table, records=records, typed=schema.compute(row))
+        else:
+            for table in self.tables:
+                records = normalizer(table)
+                yield dataclasses.replace(table, records=records, typed=schema.read(records))
         if warn:
             normalizer.warn_of_unseen_values()
 

@@ -3,17 +3,25 @@
 import contextlib
 import dataclasses
 import functools
-import math
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from tablesum_tf.data import Cell, Record, TypedRecord, fold, loosen
+from tablesum_tf.data import Cell, Record, RowId, TypedRecord, fold, loosen
 from tablesum_tf.errors import TablesumError
-from tablesum_tf.tables.schema import formulas
-from tablesum_tf.tables.schema.attributes import KINDS, Attribute, Category, Measured, list_choices
-from tablesum_tf.tables.schema.formulas import Formula, Value
-from tablesum_tf.tables.schema.numbers import read_numeral
+from tablesum_tf.options import LayoutOptions
+from tablesum_tf.tables.schema import formulas, lookups
+from tablesum_tf.tables.schema.attributes import (
+    KINDS,
+    Attribute,
+    Category,
+    Number,
+    list_choices,
+    parse_number,
+)
+from tablesum_tf.tables.schema.blanks import means_blank
+from tablesum_tf.tables.schema.context import Records, Sheet, linked_like
+from tablesum_tf.tables.schema.formulas import Formula, Parser, Values
 
 MELTED_NAME = "record name"
 
@@ -26,6 +34,9 @@ class Schema:
     computed attribute is also the type of a record, which holds only it.
 
     `melted` is empty, or has the `form` and the `names` of tables that `melting` makes long.
+
+    `group_columns` and `series_columns` link the rows of a file. A name among them that is no
+    attribute's is the id column's.
     """
 
     types: Sequence[str]
@@ -33,6 +44,13 @@ class Schema:
     wide: bool = False
     mixed: Sequence[str] = ()
     melted: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    group_columns: tuple[str, ...] = ()
+    series_columns: tuple[str, ...] = ()
+
+    @property
+    def spans_rows(self) -> bool:
+        """If so, the tables of a file refer to each other, and must be kept together in memory."""
+        return bool(self.group_columns or self.series_columns)
 
     @property
     def form(self) -> str:
@@ -67,36 +85,41 @@ class Schema:
         """By attribute. Each may use those before it."""
         return {at: self.parse(a.formula) for at, a in enumerate(self.attributes) if a.formula}
 
+    @functools.cached_property
+    def _parser(self) -> Parser:
+        return Parser(self._lookup, self.group_columns, self.series_columns)
+
     def parse(self, formula: str) -> Formula:
         try:
-            return formulas.parse(formula, self._lookup)
+            return self._parser.parse(formula)
         except ValueError as error:
             raise ValueError(f"in the formula {formula!r:.200}, {error}") from None
 
-    def _lookup(self, label: str, column: str) -> Formula:
+    def _lookup(self, label: str, column: str, elsewhere: bool) -> Formula:
         """The column's cells in the records that have the `label`, or in all that have one."""
         if (index := self._attribute_index.get(fold(column), self.index_of(column))) is None:
             raise ValueError(f"there is no column {column!r}")
         if label and not any(fold(label).startswith(name) for name in self._type_index):
             raise ValueError(f"there is no record type {label!r}")
-        attribute, wanted = self.attributes[index], fold(label)
+        if self.attributes[index].formula:
+            return self._computed_cells(index, elsewhere)
+        if label:
+            return lookups.labelled_cells(self, label, index)
+        return lookups.column_cells(self, index)
 
-        def value(at: int, record: TypedRecord) -> Value:
-            if not (text := record.cells[index].text if index in record.cells else ""):
-                return Value()
-            if isinstance(attribute, Measured):
-                number = attribute.value(text)
-            else:
-                number = numeral.likeliest if (numeral := read_numeral(text)) else math.nan
-            return Value(number, text, ((at, index),), self.label(record))
+    def _computed_cells(self, index: int, elsewhere: bool) -> Formula:
+        """Other rows hold no computed records, so there it is worked out anew."""
+        attribute = self.attributes[index]
+        stored = lookups.column_cells(self, index)
+        formula = self._parser.parse_shared(attribute.formula, elsewhere)
+        if formulas.is_words(attribute.formula):
+            return formula if elsewhere else stored
 
-        def cells(records: Sequence[TypedRecord]) -> list[Value]:
-            found = [
-                value(at, record)
-                for at, record in enumerate(records)
-                if (wanted in map(fold, self.names(record)) if label else index in record.cells)
-            ]
-            return found or [Value()] * (self.wide or wanted not in ("", *self._type_index))
+        def cells(records: Sequence[TypedRecord]) -> Values:
+            if not elsewhere and (found := stored(records)) and found[0].text:
+                return found
+            value = formulas.only(formula(records))  # If it is missing, this says why.
+            return [value._replace(name=attribute.name)]
 
         return cells
 
@@ -111,15 +134,68 @@ class Schema:
         types, attributes = [*self.types, attribute.name], [*self.attributes, attribute]
         return dataclasses.replace(self, types=types, attributes=attributes)
 
-    def compute(self, records: Sequence[TypedRecord]) -> list[TypedRecord]:
-        """`records`, and one for each computed value that they give."""
+    def with_rows(self, layout: LayoutOptions) -> "Schema":
+        """With the flags' group and series columns. Where a flag is empty it keeps its own."""
+        group = self._row_columns("group_column", layout.group_columns, layout)
+        series = self._row_columns("series_column", layout.series_columns, layout)
+        return dataclasses.replace(
+            self,
+            group_columns=group or self.group_columns,
+            series_columns=series or self.series_columns,
+        )
+
+    def _row_columns(
+        self, flag: str, names: Sequence[str], layout: LayoutOptions
+    ) -> tuple[str, ...]:
+        found = []
+        for name in names:
+            if (index := self.index_of(name)) is not None:
+                found.append(self.attributes[index].name)
+            elif fold(name) == layout.id_name:
+                found.append(layout.id_column)
+            else:
+                choices = list_choices(self.attributes[at].name for at in self.columns)
+                raise TablesumError(
+                    f"--{flag} names {name!r}, and the data has no such column with values. "
+                    f"Use one of {choices}."
+                )
+        return tuple(found)
+
+    def link(self, rows: Iterable[tuple[RowId, Sequence[TypedRecord]]]) -> list[Records]:
+        """The records of a file's tables, each of which then knows its group and the row before."""
+        sheet = Sheet()
+        for row_id, records in rows:
+            group = self._row_key(self.group_columns, row_id, records)
+            sheet.add(records, group, self._row_key(self.series_columns, row_id, records))
+        return sheet.rows
+
+    def _row_key(
+        self, columns: Sequence[str], row_id: RowId, records: Sequence[TypedRecord]
+    ) -> tuple[str, ...] | None:
+        """None if there are no `columns`, or one of them is blank."""
+        key = []
+        for index in map(self.index_of, columns):
+            if index is None:
+                key.append(fold(str(row_id)))
+                continue
+            texts = (record.cells[index].text for record in records if index in record.cells)
+            attribute = self.attributes[index]
+            if means_blank(attribute, text := next(texts, "")):
+                return None
+            is_number = isinstance(attribute, Number)  # Which may be spelled as 7 or as 7.0.
+            key.append(str(parse_number(text)) if is_number else fold(text))
+        return tuple(key) or None
+
+    def compute(self, records: Sequence[TypedRecord]) -> Records:
+        """`records`, and one for each computed value that they give. Links to other rows stay."""
         computed = self.formulas.keys()
-        found = [each for each in records if not computed or computed.isdisjoint(each.cells)]
+        given = [record for record in records if not computed or computed.isdisjoint(record.cells)]
+        found = linked_like(records, given)
         for index, formula in self.formulas.items() if records else ():
             for value in formulas.results(self.attributes[index].formula, formula(found)):
                 with contextlib.suppress(ValueError):  # As for a word among numbers: it is missing.
                     found.append(self.record(self.type_of(index), {index: value.text}))
-        return sorted(found, key=lambda record: record.type)
+        return linked_like(records, sorted(found, key=lambda record: record.type))
 
     def type_of(self, index: int) -> int:
         """Of an attribute that is computed, or of a wide table."""
@@ -153,7 +229,11 @@ class Schema:
     def _read_record(self) -> Callable[..., tuple[Any, TypedRecord]]:
         return functools.lru_cache(1 << 14)(self._encode)  # Most records in a corpus are repeats.
 
-    def read(self, records: Iterable[Record]) -> list[TypedRecord]:
+    def read(self, records: Iterable[Record]) -> Records:
+        """The `given` records, with the computed ones."""
+        return self.compute(self.given(records))
+
+    def given(self, records: Iterable[Record]) -> list[TypedRecord]:
         """Checks and encodes the records that hold a value, in a canonical order.
 
         Records are ordered by type. Where the schema has keys, they say which record is which, so
@@ -167,7 +247,7 @@ class Schema:
                 raise TablesumError(f"{record.place}{error}.") from None
         found.sort(key=operator.itemgetter(0))
         keys = set(self.keys)
-        return self.compute([typed for _, typed in found if not keys.issuperset(typed.cells)])
+        return [typed for _, typed in found if not keys.issuperset(typed.cells)]
 
     def label(self, record: TypedRecord) -> str:
         """Names a record for a person: its type and keys, or what it was before melting."""
@@ -217,6 +297,8 @@ class Schema:
             **head,
             **({"mixed": list(self.mixed)} if self.mixed else {}),
             **({"melted": dict(self.melted)} if self.melted else {}),
+            **({"group_columns": list(self.group_columns)} if self.group_columns else {}),
+            **({"series_columns": list(self.series_columns)} if self.series_columns else {}),
             "attributes": attributes,
         }
 
@@ -227,9 +309,15 @@ class Schema:
             for entry in value["attributes"]
         ]
         if value.get("form") == "wide":
-            return cls.of_columns(attributes)
-        mixed, melted = tuple(value.get("mixed", ())), value.get("melted", {})
-        return cls(value["types"], attributes, mixed=mixed, melted=melted)
+            schema = cls.of_columns(attributes)
+        else:
+            mixed, melted = tuple(value.get("mixed", ())), value.get("melted", {})
+            schema = cls(value["types"], attributes, mixed=mixed, melted=melted)
+        return dataclasses.replace(
+            schema,
+            group_columns=tuple(value.get("group_columns", ())),
+            series_columns=tuple(value.get("series_columns", ())),
+        )
 
     @classmethod
     def of_columns(cls, attributes: Sequence[Attribute]) -> "Schema":
