@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from absl import flags
@@ -26,12 +26,13 @@ class _FlagValues(flags.FlagValues):
     """Notes each flag file that it reads, also one named in another. absl has no public hook."""
 
     def __init__(self, flag_files: list[str]) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.__dict__["_flag_files"] = flag_files  # absl takes any other attribute for a flag.
 
     def _get_flag_file_lines(self, filename: str, *more: Any, **named: Any) -> list[str]:
         self.__dict__["_flag_files"].append(filename)
-        return super()._get_flag_file_lines(filename, *more, **named)
+        read: Callable[..., list[str]] = super()._get_flag_file_lines
+        return read(filename, *more, **named)
 
 
 class Flags:
