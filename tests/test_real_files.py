@@ -25,9 +25,7 @@ CREWS = [
     {"crew": f"Crew {name}", "worked": f"{n + 8}:15", "summary": f"Crew {name} logged {n + 8}:15."}
     for n, name in enumerate("ABCDEFGHIJKLMNOPQRST")
 ]
-STORY = (
-    "The City Parks Dept. met in Reno, Nev. on Friday. Gate No. 2 is approx. 5 m wide. It stays."
-)
+STORY = "The Parks Dept. met in Reno, Nev. on Friday. Gate No. 2 is approx. 5 m wide. It stays."
 
 
 @pytest.fixture(scope="module")

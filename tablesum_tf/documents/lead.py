@@ -9,6 +9,7 @@ from typing import Any
 from tablesum_tf.data import Document
 from tablesum_tf.documents.preprocessor import EMPTY, DocumentPreprocessor
 from tablesum_tf.documents.trees import article_of
+from tablesum_tf.documents.wrapping import unwrapped
 from tablesum_tf.modeling.preprocessor import Summary
 from tablesum_tf.modeling.summarizer import Summarizer
 from tablesum_tf.text.sentences import split_sentences
@@ -28,7 +29,8 @@ class LeadSummarizer(Summarizer[Document]):
 
 
 def _lead(document: Document) -> Summary[Document]:
-    every = itertools.chain.from_iterable(map(split_sentences, article_of(document).split("\n")))
+    article = article_of(document) if document.trees else unwrapped(document.article)
+    every = itertools.chain.from_iterable(map(split_sentences, article.split("\n")))
     sentences = [sentence.split() for sentence in itertools.islice(every, 3)]
     steps = [tuple(map(Token, words)) for words in sentences]
     return Summary(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import sentencex
 
+from tablesum_tf.documents.wrapping import unwrapped
 from tablesum_tf.text.sentences import INNER_STOP
 
 _LINE = re.compile(r"\S.*")
@@ -19,14 +20,16 @@ _MIN_WIDTH, _MAX_WIDTH = 30, 130  # Of wrapped text, in characters.
 
 def sentence_spans(text: str) -> Iterator[tuple[int, int, int]]:
     """Each sentence's start and end, and the number of its paragraph."""
-    text = _unwrapped(text.replace("\r\n", " \n").replace("\r", "\n"))
+    text = text.replace("\r\n", " \n").replace("\r", "\n")
+    text = _unwrapped(text)
     for number, line in enumerate(_LINE.finditer(INNER_STOP.sub(r"\1,", text))):
         for each in sentencex.get_sentence_boundaries("en", line[0]):
             yield line.start() + each["start_index"], line.start() + each["end_index"], number
 
 
 def _unwrapped(text: str) -> str:
-    """With a space for each line end that only wraps a paragraph."""
+    """Also joins what `unwrapped` leaves: full lines, and those that end in mid-phrase."""
+    joined_text = unwrapped(text)
     is_cased, width = text != text.lower(), max(map(len, text.split("\n")))
 
     def joined(match: re.Match[str]) -> str:
@@ -37,6 +40,7 @@ def _unwrapped(text: str) -> str:
             goes_on |= is_full and not line.isupper() and word not in "-*\u2022"
         else:
             goes_on &= line[-1] not in ".!?'\""
+        goes_on |= joined_text[match.end() - 1] == " "
         return match[0][:-1] + " " if goes_on or _OPEN_END.search(line[-9:]) else match[0]
 
     return _BREAK.sub(joined, text)

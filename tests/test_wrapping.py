@@ -1,0 +1,60 @@
+"""Wrapped paragraphs give whole sentences, at any width, to every kind of document model."""
+
+import textwrap
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tablesum_tf.documents.lead import LeadSummarizer
+from tablesum_tf.documents.selector.boundaries import sentence_spans
+from tablesum_tf.documents.trees import sentence_items
+from tablesum_tf.documents.wrapping import unwrapped
+from tablesum_tf.io.documents import read_documents
+
+SENTENCES = [
+    "The Parks Dept. met in Reno, Nev. on Friday.",
+    "Gate No. 2 is approx. 5 m wide.",
+    "Police believe men from Ely took it.",
+]
+STORY = " ".join(SENTENCES)
+
+
+def assert_whole(article):
+    documents = list(read_documents([article, STORY]))
+    assert LeadSummarizer({}).generate(documents)[0].text.splitlines() == SENTENCES
+    assert list(sentence_items(documents[0])) == list(sentence_items(documents[1]))
+    spans = sentence_spans(article)
+    assert [" ".join(article[start:end].split()) for start, end, _ in spans] == SENTENCES
+
+
+@pytest.mark.parametrize("width", range(12, 60, 4))
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_paragraph_wrapped_to_any_width(width, line_end):
+    assert_whole(line_end.join(textwrap.wrap(STORY, width)))
+
+
+@pytest.mark.parametrize("word", ["met", "on", "approx.", "believe"])
+def test_a_lone_break_before_a_word_in_lower_case(word):
+    assert_whole(STORY.replace(f" {word} ", f"\n{word} "))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Storm hits Ely\nThe bridge is shut.",
+        "A storm hits the town of Ely\nThe bridge is shut.\nNobody was hurt.",
+        "New phone out\niPhone sales rose.",
+        "Shopping\nmilk\neggs",
+        "Bring these:\nmilk\nand eggs.",
+        "the bridge is shut .\nrain fell on -LRB- ely -RRB- .\nit stays shut .",
+        "It rained\n\nand it stayed wet.",
+    ],
+)
+def test_headlines_lists_and_a_sentence_a_line_keep_their_line_ends(text):
+    assert unwrapped(text) == text
+
+
+@given(st.text(st.sampled_from("Aa .:-1\n\r\t\x1c\u2028")))
+def test_only_line_ends_change(text):
+    assert unwrapped(text).replace("\n", " ") == text.replace("\n", " ")
