@@ -150,8 +150,18 @@ def test_fine_tuning_adds_words_and_starts_from_what_the_model_knows(
 
 
 def test_a_knock_out_changes_the_loss_only_of_a_part_that_is_used(news_dir):
-    stories = list(read_documents(toy_news.stories(4, seed=2)))
+    stories = toy_news.stories(4, seed=2)
+    for depth, story in enumerate(stories):  # The toy stories would share one tree.
+        for phrase in ("NP", "VP", "PP")[:depth]:
+            story["trees"] = [nested(tree, phrase) for tree in story["trees"]]
+    stories = list(read_documents(stories))
     rises = inspection.knock_outs(news_dir, stories)
-    assert abs(rises["gate"]) > 1e-5 and abs(rises["gate_state"]) > 1e-5
-    # The toy stories share one tree, so each syntactic vector is nearly their mean.
-    assert rises["syntax"] == pytest.approx(0, abs=1e-6)
+    assert rises.keys() == {"gate", "gate_state", "syntax"}
+    assert all(abs(rise) > 1e-5 for rise in rises.values())
+    # One story's syntactic vector is its own mean.
+    assert inspection.knock_outs(news_dir, stories[:1])["syntax"] == pytest.approx(0, abs=1e-6)
+
+
+def nested(tree, label):
+    """The same words, with the whole sentence inside one more phrase."""
+    return tree.replace("(S1 ", f"(S1 ({label} ", 1) + ")"
