@@ -5,6 +5,10 @@ import datetime
 import pytest
 
 import tablesum_tf
+from tablesum_tf.io.tables import TableReader
+from tablesum_tf.options import FileOptions, LayoutOptions
+from tablesum_tf.tables.schema.inference import infer_schema, widened
+from tablesum_tf.tables.schema.normalizer import RawTables
 from tests.toy import infer, read_tables
 
 
@@ -73,3 +77,79 @@ def test_numbers_are_not_dates_unless_all_are(caplog):
 def test_score_finds_the_dates_that_training_does():
     rows = dated("{serial}", "Due on {day:%d %B %Y}.")
     assert tablesum_tf.score(rows, rows, metrics=["bleu"])["unsupported"] == 0
+
+
+# How most cells of a column look, the kind that they suggest, and a cell that it cannot read.
+MISFITS = [
+    ("{n}", "integer", "closed"),
+    ("{n}.5", "decimal", "12-14"),
+    ("${n}", "money", "free"),
+    ("{n}%", "percent", "most"),
+    ("{n}%", "percent", "12"),
+    ("{n} kg", "integer", "heavy"),
+    ("{n} kg", "integer", "3 lb"),
+    ("March {n}, 2027", "date", "2028"),
+    ("March {n}, 2027", "date", "soon"),
+    ("2027-03-{n:02}", "date", "03/04/2027"),
+    ("1{n:02}-200", "range", "all day"),
+]
+
+
+def rows_of(cells, form):
+    rows = []
+    for number, cell in enumerate(cells):
+        text = {"summary": f"Part P{number} has {cell}."}
+        if form == "wide":
+            rows.append({"part": f"P{number}", "a": cell} | text)
+        else:
+            records = [{"type": "part", "name": f"P{number}"}, {"type": "fact", "a": cell}]
+            rows.append({"records": records} | text)
+    return rows
+
+
+def usual_cells(pattern):
+    return [pattern.format(n=number) for number in range(1, 29)]
+
+
+def kind_of_a(schema):
+    return schema.attributes[schema.index_of("a")].kind
+
+
+@pytest.mark.parametrize("form", ["wide", "long"])
+@pytest.mark.parametrize(("pattern", "kind", "odd"), MISFITS)
+def test_a_guessed_kind_never_refuses_its_own_data(tmp_path, caplog, form, pattern, kind, odd):
+    assert kind_of_a(infer(read_tables(rows_of(usual_cells(pattern), form)))) == kind
+    assert "read as text" not in caplog.text
+    rows = rows_of([*usual_cells(pattern), odd], form)
+    model = tablesum_tf.train(rows, tmp_path, model="nearest")
+    assert caplog.text.count("read as text") == 1 and repr(odd) in caplog.text
+    assert len(model.summarize(rows)) == len(rows)
+    (table,) = model._preprocessor.read(rows[-1:])
+    assert [cell.text for cell in table.typed[-1].cells.values()] == [odd]
+
+
+@pytest.mark.parametrize("form", ["wide", "long"])
+@pytest.mark.parametrize(("pattern", "kind", "odd"), MISFITS)
+def test_a_guessed_kind_widens_to_read_other_tables(caplog, form, pattern, kind, odd):
+    reader = TableReader(LayoutOptions(form=form))
+    training, validation = (
+        RawTables(read_tables(rows_of(cells, form), reader), FileOptions(), ())
+        for cells in (usual_cells(pattern), [odd, "n/a"])
+    )
+    schema = widened(infer_schema(training), training, validation)
+    assert f"not as the kind {kind!r}" in caplog.text and kind_of_a(schema) == "text"
+    cells = [cell for table in validation.typed(schema) for cell in table.typed[-1].cells.values()]
+    assert cells[0].text == odd
+
+
+def test_a_date_far_down_the_column_is_checked_too():
+    days = [datetime.date(2020, 1, 1) + datetime.timedelta(number) for number in range(400)]
+    assert kinds([{"a": str(day)} for day in [*days, "2028"]]) == ["text"]
+
+
+def test_a_kind_that_the_user_chose_still_refuses(tmp_path):
+    schema = tmp_path / "schema.json"
+    schema.write_text('{"form": "wide", "attributes": [{"name": "a", "kind": "integer"}]}')
+    rows = rows_of([*usual_cells("{n}"), "closed"], "wide")
+    with pytest.raises(tablesum_tf.TablesumError, match="'closed' is not a number"):
+        tablesum_tf.train(rows, tmp_path / "model", model="nearest", schema=schema)

@@ -112,10 +112,10 @@ def test_inference_and_the_stored_form():
     assert Schema.from_json(json.loads(json.dumps(schema.to_json()))) == schema
 
 
-def test_one_word_does_not_turn_a_number_column_into_categories():
+def test_one_word_turns_a_number_column_into_words_only_with_a_warning(caplog):
     odd = table(*({"type": "a", "n": n} for n in [*range(9), "ten"]))
-    with pytest.raises(TablesumError, match="'ten' is not a number"):
-        infer([odd]).read(odd.records)
+    assert len(infer([odd]).read(odd.records)) == 10
+    assert "'ten' is not a number. So the column is read as text" in caplog.text
 
 
 def test_unsupported_numbers():

@@ -4,9 +4,9 @@ import collections
 import dataclasses
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
-from tablesum_tf.data import Table, fold
+from tablesum_tf.data import Record, Table, fold
 from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.io.streams import MAX_MODEL_COLUMNS
 from tablesum_tf.tables.schema import attributes as kinds
@@ -39,12 +39,14 @@ _MAX_DECIMALS = 4
 _FEW_CATEGORIES, _MAX_CATEGORIES, _MAX_RANGES, _MAX_WORDS = 12, 2000, 200, 300
 _MANY_CELLS, _MANY_CATEGORIES = 2000, 100
 _NEW_VALUE_SHARE = 0.05  # If more rows than this have a value of their own, a column is free text.
-_TYPED_SHARE = 0.8  # With this share of numbers or dates, the other cells are taken for mistakes.
+_TYPED_SHARE = 0.8  # With this share of numbers or dates, a warning names a cell that is none.
 _ROWS_TO_SEE = 300
 
 
 def infer_schema(raw: RawTables, chosen: Mapping[str, Choice] | None = None) -> Schema:
     """Gives each column the kind of its cells. A range that every record has is the key.
+
+    A guessed kind that cannot read one of its cells gives way to text, with a warning.
 
     Args:
         chosen: By folded name, what is already settled for some columns.
@@ -64,15 +66,87 @@ def infer_schema(raw: RawTables, chosen: Mapping[str, Choice] | None = None) -> 
         choice if isinstance(choice, Attribute) else _draft(name, choice, columns[name])
         for name, choice in choices.items()
     ]
-    normalizer = Normalizer(_schema(tables, drafts), raw)
+    drafted = widened(_schema(tables, drafts), raw, raw, chosen)
+    normalizer = Normalizer(drafted, raw)
     normal = _columns([dataclasses.replace(table, records=normalizer(table)) for table in tables])
     attributes = [
         draft
         if isinstance(choices[name], Attribute)
         else _described(draft, normal.get(name, Cells()), normalizer, fold(name) in chosen)
-        for name, draft in zip(choices, drafts, strict=True)
+        for name, draft in zip(choices, drafted.attributes, strict=True)
     ]
+    # The column's sizes, once known, change how a cell like 1.234 or 5% is read.
+    attributes = list(widened(_schema(tables, attributes), raw, raw, chosen).attributes)
     return _schema(tables, attributes if chosen or tables[0].wide else _keyed(attributes, tables))
+
+
+def widened(
+    schema: Schema, training: RawTables, raw: RawTables, chosen: Collection[str] = ()
+) -> Schema:
+    """`schema`, with text in place of each guessed kind that cannot read a cell of `raw`.
+
+    Args:
+        training: The tables that `schema` was inferred from.
+        raw: Those, or the validation tables.
+        chosen: The folded names of columns whose kinds are no guesses.
+    """
+    # One column may settle how another is read, so all are tried again after each change.
+    while misfits := _misfits(schema, raw, chosen):
+        columns = {fold(name): cells for name, cells in _columns(training.tables).items()}
+        attributes = list(schema.attributes)
+        for index, cause in misfits.items():
+            name, kind = attributes[index].name, attributes[index].kind
+            cells = columns[fold(name)]
+            attributes[index] = _draft(name, _kind_of_words(cells), cells)
+            log.warning(
+                "%s So the column is read as text, not as the kind %r: its cells are copied as "
+                "typed, and are never compared or computed with. To keep that kind, correct or "
+                "empty such cells, and train anew.",
+                cause,
+                kind,
+            )
+        schema = dataclasses.replace(schema, attributes=attributes)
+    return schema
+
+
+def _misfits(schema: Schema, raw: RawTables, chosen: Collection[str]) -> dict[int, str]:
+    """By attribute, the place and the fault of the first cell that it cannot read."""
+    guessed = {
+        index
+        for index, attribute in enumerate(schema.attributes)
+        if isinstance(attribute, kinds.Measured | kinds.Range)
+        and fold(attribute.name) not in chosen
+    }
+    normalizer = Normalizer(schema, raw)
+    misfits: dict[int, str] = {}
+    seen: set[tuple[str, str, type]] = set()
+    for record in (record for table in raw.tables for record in table.records):
+        for name, text in record.cells.items():
+            if (cell := (name, text, type(text))) in seen:
+                continue
+            seen.add(cell)
+            index = schema.index_of(name)
+            if index is None or index not in guessed or index in misfits:
+                continue
+            alone = Record(record.type, {name: text}, record.place)
+            if cause := _refusal(schema.attributes[index], normalizer, alone):
+                misfits[index] = cause
+    return misfits
+
+
+def _refusal(attribute: Attribute, normalizer: Normalizer, record: Record) -> str:
+    """Why the record's one cell cannot be read; empty if it can."""
+    try:
+        for normal in normalizer(Table(0, (record,))):
+            for text in normal.cells.values():
+                attribute.encode(text)
+    except TablesumError as error:
+        return str(error)
+    except ValueError as error:
+        ((name, text),) = record.cells.items()
+        cause = str(error).partition(". ")[0]  # The rest is advice for a trained model's input.
+        return f"{record.place}, column {name!r}: {text!r:.80} {cause}."
+    return ""
 
 
 def with_formula(schema: Schema, name: str, formula: str, tables: Sequence[Table]) -> Schema:
@@ -170,6 +244,30 @@ def _kind(name: str, all_cells: Cells, written_as: str | None) -> str:
         return kinds.Date.kind
     if seen and all(map(dates.SHORT_MONTH.fullmatch, seen)):
         return kinds.Date.kind
+    _warn_of_odd_cell(name, cells)
+    return _kind_of_words(all_cells)
+
+
+def _warn_of_odd_cell(name: str, cells: Cells) -> None:
+    """For a column that would be ranges, or numbers with one unit, but for a few cells."""
+    looks = {text: _look(text) for text in cells}
+    for usual, count in Cells(map(looks.__getitem__, cells.elements())).most_common(1):
+        if usual and cells.total() / 2 < count < cells.total():
+            odd = next(text for text in cells if looks[text] != usual)
+            message = "Column %r is mostly %s, but holds %.40r too, so it is read as text."
+            log.warning(message, name, usual, odd)
+
+
+def _look(text: str) -> str:
+    if parse_range(text):
+        return "ranges"
+    unit = split_unit(text)[1]
+    return f"numbers in {unit}" if unit else ""
+
+
+def _kind_of_words(all_cells: Cells) -> str:
+    """Category or text. Either takes any cell."""
+    cells = [text for text in all_cells if fold(text) not in NO_VALUE]
     counts = Cells()
     for text, count in all_cells.items():
         counts[fold(text)] += count
