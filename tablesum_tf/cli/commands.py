@@ -1,6 +1,5 @@
 """Each command: its flags, and its call of the Python API. The docstrings are its help."""
 
-import contextlib
 import itertools
 import json
 from collections.abc import Sequence
@@ -8,12 +7,11 @@ from typing import Any
 
 import tablesum_tf
 from tablesum_tf import config
+from tablesum_tf.cli.default_model import bundled_model_for
 from tablesum_tf.cli.flags import Flags
 from tablesum_tf.errors import TablesumError, log
-from tablesum_tf.io.documents import looks_like_documents
-from tablesum_tf.io.streams import rewinding_standard_input, suffix
+from tablesum_tf.io.streams import suffix
 from tablesum_tf.io.writer import SHEETS, emit, write_output
-from tablesum_tf.loading import BUNDLED
 from tablesum_tf.metrics.comparison import METRICS
 from tablesum_tf.options import FileOptions, LayoutOptions, SearchOptions, SourceOptions
 
@@ -28,11 +26,7 @@ def _add_model_flags(flags: Flags) -> None:
 
 def _load(source: str, values: dict[str, Any]) -> tablesum_tf.Model:
     if not values["model_dir"]:
-        options = FileOptions.pick({k: v for k, v in values.items() if v is not None})
-        with rewinding_standard_input() if source == "-" else contextlib.nullcontext():
-            values["model_dir"] = (
-                BUNDLED / "news" if looks_like_documents(source, options) else None
-            )
+        values["model_dir"] = bundled_model_for(source, values)
     return tablesum_tf.load(**values)
 
 
