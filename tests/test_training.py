@@ -123,6 +123,24 @@ def test_minutes_add_up_over_resumes_and_end_the_run(tmp_path, monkeypatch):
         assert (state.step, state.seconds, bool(state.finished)) == (steps, 7 * steps, True)
 
 
+def test_a_run_that_the_clock_ends_says_how_many_steps_it_missed(tmp_path, monkeypatch, caplog):
+    clock = types.SimpleNamespace(now=0.0)
+    begin = supervisor.Supervisor.on_train_batch_begin
+
+    def take_ten_seconds(callback, batch, logs=None):
+        begin(callback, batch, logs)
+        clock.now += 10
+
+    monkeypatch.setattr(supervisor.Supervisor, "on_train_batch_begin", take_ten_seconds)
+    monkeypatch.setattr(supervisor, "time", types.SimpleNamespace(monotonic=lambda: clock.now))
+    monkeypatch.setattr(Validation, "__call__", lambda *_: {"bleu": 1.0, "loss": 1.0})
+    tablesum_tf.train(DATA, tmp_path, max_minutes=0.5, max_steps=15, **QUICK)
+    assert "The 0.5 minutes ran out at step 3 of the 15 planned (20%)" in caplog.text
+    caplog.clear()
+    tablesum_tf.train(DATA, tmp_path, max_steps=15, **QUICK)  # As the warning advises.
+    assert RunFolder(tmp_path).restore().step == 15 and "ran out" not in caplog.text
+
+
 def test_a_model_without_its_checkpoint_is_not_trained_over(toy_dir, tmp_path):
     folder = shutil.copytree(toy_dir, tmp_path / "model")
     (folder / "training" / "checkpoint.npz").unlink()

@@ -60,6 +60,17 @@ def fit(
                     dataset = batches.distributed(state.step, workers.strategy)
                     trainer.fit(dataset, callbacks=[supervisor], verbose=0, shuffle=False)
                 workers.part()  # No worker leaves before the chief has saved.
+        if state.finished and state.step < schedule.steps and workers.is_chief:
+            log.warning(
+                "The %g minutes ran out at step %d of the %d planned (%d%%), so the model may be "
+                "undertrained. To go on, run the same command with a larger --max_minutes, or with "
+                "--max_steps=%d and no --max_minutes.",
+                budget.max_minutes,
+                state.step,
+                schedule.steps,
+                100 * state.step // schedule.steps,
+                schedule.steps,
+            )
     if not state.finished:
         log.warning("Stopped and saved at step %d. Run the same command to go on.", state.step)
         raise Stopped
