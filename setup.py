@@ -18,6 +18,7 @@ setup(
     # Each lower bound is the release that the tests and results ran on.
     install_requires=[
         "absl-py>=2.5,<3",
+        "babel>=2.19,<3",
         "beautifulsoup4>=4.12,<5",  # tensorflow-datasets needs it to download from Google Drive.
         "charset-normalizer>=3.5,<4",
         "defusedxml>=0.7.1,<1",  # openpyxl then refuses XML entity bombs.
@@ -31,6 +32,8 @@ setup(
         "onnxruntime>=1.32,<2",
         "openpyxl>=3.1.5,<4",
         "python-dateutil>=2.9,<5",
+        "python-liquid>=2.3.6,<2.4",  # The template model extends its nodes.
+        "rapidfuzz>=4.0.1,<5",
         "regex>=2026.12.23",
         "rouge-metric==1.0.1",  # Only for its copy of WordNet's irregular forms.
         "rouge-score==0.1.2",

@@ -32,14 +32,17 @@ class Example:
 
 
 class Doubt(NamedTuple):
-    """A reason to read a summary before sending it. `column` is the one at fault, if any is."""
+    """A reason to read a summary before sending it. `column` is the one at fault, and `start` and
+    `end` bound the characters that it is about, if there are any."""
 
     kind: str
     message: str
     column: str = ""
+    start: int | None = None
+    end: int | None = None
 
-    def to_json(self) -> dict[str, str]:
-        return {name: value for name, value in self._asdict().items() if value}
+    def to_json(self) -> dict[str, str | int]:
+        return {name: value for name, value in self._asdict().items() if value not in ("", None)}
 
 
 @dataclasses.dataclass(frozen=True)

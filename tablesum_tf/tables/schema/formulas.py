@@ -35,7 +35,7 @@ __all__ = [
 
 # Gives the cells of a label, which may be empty, and a column. The flag is set for other rows.
 Lookup = Callable[[str, str, bool], Formula]
-_MAX_LENGTH = 2000
+MAX_LENGTH = 2000
 _QUOTED = re.compile(r""""[^"]*"|'[^']*'|\[((?:[^\]]|\]\])*)\]""")
 _HIDDEN = re.compile(r"\b_quoted_\d+\b")
 _ISO_DATE = re.compile(r"\d{4}-\d\d(-\d\d)?")
@@ -107,10 +107,10 @@ class Parser:
         self._series_columns = series_columns
         self._shared: dict[tuple[str, bool], Formula] = {}
 
-    def parse(self, text: str, elsewhere: bool = False) -> Formula:
+    def parse(self, text: str, elsewhere: bool = False, max_length: int = MAX_LENGTH) -> Formula:
         """`elsewhere` says that it is for other rows. Raises ValueError."""
-        if len(text) > _MAX_LENGTH:
-            raise ValueError(f"it is longer than {_MAX_LENGTH} characters")
+        if len(text) > max_length:
+            raise ValueError(f"it is longer than {max_length} characters")
         try:
             syntax = Syntax(text)
             formula = self._build(syntax.root, syntax, elsewhere)

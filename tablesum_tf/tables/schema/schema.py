@@ -21,7 +21,7 @@ from tablesum_tf.tables.schema.attributes import (
 )
 from tablesum_tf.tables.schema.blanks import means_blank
 from tablesum_tf.tables.schema.context import Records, Sheet, linked_like
-from tablesum_tf.tables.schema.formulas import Formula, Parser, Values
+from tablesum_tf.tables.schema.formulas import MAX_LENGTH, Formula, Parser, Values
 
 MELTED_NAME = "record name"
 
@@ -89,9 +89,9 @@ class Schema:
     def _parser(self) -> Parser:
         return Parser(self._lookup, self.group_columns, self.series_columns)
 
-    def parse(self, formula: str) -> Formula:
+    def parse(self, formula: str, max_length: int = MAX_LENGTH) -> Formula:
         try:
-            return self._parser.parse(formula)
+            return self._parser.parse(formula, max_length=max_length)
         except ValueError as error:
             raise ValueError(f"in the formula {formula!r:.200}, {error}") from None
 

@@ -1,0 +1,1 @@
+"""The template model: a Liquid text that writes each table's summary."""
