@@ -1,0 +1,307 @@
+"""Searches for the formulas that give the texts' numbers.
+
+It takes the candidate that saves most beyond its cost, removes its numbers, and repeats while any
+pays. The parts of a chosen formula are cheap to name again, and later ones may build on it.
+"""
+
+import heapq
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tablesum_tf.tables.alignment import terms
+from tablesum_tf.tables.alignment.evidence import (
+    NO_SAVING,
+    Floats,
+    Matches,
+    Numbers,
+    Saving,
+    cost_weight,
+)
+from tablesum_tf.tables.alignment.families import Contents
+from tablesum_tf.tables.alignment.terms import JOINS, Term
+
+# The powers of ten at which a text may write a value, beyond the one that it shows; with costs.
+SCALES = {0: 0.0, -2: 2.0, 2: 4.0, 3: 4.0, -3: 4.0, -6: 4.0, 4: 6.0, 5: 5.0, 6: 5.0, -9: 6.0}
+# What a formula must save beyond its cost, in bits.
+MARGIN = 3.0
+# Another formula that comes within so many bits of the chosen one is its rival.
+RIVAL_BITS = 3.0
+# A formula must be in this share of the texts, and in two.
+MIN_SHARE = 0.05
+# Every candidate is tested on so many texts. The best few for each number there are tested on all.
+_SCREENED_TEXTS, _BEST_FOR_A_NUMBER = 16, 4
+_MAX_ROUNDS = 6
+# A round ends when savings fall to this share of its first, since better candidates may now exist.
+_ROUND_SHARE = 0.15
+_MAX_OPERANDS, _MAX_PAIRED = 50, 8
+_BITS_FOR_A_DIGIT = math.log2(10)
+
+
+class Finding(NamedTuple):
+    """`rivals` fit the examples as well."""
+
+    formula: str
+    bits: float
+    rivals: Sequence[str] = ()
+
+
+class _Candidate(NamedTuple):
+    term: Term
+    scale: int
+
+
+class ArithmeticSearch:
+    """The first tables of `contents` are those of the texts. Any others only show what values a
+    formula takes by chance.
+
+    Attributes:
+        known: The formulas and parts that have been chosen.
+    """
+
+    def __init__(self, contents: Contents, numbers: Numbers, texts: int) -> None:
+        self._contents, self._numbers, self._texts = contents, numbers, texts
+        self._weight = cost_weight(texts)
+        self.known: set[str] = set()
+        self.findings: list[Finding] = []
+        self._chosen: list[Term] = []
+
+        cells = terms.cell_terms(contents)
+        self._cells = {cell.formula: cell for cell in cells}
+        families = [*contents.series, *contents.groups]
+        self._counts = list(terms.counts(contents))
+        simple = [*cells, *self._counts]
+        simple += [term for cell in cells for term in terms.across_rows(contents, cell)]
+        simple += [term for family in families for term in terms.aggregates(family)]
+        simple += [term for family in families for term in terms.singled_out(family)]
+        dates = sorted((term for term in simple if term.is_date), key=self._cost)
+        simple += terms.days_between(dates[:_MAX_PAIRED])
+        for family in families:
+            if not family.parts or (family.is_run and len(family.parts) > 2):
+                simple += terms.counts_past_limits(family)
+        self._simple = [term for term in simple if not term.is_date]
+
+    def offer(self, formula: str) -> None:
+        """Adds a cheap candidate that another search has thought of."""
+        self._simple.append(Term(formula, self._contents.column(formula).values, {}, 1))
+
+    def run(self) -> None:
+        for _ in range(_MAX_ROUNDS):
+            if not self._numbers.open.any() or not self._take(self._shortlist()):
+                break
+        self._take_constant_counts()
+
+    def _cost(self, term: Term) -> float:
+        return term.cost(self.known)
+
+    def _matches(self, candidate: _Candidate) -> Matches:
+        term, numbers = candidate.term, self._numbers
+        matches = numbers.matches(term.values * 10.0**candidate.scale)
+        if term.items is None:
+            return matches
+        least = 0.5 / term.items[numbers.rows[matches.spans]]
+        return matches._replace(chances=np.maximum(matches.chances, least))
+
+    def _saving(self, candidate: _Candidate, matches: Matches) -> Saving:
+        """Beyond its cost."""
+        bits, spans = self._numbers.saving(matches.spans, matches.chances)
+        is_rare = len(spans) < max(2, MIN_SHARE * self._texts)
+        cost = SCALES[candidate.scale]
+        if candidate.term.formula not in self._cells:
+            if is_rare:
+                return NO_SAVING
+            cost += self._cost(candidate.term)
+        return Saving(bits - self._weight * cost, spans)
+
+    def _take(self, candidates: Sequence[_Candidate]) -> bool:
+        """Returns whether any paid."""
+        matches = list(map(self._matches, candidates))
+        heap = [(-self._saving(c, matches[at]).bits, at) for at, c in enumerate(candidates)]
+        heapq.heapify(heap)
+        least, has_taken = MARGIN * self._weight, False
+        while heap and -heap[0][0] >= least:
+            before, first = heapq.heappop(heap)
+            matches[first] = self._still_open(matches[first])
+            saving = self._saving(candidates[first], matches[first])
+            if saving.bits < -before - 1e-6:  # Some of its numbers have gone since.
+                heapq.heappush(heap, (-saving.bits, first))
+                continue
+            savings = self._contest(candidates, matches, first, saving)
+            best, *others = sorted(savings, key=lambda at: -round(savings[at].bits, 6))
+            own = self._saving(candidates[best], self._still_open(matches[best]))
+            if own.bits < MARGIN:  # The first was only this one in disguise.
+                continue
+            rivals = [
+                candidates[at].term.formula
+                for at in others
+                if candidates[at].scale == candidates[best].scale
+                and savings[at].bits >= savings[best].bits - RIVAL_BITS
+                and np.isin(savings[best].spans, savings[at].spans).all()
+            ]
+            self._choose(candidates[best].term, own, rivals)
+            heapq.heappush(heap, (before, first))  # A text may state it twice.
+            least, has_taken = max(least, _ROUND_SHARE * saving.bits), True
+        return has_taken
+
+    def _still_open(self, matches: Matches) -> Matches:
+        return Matches(*(array[self._numbers.open[matches.spans]] for array in matches))
+
+    def _contest(
+        self,
+        candidates: Sequence[_Candidate],
+        matches: Sequence[Matches],
+        first: int,
+        saving: Saving,
+    ) -> dict[int, Saving]:
+        """Measures all that give mostly the numbers of the `first` by its chances. Their own are
+        estimates, whose noise would let a needless detour beat the plain formula."""
+        densities = np.full(len(self._numbers.open), np.nan)
+        densities[matches[first].spans] = matches[first].chances / matches[first].widths
+        savings = {}
+        for at, candidate in enumerate(candidates):
+            own = self._still_open(matches[at])
+            shared = densities[own.spans] * own.widths
+            if 2 * np.isfinite(shared).sum() > len(saving.spans):
+                chances = np.minimum(np.where(np.isfinite(shared), shared, own.chances), 1)
+                savings[at] = self._saving(candidate, own._replace(chances=chances))
+        return savings
+
+    def _choose(self, term: Term, saving: Saving, rivals: Sequence[str] = ()) -> None:
+        self._numbers.open[saving.spans] = False
+        if term.formula not in self._cells and term.formula not in self.known:
+            self.findings.append(Finding(term.formula, saving.bits, rivals))
+            as_part = term._replace(parts={term.formula: math.inf}, bits=0.0, items=None)
+            self._chosen.append(as_part)
+            self._simple += terms.across_rows(self._contents, as_part)
+        self.known.update([term.formula, *term.parts])
+
+    def _take_constant_counts(self) -> None:
+        """The 12 of "third of 12" may be the same in every example, and so prove nothing. But as a
+        count it stays true when that changes."""
+        for term in self._counts:
+            if term.formula.startswith(("count(", "group_count(")):
+                own = term.values[self._numbers.rows]
+                spans = np.flatnonzero(self._numbers.open & (own == self._numbers.sizes))
+                if len(set(self._numbers.rows[spans])) > self._texts / 4:
+                    self._choose(term, Saving(MARGIN, spans))
+
+    def _shortlist(self) -> list[_Candidate]:
+        simple = [*self._simple, *self._chosen]
+        simple.sort(key=self._cost)
+        right = self._distinct(simple)
+        cells = [term for term in right if term.formula in self._cells][:_MAX_PAIRED]
+        left = list(right)
+        for a, b in itertools.combinations(cells, 2):
+            smaller, larger = (a, b) if np.nanmean(a.values < b.values) > 0.5 else (b, a)
+            left += [terms.joined(JOINS[0], a, b), terms.joined(JOINS[3], a, b)]
+            left.append(share := terms.joined(JOINS[1], smaller, larger))
+            right.append(share)
+        simple += self._multiples([*self._chosen, *cells])
+
+        rows = np.unique(self._numbers.rows[self._numbers.open])
+        rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _SCREENED_TEXTS)).astype(int)]
+        # (texts, candidates): the simple ones, then each way to join a left and a right one.
+        values = [np.array([term.values[rows] for term in simple]).reshape(-1, len(rows)).T]
+        costs = [np.array(list(map(self._cost, simple)))]
+        if right:
+            a, b = (np.array([term.values[rows] for term in side]).T for side in (left, right))
+            both = np.add.outer(list(map(self._cost, left)), list(map(self._cost, right)))
+            for join in JOINS:
+                values.append(join.function(a[:, :, None], b[:, None]).reshape(len(rows), -1))
+                costs.append(both.ravel() + join.bits)
+        # Over all the texts, a cost weighs less than over these few.
+        weight = self._weight * len(rows) / self._texts
+        prices = weight * np.add.outer(list(SCALES.values()), np.concatenate(costs))
+        sizes = np.abs(np.concatenate(values, axis=1))
+
+        candidates = [_Candidate(cell, 0) for cell in self._cells.values() if not cell.is_date]
+        candidates += [_Candidate(term, 0) for term in simple[:_MAX_OPERANDS]]
+        for scale, at in self._screen(sizes, rows.tolist(), prices, len(simple)):
+            if at < len(simple):
+                term = simple[at]
+            else:
+                way, i, j = np.unravel_index(at - len(simple), (len(JOINS), len(left), len(right)))
+                term = terms.joined(JOINS[way], left[i], right[j])
+                # A difference reads best with the figure that the texts state in front.
+                if left[i].formula in self.known and right[j].formula not in self.known:
+                    term = term._replace(bits=term.bits - 0.01)
+            candidates.append(_Candidate(term, list(SCALES)[scale]))
+        return candidates
+
+    def _distinct(self, ordered: Sequence[Term]) -> list[Term]:
+        """The first operands, without those that only repeat another's values."""
+        found: dict[bytes, Term] = {}
+        for term in ordered:
+            found.setdefault(term.values.tobytes(), term)
+            if len(found) == _MAX_OPERANDS:
+                break
+        return list(found.values())
+
+    def _screen(
+        self, sizes: Floats, rows: Sequence[int], prices: Floats, simple: int
+    ) -> list[tuple[int, int]]:
+        """The scale and position of the best candidates for each open number, by a rough saving.
+
+        `sizes` is `(rows, candidates)`, and `prices` `(scales, candidates)`. The first so many are
+        `simple`, and the many detours to one formula must not crowd those out.
+        """
+        numbers, scores = self._numbers, -prices
+        values, counts = np.unique(numbers.sizes[numbers.open], return_counts=True)
+        is_constant = np.isin(numbers.sizes, values[counts > max(3, 0.7 * self._texts)])
+        is_telling = numbers.open & ~is_constant & (numbers.sizes > 0)
+        factors = 10.0 ** np.array(list(SCALES))
+        contenders = []  # For each number and scale, the candidates that give it.
+        for row, own in zip(rows, sizes, strict=True):
+            order = np.argsort(own)
+            ordered = own[order]
+            spans = np.flatnonzero(is_telling & (numbers.rows == row))
+            gains = np.zeros(scores.shape, np.float32)
+            # The finest come last, so that a candidate keeps the best of its matches.
+            tests = [
+                (math.log2(1 + numbers.sizes[span] / radius / len(spans)), span, radius)
+                for span in spans
+                for radius in {numbers.slacks[span], 0.500001 * numbers.units[span]}
+            ]
+            for bits, span, radius in sorted(tests):
+                ends = numbers.sizes[span] + np.array([[-radius], [radius]])
+                bounds = np.searchsorted(ordered, ends / factors).T
+                matched = [order[start:end] for start, end in bounds]
+                for scale, positions in enumerate(matched):
+                    gains[scale, positions] = bits
+                if radius == numbers.slacks[span]:
+                    contenders.append(matched)
+            scores += gains
+        best = set()
+        for matched in contenders:
+            flat = np.concatenate(
+                [scale * scores.shape[1] + at for scale, at in enumerate(matched)]
+            )
+            flat = flat[scores.ravel()[flat] > 0]
+            flat = flat[np.argsort(-scores.ravel()[flat], kind="stable")]
+            best.update(flat[:_BEST_FOR_A_NUMBER].tolist())
+            best.update(flat[flat % scores.shape[1] < simple][:_BEST_FOR_A_NUMBER].tolist())
+        return [divmod(position, scores.shape[1]) for position in sorted(best)]
+
+    def _multiples(self, operands: Sequence[Term]) -> Iterator[Term]:
+        """With a fixed rate, as of a tax or between units: the commonest ratio to an open number."""
+        numbers = self._numbers
+        spans = np.flatnonzero(numbers.open & (numbers.sizes > 0))
+        for term in operands:
+            ratios = numbers.sizes[spans] / np.abs(term.values[numbers.rows[spans]])
+            logs = np.sort(np.log(ratios[np.isfinite(ratios) & (ratios > 0)]))
+            # The middle of the tightest run that a third of the texts could make.
+            size = max(2, self._texts // 3)
+            if len(logs) <= size:
+                continue
+            start = int(np.argmin(logs[size:] - logs[:-size]))
+            ratio = math.exp(np.median(logs[start : start + size + 1]))
+            for digits, sign in itertools.product((1, 2, 3, 4, 5), "*/"):
+                rate = float(f"{ratio if sign == '*' else 1 / ratio:.{digits}g}")
+                if math.log10(rate) % 1:
+                    values = term.values * rate if sign == "*" else term.values / rate
+                    formula = f"{terms.enclosed(term.formula)} {sign} {rate:g}"
+                    bits = term.bits + 4 + digits * _BITS_FOR_A_DIGIT
+                    yield Term(formula, values, term.parts, bits)

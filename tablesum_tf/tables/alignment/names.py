@@ -1,0 +1,321 @@
+"""Searches for the formulas that give the names in the texts: the best item, the runner-up, or all
+those past a limit."""
+
+import collections
+import functools
+import itertools
+import math
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tablesum_tf.tables.alignment import terms
+from tablesum_tf.tables.alignment.arithmetic import (
+    MIN_SHARE,
+    RIVAL_BITS,
+    Finding,
+)
+from tablesum_tf.tables.alignment.evidence import Flags, Floats, Indices, Saving, Spans, cost_weight
+from tablesum_tf.tables.alignment.families import Column, Contents, Family, Labels
+from tablesum_tf.tables.alignment.limits import limit_between
+from tablesum_tf.tables.schema.dates import date_fields
+from tablesum_tf.tables.schema.numbers import plain
+
+# Between two names of a list: a comma, or a short word such as "and", or both.
+_SEPARATOR = re.compile(r"[,;]? (?:[^\W\d]{1,3} |& )?")
+_SHORTEST_STEM = 3
+_DATE_FIELDS = ("Weekday", "Month", "d", "yyyy")
+_BITS_FOR_A_LIST = 1.0
+_MAX_MEASURES = 4
+
+
+class _Name(NamedTuple):
+    """Where a text names an item, by the `label` that its table has."""
+
+    row: int
+    start: int
+    end: int
+    label: str
+
+
+class _Candidate(NamedTuple):
+    """`matches` are among the single names, or for a list among the runs of names."""
+
+    formula: str
+    parts: Mapping[str, float]
+    bits: float
+    matches: Indices
+    chances: Floats
+    among: Flags  # The names or runs of its own family.
+    count: str = ""  # For a list, the formula of its length.
+    rivals: Sequence[str] = ()
+
+
+class NameSearch:
+    """For families whose items have labels of one kind: one series, or all groups of columns.
+
+    Attributes:
+        counts: For each list that was found, the formula of its length.
+    """
+
+    def __init__(
+        self,
+        contents: Contents,
+        families: Sequence[tuple[Family, Labels]],
+        texts: Sequence[str],
+        known: set[str],
+    ) -> None:
+        self._contents, self._texts, self._known = contents, texts, known
+        self.counts: list[str] = []
+        self._names = list(_find_names([labels for _, labels in families], texts))
+        self._runs = _runs(self._names, texts)
+        self._singles = Spans(texts, [(name.row, name.start, 0) for name in self._names])
+        firsts = (self._names[run[0]] for run in self._runs)
+        self._lists = Spans(texts, [(name.row, name.start, 0) for name in firsts])
+        named = {name.label for name in self._names}
+        self._families = [
+            (family, labels)
+            for family, labels in families
+            if not family.parts or _is_mostly_named(labels, named)
+        ]
+
+    def run(self) -> Iterator[Finding]:
+        if not self._names:
+            return
+        candidates = []
+        for family, labels in self._families:
+            candidates += self._ranked(family, labels)
+            if not labels.is_date and (family.is_run or not family.parts):
+                candidates += self._listed(family, labels)
+        while candidates:
+            savings = list(map(self._saving, candidates))
+            best = max(range(len(savings)), key=lambda at: round(savings[at].bits, 6))
+            chosen, (bits, spans) = candidates[best], savings[best]
+            # That the texts name the items at all is evidence too, so the margin is small.
+            if bits < cost_weight(len(self._texts)) ** 2:
+                return
+            close = [
+                at
+                for at, saving in enumerate(savings)
+                if at != best
+                and saving.bits >= bits - RIVAL_BITS
+                and bool(candidates[at].count) == bool(chosen.count)
+                and np.isin(spans, saving.spans).all()
+            ]
+            close.sort(key=lambda at: -savings[at].bits)
+            rivals = [*chosen.rivals, *(candidates[at].formula for at in close)]
+            if chosen.formula not in self._known:
+                yield Finding(chosen.formula, bits, rivals)
+                self.counts += filter(None, [chosen.count])
+            self._known.update([chosen.formula, *chosen.parts])
+            self._close(chosen, spans)
+            # Savings fall as names are explained, and costs fall by little.
+            pairs = zip(candidates, savings, strict=True)
+            candidates = [candidate for candidate, saving in pairs if len(saving.spans)]
+
+    def _close(self, chosen: _Candidate, spans: Indices) -> None:
+        names = [at for run in spans for at in self._runs[run]] if chosen.count else spans
+        self._singles.open[names] = False
+        self._lists.open = np.array([self._singles.open[run].all() for run in self._runs])
+
+    def _saving(self, candidate: _Candidate) -> Saving:
+        spans = self._lists if candidate.count else self._singles
+        is_open = spans.open[candidate.matches]
+        matches, chances = candidate.matches[is_open], candidate.chances[is_open]
+        bits, taken = spans.saving(matches, chances, candidate.among)
+        if len(taken) < max(2, MIN_SHARE * len(self._texts)):
+            return Saving(0.0, taken[:0])
+        cost = candidate.bits + terms.cost_of(candidate.parts, self._known)
+        return Saving(bits - cost_weight(len(self._texts)) * cost, taken)
+
+    def _ranked(self, family: Family, labels: Labels) -> Iterator[_Candidate]:
+        among = self._among(labels)
+        for choice in terms.choices(family):
+            rows = zip(labels.texts, choice.items.tolist(), strict=True)
+            picked = [texts[item] if 0 <= item < len(texts) else "" for texts, item in rows]
+            counts = collections.Counter(picked)
+            matches = [at for at, name in enumerate(self._names) if picked[name.row] == name.label]
+            chances = []
+            for name in map(self._names.__getitem__, matches):
+                own = labels.texts[name.row]
+                if labels.formula.startswith("names("):  # The same items in every table.
+                    chances.append((counts[name.label] + 1) / (len(picked) + len(counts)))
+                else:
+                    chances.append(own.count(name.label) / len(own))
+            yield _Candidate(
+                choice.formula(labels.formula),
+                choice.parts,
+                terms.RANKS[choice.rank],
+                np.array(matches, np.int64),
+                np.array(chances),
+                among,
+            )
+
+    def _among(self, labels: Labels) -> Flags:
+        return np.array([name.label in labels.texts[name.row] for name in self._names])
+
+    def _listed(self, family: Family, labels: Labels) -> Iterator[_Candidate]:
+        amounts = [measure for measure in family.measures if not measure.is_date][:_MAX_MEASURES]
+        own = {part.formula for part in family.parts}
+        cells = [c for c in self._contents.cells if c.formula not in own and not c.is_date]
+        for measure in amounts:
+            others = [other for other in amounts if other is not measure]
+            others += [cell._replace(values=cell.values[:, None]) for cell in cells]
+            if family.parts:  # Each part may have a target of its own.
+                groups = (g for g in self._contents.groups if g.is_run and len(g.parts) == len(own))
+                others += [g.measures[0] for g in groups if own.isdisjoint(g.name.split(", "))]
+            for sign, compare in terms.COMPARISONS.items():
+                for other in others:
+                    tests = compare(measure.values, other.values)
+                    bits = math.log2(len(others)) + (sign in (">", "<="))
+                    yield from self._list(family, labels, measure, tests, sign, other.formula, bits)
+                if gap := self._gap(labels, measure, is_below="<" in sign):
+                    limit = limit_between(*gap)
+                    tests = compare(measure.values, limit.value)
+                    bits = limit.bits + (sign in (">", "<="))
+                    rivals = sorted({plain(limit.low), plain(limit.high)} - {plain(limit.value)})
+                    yield from self._list(
+                        family, labels, measure, tests, sign, plain(limit.value), bits, rivals
+                    )
+
+    def _gap(self, labels: Labels, measure: Column, is_below: bool) -> tuple[float, float] | None:
+        """The values between which a limit makes most runs of names right."""
+        values = measure.values if is_below else -measure.values
+        gaps = []
+        for run in self._runs:
+            row, listed = self._names[run[0]].row, {self._names[at].label for at in run}
+            is_listed = np.isin(labels.texts[row], list(listed))
+            if is_listed.sum() == len(run):
+                own = values[row, : len(is_listed)]
+                low, high = own[is_listed].max(), np.fmin.reduce(own[~is_listed], initial=np.inf)
+                gaps += [(low, high, len(run), row)] if low < high else []
+        if not gaps:
+            return None
+        lows, highs, weights, rows = np.array(gaps).T
+        holds = (lows <= lows[:, None]) & (lows[:, None] < highs)  # (points, gaps)
+        best = holds[np.argmax(holds @ weights)]
+        low, high = lows[best].max(), highs[best].min()
+        # A text with no list has no item past the limit.
+        unlisted = np.delete(values[: len(self._texts)], rows[best].astype(int), axis=0)
+        high = unlisted[unlisted > low].min(initial=high)
+        if not np.isfinite(high):
+            return None
+        return (float(low), float(high)) if is_below else (float(-high), float(-low))
+
+    def _list(
+        self,
+        family: Family,
+        labels: Labels,
+        measure: Column,
+        tests: Floats,
+        sign: str,
+        limit: str,
+        bits: float,
+        other_limits: Collection[str] = (),
+    ) -> Iterator[_Candidate]:
+        """The list of the items that pass `tests`, if the texts have it twice."""
+        rows = zip(labels.texts, tests.tolist(), strict=True)
+        lists = [tuple(itertools.compress(texts, passed)) for texts, passed in rows]
+        counts = collections.Counter(lists)
+        matches, chances, longer = [], [], []
+        for at, run in enumerate(self._runs):
+            row, written = self._names[run[0]].row, [self._names[name].label for name in run]
+            if len(written) == len(lists[row]) and set(written) == set(lists[row]):
+                matches.append(at)
+                among_items = 1 / math.comb(len(labels.texts[row]), len(run)) / 2
+                chances.append(max(among_items, (counts[lists[row]] - 1) / max(len(lists) - 1, 1)))
+                longer += [run] if len(run) > 1 else []
+        if len(matches) < 2 or not (longer or () in counts):
+            return
+        separators = self._separators(longer)
+
+        def formula(limit: str) -> str:
+            chosen = functools.partial("where({} {} {}, {})".format, measure.formula, sign, limit)
+            items = chosen(labels.formula)
+            if order := self._order(longer, labels, measure):
+                items = f"ranked({order.strip('+')}{chosen(measure.formula)}, {items})"
+            return f"join({items}, {separators})"
+
+        yield _Candidate(
+            formula(limit),
+            {measure.formula: family.bits + math.log2(len(family.measures))},
+            bits + _BITS_FOR_A_LIST,
+            np.array(matches, np.int64),
+            np.array(chances),
+            self._among(labels)[[run[0] for run in self._runs]],
+            f"sum({measure.formula} {sign} {limit})",
+            list(map(formula, other_limits)),
+        )
+
+    def _order(self, runs: Sequence[list[int]], labels: Labels, measure: Column) -> str:
+        """`+` if the lists start with the largest, `-` with the smallest, or empty for the table's
+        order."""
+        votes = dict.fromkeys(["", "+", "-"], 0)
+        for run in runs:
+            row = self._names[run[0]].row
+            items = [labels.texts[row].index(self._names[at].label) for at in run]
+            steps = np.diff(measure.values[row, items])
+            votes[""] += items == sorted(items)
+            votes["+"] += bool((steps <= 0).all())
+            votes["-"] += bool((steps >= 0).all())
+        return max(votes, key=votes.__getitem__)
+
+    def _separators(self, runs: Sequence[list[int]]) -> str:
+        """The usual one, and the one before the last name, as a formula's arguments."""
+        inner, last = collections.Counter([", "]), collections.Counter({" and ": 0})
+        for run in runs:
+            names = [self._names[at] for at in run]
+            between = [self._texts[a.row][a.end : b.start] for a, b in itertools.pairwise(names)]
+            inner.update(between[:-1])
+            last[between[-1]] += 1
+        return ", ".join(f'"{counts.most_common(1)[0][0]}"' for counts in (inner, last))
+
+
+def _is_mostly_named(labels: Labels, named: Collection[str]) -> bool:
+    own = {text for texts in labels.texts for text in texts}
+    return len(labels.texts[0]) > 1 and 2 * len(own.intersection(named)) >= min(len(own), 4)
+
+
+def _find_names(labels: Sequence[Labels], texts: Sequence[str]) -> Iterator[_Name]:
+    """Of two that overlap, the longer."""
+    for row, text in enumerate(texts):
+        own = {label: kind.is_date for kind in labels for label in kind.texts[row] if label}
+        words = collections.Counter(word for label in own for word in set(_words(label)))
+        lower = text.lower()
+        found = []
+        for label, is_date in own.items():
+            if is_date:
+                spellings = {date_fields(label)[field].lower() for field in _DATE_FIELDS}
+            else:
+                spellings = {label.lower(), label.lower().partition("(")[0].strip()}
+                # Of `sales_north` and `sales_south`, a text has only what tells them apart.
+                if "_" in label or labels[0].formula.startswith("names("):
+                    spellings.add(" ".join(w for w in _words(label) if words[w] == 1))
+            for spelling in spellings:
+                if len(spelling) > 1 - is_date and spelling in lower:
+                    ending = r"[^\W\d]*" if len(spelling) >= _SHORTEST_STEM else ""
+                    matches = re.finditer(rf"\b{re.escape(spelling)}{ending}(?!\w)", lower)
+                    found += [_Name(row, *match.span(), label) for match in matches]
+        end = (0, 0)
+        for name in sorted(found, key=lambda name: (name.start, -name.end, name.label)):
+            if name.start >= end[1] or name[1:3] == end:  # Several dates may share a month.
+                yield name
+                end = name[1:3]
+
+
+def _words(label: str) -> list[str]:
+    return re.findall(r"[^\W_]{2,}", label.lower())
+
+
+def _runs(names: Sequence[_Name], texts: Sequence[str]) -> list[list[int]]:
+    runs: list[list[int]] = []
+    for at, name in enumerate(names):
+        last = names[at - 1]
+        follows = at > 0 and last.row == name.row and last.end < name.start
+        if follows and _SEPARATOR.fullmatch(texts[name.row], last.end, name.start):
+            runs[-1].append(at)
+        else:
+            runs.append([at])
+    return runs

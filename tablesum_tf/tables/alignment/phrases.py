@@ -1,0 +1,130 @@
+"""Learns the formats in which the texts write each column of names, categories or dates."""
+
+import collections
+import functools
+import heapq
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from tablesum_tf.data import Table, sample
+from tablesum_tf.tables.alignment.proposals import phrase_formats
+from tablesum_tf.tables.alignment.spans import PhraseFinder
+from tablesum_tf.tables.copying.formats import Slot
+from tablesum_tf.tables.schema.attributes import Number
+from tablesum_tf.tables.schema.formulas import is_words
+from tablesum_tf.tables.schema.schema import Schema
+
+_Cells = Sequence[tuple[int, str]]  # A column's texts, each with the number of its table.
+_Match = tuple[int, int, int]  # The number of a table, and a span of its text.
+
+_MAX_CELLS, _CELLS_TO_TRY = 800, 200
+_NEARLY_ALWAYS = 0.9
+# By how many standard deviations a format must beat its matches in other tables' texts.
+_MIN_DEVIATIONS = 5
+
+
+class _Candidate(NamedTuple):
+    slot: Slot
+    matches: list[_Match]
+    by_chance: list[_Match]  # Its matches in the texts of other tables.
+    cells: int
+    is_whole: bool  # What it writes tells all the cells apart.
+
+
+def learn_phrase_slots(schema: Schema, tables: Sequence[Table]) -> list[Slot]:
+    """Takes the format that explains the most text not yet explained, again and again. It must
+    match its own table's text clearly more often than another's. On a tie, the plainer wins."""
+    finders = [PhraseFinder(table.summaries[0]) for table in tables]
+    columns: dict[tuple[int, int], list[tuple[int, str]]] = collections.defaultdict(list)
+    for row, table in enumerate(tables):
+        for record in table.typed:
+            for index, cell in record.cells.items():
+                attribute = schema.attributes[index]
+                if not isinstance(attribute, Number) and not is_words(attribute.formula):
+                    columns[index, record.type].append((row, cell.text))
+    given: list[_Candidate] = []
+    chosen: list[_Candidate] = []
+    for (index, _), every in sorted(columns.items()):  # Each record type may have its own formats.
+        attribute, cells = schema.attributes[index], sample(every, _MAX_CELLS)
+        some = sample(cells, _CELLS_TO_TRY)
+        candidates = []
+        for cell_format in phrase_formats(attribute, [text for _, text in cells]):
+            write = functools.cache(cell_format)
+            if _is_promising(write, some, finders):
+                offers = [(row, written) for row, text in cells if (written := write(text))]
+                slot = Slot(index, cell_format)
+                is_whole = len({text for _, text in offers}) == len({text for _, text in cells})
+                candidates.append(_candidate(slot, offers, finders, is_whole))
+        # A computed name is also some cell, and may be another computed one: they do not compete.
+        if attribute.formula:
+            chosen += _cover(candidates, finders, is_stated=True)
+        else:
+            given += candidates
+    computed = {match for candidate in chosen for match in candidate.matches}
+    chosen += [c for c in _cover(given, finders) if not _is_only_singled_out(c, computed)]
+    return list(dict.fromkeys(candidate.slot for candidate in chosen))
+
+
+def _is_only_singled_out(candidate: _Candidate, computed: set[_Match]) -> bool:
+    """Whether the texts give a column's cells only as the largest, the latest or the like."""
+    others = len(set(candidate.matches) - computed)
+    if len(candidate.matches) >= _NEARLY_ALWAYS * candidate.cells:
+        return False
+    return others < len(candidate.matches) and others <= len(candidate.by_chance)
+
+
+def _is_promising(
+    write: Callable[[str], str], some: _Cells, finders: Sequence[PhraseFinder]
+) -> bool:
+    """A quick look at some of the cells, which rules out most proposals."""
+    return any(write(text) and any(finders[row].spans(write(text))) for row, text in some)
+
+
+def _candidate(
+    slot: Slot, offers: _Cells, finders: Sequence[PhraseFinder], is_whole: bool
+) -> _Candidate:
+    def matches(shift: int) -> list[_Match]:
+        shifted = (((row + shift) % len(finders), text) for row, text in offers)
+        return list({(row, *span) for row, text in shifted for span in finders[row].spans(text)})
+
+    own = matches(0)
+    others = matches(len(finders) // 2) if own and len(finders) > 1 else []
+    return _Candidate(slot, own, others, len(offers), is_whole)
+
+
+def _cover(
+    candidates: Sequence[_Candidate], finders: Sequence[PhraseFinder], is_stated: bool = False
+) -> list[_Candidate]:
+    """`is_stated` says that the texts are known to give the cell."""
+    explained = [bytearray(len(finder.text)) for finder in finders]
+
+    def new(matches: list[_Match]) -> list[_Match]:
+        return [(row, start, end) for row, start, end in matches if 0 in explained[row][start:end]]
+
+    def worth(candidate: _Candidate) -> int:
+        return sum(end - start for _, start, end in new(candidate.matches))
+
+    # Worth only falls, so a candidate that is still the best when measured again is the best.
+    heap = [(-worth(c), order) for order, c in enumerate(candidates) if c.matches]
+    heapq.heapify(heap)
+    chosen: list[_Candidate] = []
+    while heap:
+        before, order = heapq.heappop(heap)
+        candidate = candidates[order]
+        if (now := -worth(candidate)) != before:
+            heapq.heappush(heap, (now, order))
+            continue
+        # Texts are counted, not matches: a common word comes many times at once.
+        own, chance = (
+            len({m[0] for m in new(ms)}) for ms in (candidate.matches, candidate.by_chance)
+        )
+        least = max(min(3, len(finders) // 20), 1)
+        beats_chance = own - chance >= max(_MIN_DEVIATIONS * chance**0.5, least)
+        is_always_there = len(new(candidate.matches)) >= _NEARLY_ALWAYS * candidate.cells
+        is_vouched_for = is_stated and candidate.is_whole and own >= least
+        is_always_there &= candidate.is_whole
+        if beats_chance or is_always_there or is_vouched_for:
+            chosen.append(candidate)
+            for row, start, end in candidate.matches:
+                explained[row][start:end] = b"\1" * (end - start)
+    return chosen

@@ -1,0 +1,96 @@
+"""Adds to a schema the computed values that the example texts state."""
+
+import dataclasses
+import functools
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from tablesum_tf.data import Table, fold, sample
+from tablesum_tf.tables.alignment.arithmetic import ArithmeticSearch, Finding
+from tablesum_tf.tables.alignment.evidence import Numbers
+from tablesum_tf.tables.alignment.families import Contents
+from tablesum_tf.tables.alignment.names import NameSearch
+from tablesum_tf.tables.alignment.spans import number_style
+from tablesum_tf.tables.schema.attributes import Category, Text
+from tablesum_tf.tables.schema.inference import with_formula
+from tablesum_tf.tables.schema.schema import Schema
+from tablesum_tf.text.tokens import tokenize
+
+_MAX_TEXTS, _MAX_OTHERS = 600, 200
+_MAX_FORMULA_LENGTH = 1000
+# A cell is quoted in part if it has several words, the texts take a good share of them, and they
+# seldom take it whole. Only a network with many examples can use that.
+_MIN_FOR_QUOTES, _MIN_WORDS, _MIN_TAKEN, _MAX_WHOLE = 500, 3.5, 0.2, 0.3
+
+
+def find_formulas(
+    schema: Schema, tables: Sequence[Table], limit: int, others: Sequence[Table] = ()
+) -> Schema:
+    """`others` are tables without a text. Formulas that `schema` has already count as cells."""
+    return with_findings(schema, search(schema, tables, others)[:limit], [*tables, *others])
+
+
+def search(schema: Schema, tables: Sequence[Table], others: Sequence[Table] = ()) -> list[Finding]:
+    """In the order in which they were found, so the best come early."""
+    some = sample(tables, _MAX_TEXTS)
+    texts = [table.summaries[0] for table in some]
+    with np.errstate(all="ignore"):  # A missing cell or a division by zero matches nothing.
+        contents = Contents(schema, [*some, *sample(others, _MAX_OTHERS)])
+        arithmetic = ArithmeticSearch(contents, Numbers(texts, number_style(texts)), len(texts))
+        arithmetic.run()
+        findings = []
+        if len(tables) >= _MIN_FOR_QUOTES:
+            findings += [Finding(formula, 0) for formula in _quoted(contents, texts)]
+        kinds = [[(family, labels)] for family in contents.series for labels in family.labels]
+        kinds.append([(group, group.labels[0]) for group in contents.groups])
+        known = len(arithmetic.known)
+        for families in kinds:
+            names = NameSearch(contents, families, texts, arithmetic.known)
+            findings += names.run()
+            for count in names.counts:
+                arithmetic.offer(count)
+        if len(arithmetic.known) > known:  # The names have made some groups cheap.
+            arithmetic.run()
+    return [*findings, *arithmetic.findings]
+
+
+def with_findings(schema: Schema, findings: Iterable[Finding], tables: Sequence[Table]) -> Schema:
+    """Each is named by its formula."""
+    some = sample(tables, _MAX_TEXTS)
+    attributes = []
+    known = {fold(attribute.formula or attribute.name) for attribute in schema.attributes}
+    for formula, _, _ in findings:
+        if fold(formula) not in known and len(formula) <= _MAX_FORMULA_LENGTH:
+            known.add(fold(formula))
+            attributes.append(with_formula(schema, formula, formula, some).attributes[-1])
+    return functools.reduce(Schema.with_attribute, attributes, schema)
+
+
+def with_computed(schema: Schema, tables: Iterable[Table]) -> list[Table]:
+    """`tables` were read with fewer formulas than `schema` has."""
+    return [dataclasses.replace(table, typed=schema.compute(table.typed)) for table in tables]
+
+
+def _quoted(contents: Contents, texts: Sequence[str]) -> Iterator[str]:
+    """The cells, such as a title, from which the texts take words but seldom the whole."""
+    schema = contents.schema
+    texts = [text.lower() for text in texts]
+    written = [{token.text for token in tokenize(text)} for text in texts]
+    for kind, index in contents.common:
+        if not isinstance(schema.attributes[index], Text | Category) or index in schema.formulas:
+            continue
+        name = contents.reference(kind, index)
+        compute = schema.parse(name)
+        cells = {}
+        for row, table in enumerate(contents.tables[: len(texts)]):
+            values = {value.text.lower() for value in compute(table.typed)}
+            if len(values) == 1:
+                cells[row] = values.pop()
+        words = [(row, word) for row, cell in cells.items() for word in cell.split()]
+        # Those that the text before has too are there by chance.
+        taken = sum((word in written[row]) - (word in written[row - 1]) for row, word in words)
+        is_long = len(words) >= _MIN_WORDS * len(cells) and 2 * len(cells) > len(texts)
+        is_whole = sum(cell in texts[row] for row, cell in cells.items()) > _MAX_WHOLE * len(cells)
+        if is_long and not is_whole and taken >= _MIN_TAKEN * len(words):
+            yield f"words(first({name}))" if kind in contents.repeated else f"words({name})"
