@@ -7,7 +7,7 @@ from unidecode import unidecode
 
 from experiments.markdown_tables import Result, table, with_interval
 from experiments.open_corpora import Row
-from tablesum_tf.tables.checking.profile import most_repeated
+from tablesum_tf.tables.checking.measures import most_repeated
 from tablesum_tf.tables.schema.numbers import plain
 from tablesum_tf.text.tokens import Token
 

@@ -1,7 +1,8 @@
 """From a model folder to a summarizer, and the choice of the backend that runs it."""
 
+import contextlib
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, cast
 
@@ -27,6 +28,7 @@ from tablesum_tf.runtime import start_tensorflow
 from tablesum_tf.tables.nearest import NearestSummarizer
 from tablesum_tf.tables.preprocessor import TablePreprocessor
 from tablesum_tf.tables.summarizer import TableSummarizer
+from tablesum_tf.tables.upgrade.format_1 import upgraded
 
 BUNDLED = Path(__file__).parent / "bundled"
 SELECTOR = "selector"  # Within a model folder: its own copy of the model for `--select`.
@@ -44,11 +46,29 @@ def warn_if_untrained(folder: Path) -> None:
         log.warning(message, folder)
 
 
+@contextlib.contextmanager
+def _naming_damage(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except TablesumError:
+        raise
+    except (IndexError, KeyError, TypeError, ValueError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
+        raise damaged(folder / CONFIG, cause) from error
+
+
+def read_current(folder: Path) -> StoredModel:
+    """The folder's model, checked, and as this release would store it."""
+    stored = read_model(folder)
+    with _naming_damage(folder):
+        check_settings(folder, stored.config)
+        return upgraded(stored)
+
+
 def restore(folder: Path, overrides: Mapping[str, Any]) -> Summarizer[Any]:
     """`overrides` take the place of the model's own settings."""
-    stored = read_model(folder)
-    try:
-        check_settings(folder, stored.config)
+    stored = read_current(folder)
+    with _naming_damage(folder):
         settings = config.overlay(stored.config["settings"], overrides)
         for group in config.ADJUSTABLE:
             group.pick(settings)
@@ -57,11 +77,6 @@ def restore(folder: Path, overrides: Mapping[str, Any]) -> Summarizer[Any]:
         ):
             raise TablesumError("--summary_words and --cut are for extractive and compressive.")
         return _summarizer(folder, stored, settings)
-    except TablesumError:
-        raise
-    except (IndexError, KeyError, TypeError, ValueError) as error:
-        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
-        raise damaged(folder / CONFIG, cause) from error
 
 
 def check_settings(folder: Path, header: dict[str, Any]) -> None:
@@ -133,7 +148,7 @@ def _backend(
 
 def store_graphs(folder: Path) -> None:
     """Converts the network anew even if it has graphs, since a user's layer may have changed."""
-    stored = read_model(folder)
+    stored = read_current(folder)
     if not isinstance(model := restore(folder, {"backend": "keras"}), NeuralSummarizer):
         log.info("%s holds no network, so it needs no graph.", folder)
         return

@@ -234,6 +234,9 @@ class TableOptions(NetworkOptions):
     max_thresholds: int = option(0, "Most values to find at which the texts' wording changes.")
     max_formulas: int = option(0, "Most totals, differences and the like to find in the texts.")
     checklist: bool = option(False, "Tell the decoder which cells it has copied so far.")
+    free_text: bool = option(
+        False, "The texts follow no pattern: copy single words too, and check names and labels."
+    )
     max_series: int = option(0, "Most records of one type that the network reads; 0 for all.")
     lstm: bool = option(False, "Encode and decode with LSTMs, as Mei et al. do, not with GRUs.")
     selected_records: float = option(0.0, "Mei et al.'s target for the sum of the static gates.")
@@ -321,7 +324,7 @@ class GroundingOptions(Options):
     tolerance: float = option(0.0, "How far a written number may lie from a cell that backs it.")
     strict: bool = option(False, "Write only backed numbers, and withhold a text with a warning.")
     min_confidence: float = option(
-        0.0, "Warn of a text with a word less likely than this. `train` sets it.", below=1
+        0.0, "Warn of a text with a word less likely than this; 0 for never.", below=1
     )
 
 

@@ -36,6 +36,14 @@ def warned_of(row):
     return [(warning["kind"], warning.get("column")) for warning in row["warnings"]]
 
 
+def without_doubts_of_phrasing(rows):
+    """The release doubted nearly every text of a model whose wording varies."""
+    return [
+        row | {"warnings": [w for w in row["warnings"] if "a chance of" not in w["message"]]}
+        for row in rows
+    ]
+
+
 def assert_same(written, expected):
     """A later release may add fields."""
     for row, released in zip(written, expected, strict=True):
@@ -49,9 +57,23 @@ def assert_same(written, expected):
 def test_it_writes_what_the_release_wrote(name, outputs, settings, backend):
     model = tablesum_tf.load(model_folder(name), backend=backend, **settings)
     # A stored graph that is taken for stale would give the same text, through Keras.
-    assert isinstance(model._summarizer.backend, OnnxBackend) == (backend == "onnx")
-    written = model.summarize_rows(FOLDER / name / "rows.jsonl")
-    assert_same(written, read_json(FOLDER / name / outputs))
+    has_graph = backend == "onnx" and name != "nocopy-cells"
+    assert isinstance(model._summarizer.backend, OnnxBackend) == has_graph
+    expected = read_json(FOLDER / name / outputs)
+    if read_json(model_folder(name) / "config.json")["settings"].get("min_confidence") == 0.8:
+        expected = without_doubts_of_phrasing(expected)
+    assert_same(model.summarize_rows(FOLDER / name / "rows.jsonl"), expected)
+
+
+@pytest.mark.slow
+def test_a_model_whose_inputs_changed_gets_a_new_graph_that_writes_the_same(tmp_path):
+    folder = shutil.copytree(model_folder("nocopy-cells"), tmp_path / "model")
+    tablesum_tf.convert(folder)
+    model = tablesum_tf.load(folder)
+    assert isinstance(model._summarizer.backend, OnnxBackend)
+    expected = read_json(FOLDER / "nocopy-cells" / "expected.json")
+    written = model.summarize(FOLDER / "nocopy-cells" / "rows.jsonl")
+    assert written == [row["summary"] for row in expected]
 
 
 def test_a_gap_is_warned_of_and_brings_no_new_number():

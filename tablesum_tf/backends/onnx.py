@@ -74,6 +74,7 @@ def write_graphs(folder: Path, graphs: Mapping[str, bytes], stored: StoredModel)
 def _index(graphs: Mapping[str, bytes], stored: StoredModel) -> dict[str, Any]:
     """Ties the graphs to all that shaped them. Settings that `load` takes are not among that."""
     free = {name for group in config.ADJUSTABLE for name in group.names()}
+    free.add("free_text")  # It shapes only the parts, which have their own digests.
     settings = {k: v for k, v in stored.config["settings"].items() if k not in free}
     shapes = {name: [array.shape, array.dtype.name] for name, array in stored.weights.items()}
     return {

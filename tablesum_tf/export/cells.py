@@ -154,18 +154,29 @@ def _number(cell_format: NumberFormat, value: tf.Tensor) -> tf.Tensor:
     )
 
 
+def _rounded(steps: tf.Tensor, rounding: str) -> tf.Tensor:
+    """To a whole number. The small factors undo a float's error, as with 1.005."""
+    if rounding == "nearest":
+        return tf.round(steps)
+    if rounding == "up":
+        return tf.math.ceil(steps * (1 - 2e-15))
+    return tf.floor(steps * (1 + 2e-15) + (0.5 if rounding == "half up" else 0))
+
+
 def _digits(cell_format: NumberFormat, size: tf.Tensor) -> tf.Tensor:
+    if cell_format.digits:
+        first = tf.floor(tf.math.log(tf.maximum(size, 1e-30)) / 2.302585092994046 + 1e-13)
+        shift = cell_format.digits - 1 - first
+        up, down = 10 ** tf.maximum(shift, 0), 10 ** tf.maximum(-shift, 0)
+        size = _rounded(size * up / down, cell_format.rounding) * down / up
     if cell_format.max_decimals == EXACT:
         power = tf.floor(tf.math.log(tf.maximum(size, 1e-30)) / 2.302585092994046)
         decimals = tf.clip_by_value(EXACT - 1 - tf.cast(power, tf.int32), 0, _MAX_DECIMALS)
         every = [tf.strings.as_string(size, places) for places in range(_MAX_DECIMALS + 1)]
         return tf.gather(tf.stack(every, axis=1), decimals, batch_dims=1)
     if cell_format.rounding != "nearest":
-        # The small factor undoes a float's shortfall, as with 1.005.
-        steps = size * 10.0**cell_format.max_decimals * (1 + 2e-15) + 0.5 * (
-            cell_format.rounding == "half up"
-        )
-        size = tf.floor(steps) / 10.0**cell_format.max_decimals
+        steps = size * 10.0**cell_format.max_decimals
+        size = _rounded(steps, cell_format.rounding) / 10.0**cell_format.max_decimals
     elif cell_format.max_decimals < 0:
         size = tf.round(size / 10**-cell_format.max_decimals) * 10**-cell_format.max_decimals
     return tf.strings.as_string(size, max(cell_format.max_decimals, 0))

@@ -42,9 +42,10 @@ def save(model: Summarizer[Any], output: Path) -> None:
     is_for_tables = preprocessor.family == "tables"
     if is_for_tables and preprocessor.grounding.strict:
         raise TablesumError("A SavedModel has no strict search. Export with --nostrict.")
-    if is_for_tables and preprocessor.formats.reach > preprocessor.grounding.tolerance:
+    near_words = preprocessor.near_words if is_for_tables else None
+    if near_words and near_words.reach > preprocessor.grounding.tolerance:
         message = "The SavedModel writes numbers as with --tolerance=%d, and not exactly."
-        log.warning(message, preprocessor.formats.reach)
+        log.warning(message, near_words.reach)
     exported = (ExportedTableModel if is_for_tables else ExportedDocumentModel)(model, preprocessor)
     example = (
         "import tensorflow as tf\n\n"

@@ -1,20 +1,25 @@
-"""`Schema.read` and `TablePreprocessor.encode`, in TensorFlow's ops."""
+"""`Schema.read` and `TableEncoder`, in TensorFlow's ops."""
 
+import functools
 import json
-import math
 from typing import Any
 
 import tensorflow as tf
 
 from tablesum_tf.export.cells import Column, apply_format, fold, read_column
+from tablesum_tf.export.conditions import Conditions
 from tablesum_tf.export.exported import ExportedModel, demand
 from tablesum_tf.io.files import verbatim
 from tablesum_tf.io.rows import MISSING
 from tablesum_tf.modeling.network import Tensors
 from tablesum_tf.modeling.summarizer import NeuralSummarizer
-from tablesum_tf.tables.copying.thresholds import OPERATORS, SIGNAL_DECIMALS, Operand, Threshold
-from tablesum_tf.tables.preprocessor import LARGEST, TablePreprocessor
+from tablesum_tf.tables.copying.formats import ANY_TYPE
+from tablesum_tf.tables.encoding import LARGEST
+from tablesum_tf.tables.preprocessor import TablePreprocessor
 from tablesum_tf.tables.schema.attributes import Attribute, Category, Date, Number, Range
+from tablesum_tf.text.vocabulary import PAD, UNKNOWN
+
+_MARK = "\x1f"  # Between a near number and the source that gives it an id of its own.
 
 
 class ExportedTableModel(ExportedModel):
@@ -46,7 +51,7 @@ class ExportedTableModel(ExportedModel):
         preprocessor = self._preprocessor
         types, cells = self._records(source)
         columns = [
-            read_column(attribute, cells[:, index], index in preprocessor.outlined)
+            read_column(attribute, cells[:, index], index in preprocessor.encoder.without_binary)
             for index, attribute in enumerate(self._schema.attributes)
         ]
         present = cells != ""
@@ -61,24 +66,23 @@ class ExportedTableModel(ExportedModel):
         )
         codes = [column.code & present[:, index, None] for index, column in enumerate(columns)]
         values = tf.where(present, tf.stack([column.value for column in columns], axis=1), 0)
-        numbers = tf.gather(values, tf.constant(list(preprocessor.numeric), tf.int32), axis=1)
+        numbers = tf.gather(
+            values, tf.constant(list(preprocessor.encoder.measured), tf.int32), axis=1
+        )
         rows = {
             "codes": tf.cast(tf.concat(codes, axis=1), tf.int32),
             "present": tf.cast(present, tf.int32),
             "numbers": tf.cast(tf.clip_by_value(numbers, -LARGEST, LARGEST), tf.float32),
         }
-        if preprocessor.compact:
+        if preprocessor.encoder.is_compact:
             rows = {name: tf.reduce_sum(each, 0, keepdims=True) for name, each in rows.items()}
         arrays = {"types": types + 1, **rows}
-        if thresholds := preprocessor.thresholds:
-            names, measured = (
-                self._names(types, columns, present),
-                tf.where(present, values, math.nan),
-            )
-            arrays["sides"] = tf.stack([_side(each, names, measured) for each in thresholds])
-        if not preprocessor.slots:
+        if preprocessor.conditions:
+            table = Conditions(self._schema, types, columns, present)
+            arrays["sides"] = tf.stack([table.side(c.formula) for c in preprocessor.conditions])
+        if not preprocessor.formats.slots:
             return arrays, tf.zeros([0], tf.string)
-        copies, extension = self._copies(columns, present)
+        copies, extension = self._copies(types, columns, present)
         return arrays | copies, extension
 
     def _records(self, source: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
@@ -113,58 +117,37 @@ class ExportedTableModel(ExportedModel):
             order = tf.gather(order, tf.argsort(tf.gather(criterion, order), stable=True))
         return order
 
-    def _names(self, types: tf.Tensor, columns: list[Column], present: tf.Tensor) -> tf.Tensor:
-        """`(records, names)`, those of `measured_values`; empty where a record has no more."""
-        schema = self._schema
-        parts = [tf.gather(list(schema.types), types)]
-        parts += [tf.where(present[:, key], " " + columns[key].text, "") for key in schema.keys]
-        labels = tf.strings.join(parts)
-        same = tf.cast(labels[:, None] == labels, tf.int32)
-        place = tf.reduce_sum(tf.linalg.band_part(same, -1, 0), axis=1)
-        shared = tf.reduce_sum(same, axis=1) > 1
-        names = [tf.where(place == 1, labels, labels + " #" + tf.strings.as_string(place))]
-        names += [
-            tf.where(shared & present[:, index], labels + " " + columns[index].text, "")
-            for index, attribute in enumerate(schema.attributes)
-            if isinstance(attribute, Category)
-        ]
-        return tf.stack(names, axis=1)
-
-    def _copies(self, columns: list[Column], present: tf.Tensor) -> tuple[Tensors, tf.Tensor]:
-        preprocessor = self._preprocessor
-        written = []
-        for slot, index in enumerate(preprocessor.slots):
-            ways = [
-                apply_format(cell_format, columns[index])
-                for cell_format in preprocessor.formats_of(slot)
-            ]
-            ways += [tf.zeros_like(columns[index].text)] * (preprocessor.spellings - len(ways))
-            written.append(tf.where(present[:, index, None], tf.stack(ways, axis=1), ""))
-        words = tf.stack(written, axis=1)  # (records, slots, spellings)
-        cells = tf.where(tf.reduce_any(words != "", axis=-1))
-        offered = tf.gather_nd(words, cells)
-        are_words = list(map(preprocessor.offers_words, range(len(preprocessor.slots))))
-        ids, extension = self.extend(offered, tf.gather(are_words, cells[:, 1:]))
-        padded = {"copy_cells": tf.cast(cells, tf.int32), "copy_ids": ids}
-        return {name: tf.pad(each, [(1, 0), (0, 0)]) for name, each in padded.items()}, extension
-
-
-def _side(threshold: Threshold, names: tf.Tensor, measured: tf.Tensor) -> tf.Tensor:
-    def value_of(operand: Operand) -> tf.Tensor:
-        column = measured[:, operand[1]]
-        found = tf.boolean_mask(
-            column, tf.reduce_any(names == operand[0], 1) & ~tf.math.is_nan(column)
-        )
-        return tf.concat([found, [math.nan]], axis=0)[0]
-
-    first, operator, second = threshold.signal
-    value = value_of(first)
-    if operator:
-        value = OPERATORS[operator](value, value_of(second))
-    rounded = tf.round(value * 10**SIGNAL_DECIMALS) / 10**SIGNAL_DECIMALS
-    value = tf.where(abs(value) < 1e6, rounded, value)
-    above = value >= threshold.at if threshold.inclusive else value > threshold.at
-    return tf.where(tf.math.is_finite(value), tf.where(above, 1, -1), 0)
+    def _copies(
+        self, types: tf.Tensor, columns: list[Column], present: tf.Tensor
+    ) -> tuple[Tensors, tf.Tensor]:
+        formats, tolerance = self._preprocessor.formats, self._preprocessor.grounding.tolerance
+        write = functools.cache(lambda index, way: apply_format(way, columns[index]))
+        positions = tf.strings.as_string(tf.range(tf.size(types)))
+        order = sorted(range(len(formats.slots)), key=lambda at: formats.slots[at].attribute)
+        texts, spellings = [], []
+        for number in order:
+            index, cell_format, kind = formats.slots[number]
+            text = write(index, formats.shown_as(number, tolerance))
+            if number in formats.near_offsets:
+                text += f"{_MARK}{number} " + positions
+                spellings.append(tf.maximum(self._word_ids[write(index, cell_format)], UNKNOWN))
+            else:
+                spellings.append(tf.fill(tf.shape(types), PAD))
+            is_served = present[:, index] & ((types == kind) | (kind == ANY_TYPE))
+            texts.append(tf.where(is_served, text, ""))
+        offered = tf.stack(texts, axis=1)  # (records, slots)
+        found = tf.cast(tf.where(offered != ""), tf.int32)
+        slots = tf.gather(order, found[:, 1])
+        are_words = tf.gather([slot.format.is_word for slot in formats.slots], slots)
+        ids, extension = self.extend(tf.gather_nd(offered, found), are_words)
+        arrays = {
+            "copy_cells": tf.pad(tf.stack([found[:, 0], slots], axis=1), [(1, 0), (0, 0)]),
+            "copy_ids": tf.pad(ids, [(1, 0)])[:, None],
+        }
+        if formats.near_offsets:
+            words = tf.gather_nd(tf.stack(spellings, axis=1), found)
+            arrays["copy_words"] = tf.pad(words, [(1, 0)])
+        return arrays, tf.strings.regex_replace(extension, f"{_MARK}[0-9]+ [0-9]+$", "")
 
 
 def _sample(attribute: Attribute) -> str:

@@ -11,6 +11,7 @@ from tablesum_tf.layers.base import IMPOSSIBLE, is_learning, mask_scores, produc
 from tablesum_tf.text.vocabulary import PAD
 
 _TINY = 1e-37  # Keeps the gradient finite at a word that is impossible.
+_LARGEST_LOGIT = 10.0
 
 
 @dataclasses.dataclass(frozen=True)
@@ -193,6 +194,28 @@ class CellPointer(keras.layers.Layer):
         records, flat = tf.broadcast_to(cells[..., :1], tf.shape(slots)), (tf.shape(cells)[0], -1)
         attended = _select(log_attention, tf.reshape(records, flat))
         return attended + _select(logits, tf.reshape(slots, flat))
+
+
+def log_shares_of_spellings(
+    logits: tf.Tensor, words: tf.Tensor, cells: tf.Tensor, count: Any
+) -> tf.Tensor:
+    """How likely each number near a cell is as a word, among those near the same cell.
+
+    Added to the copies' scores, it lets a decoder prefer 20 to 19, and never one cell to another.
+
+    Args:
+        logits: `(batch, steps, vocabulary)`.
+        words: `(batch, copies)`, the id of each one's spelling; PAD if it is no near number.
+        cells: `(batch, copies)`, a number below `count` for each one's cell.
+
+    Returns:
+        `(batch, steps, copies)`.
+    """
+    # Bounded, so that no sum overflows and every number keeps a chance.
+    scores = _LARGEST_LOGIT * tf.tanh(_select(logits, words) / _LARGEST_LOGIT)
+    is_near = tf.cast(words != PAD, scores.dtype)[:, None]
+    totals = _select(sum_by_step(tf.exp(scores) * is_near, cells, count), cells)
+    return is_near * (scores - tf.math.log(totals + (1 - is_near)))
 
 
 def _select(values: tf.Tensor, indices: tf.Tensor) -> tf.Tensor:

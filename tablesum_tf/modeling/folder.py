@@ -18,7 +18,7 @@ from tablesum_tf.data import Arrays, digest
 from tablesum_tf.errors import TablesumError
 from tablesum_tf.io import files
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # The newest that can be read.
 CONFIG, WEIGHTS, CARD = "config.json", "weights.npz", "card.md"
 STARTING = "training/starting"  # Exists until a run has learned something.
 
@@ -40,8 +40,7 @@ def write_model(folder: Path, model: StoredModel) -> None:
         files.write_json(folder / f"{name}.json", part)
     write_arrays(folder / WEIGHTS, model.weights)
     digests = {name: digest(part) for name, part in model.parts.items()}
-    config = {"format_version": FORMAT_VERSION, **model.config, "parts": digests}
-    files.write_json(folder / CONFIG, config)
+    files.write_json(folder / CONFIG, {"format_version": 1, **model.config, "parts": digests})
 
 
 def change_settings(folder: Path, changes: Mapping[str, Any]) -> None:

@@ -58,8 +58,13 @@ class Summary(Generic[Source]):
     lowest: tuple[float, int] | None = dataclasses.field(default=None, kw_only=True)
 
     @functools.cached_property
+    def written(self) -> list[Token]:
+        """The tokens before any mending."""
+        return [token for step in self.steps for token in step]
+
+    @property
     def tokens(self) -> list[Token]:
-        return self.shown or [token for step in self.steps for token in step]
+        return self.shown or self.written
 
     def weakest(self) -> tuple[float, int]:
         """The lowest chance of a token, or of ending there, and its position. 1 if unknown."""
@@ -138,6 +143,7 @@ class Preprocessor(abc.ABC, Generic[Source]):
     metric: str  # The score that progress reports show.
     vocabulary: Vocabulary
     batch_rows: int  # Beams or summaries that run at once outside training.
+    format_version = 1  # The oldest that can hold what it stores.
 
     @abc.abstractmethod
     def read(self, source: Any) -> Iterable[Source]:

@@ -66,7 +66,8 @@ class Summarizer(abc.ABC, Generic[Source]):
         groups, parts = self.preprocessor.stored()
         settings = {name: value for group in groups for name, value in group.to_json().items()}
         header = {"family": self.preprocessor.family, "model": self.name, "settings": settings}
-        return StoredModel(header, parts, {})
+        version = {"format_version": self.preprocessor.format_version}
+        return StoredModel(version | header, parts, {})
 
 
 class NeuralSummarizer(Summarizer[Source]):

@@ -14,10 +14,11 @@ from tablesum_tf.modeling.folder import StoredModel
 from tablesum_tf.modeling.summarizer import Summarizer
 from tablesum_tf.options import FileOptions, LayoutOptions
 from tablesum_tf.tables import sizing
-from tablesum_tf.tables.computing.learning import learn_formulas, with_computed
+from tablesum_tf.tables.alignment.search import find_formulas, with_computed
 from tablesum_tf.tables.fitting import fit_preprocessor, thermometer_knots
 from tablesum_tf.tables.nearest import NearestSummarizer
-from tablesum_tf.tables.preprocessor import TablePreprocessor, read_for
+from tablesum_tf.tables.preprocessor import TablePreprocessor
+from tablesum_tf.tables.reading import read_for
 from tablesum_tf.tables.schema import editing, melting
 from tablesum_tf.tables.schema.editing import SchemaFile
 from tablesum_tf.tables.schema.evidence import find_mixed
@@ -61,7 +62,7 @@ class TableDataset(Dataset):
         given_schema = digest(self.schema.to_json()) if given else "inferred"
         is_open = given is None or (isinstance(given, SchemaFile) and not given.lists_formulas)
         if is_open and not self.schema.melted and (limit := settings["max_formulas"]):
-            self.schema = resumed or learn_formulas(self.schema, training, limit)
+            self.schema = resumed or find_formulas(self.schema, training, limit)
             training, held_out = (with_computed(self.schema, each) for each in (training, held_out))
         if not isinstance(given, Schema):
             found = f"tables in the long form, with {len(self.schema.types)} record types"
@@ -110,7 +111,8 @@ class TableDataset(Dataset):
             schema = editing.extended(settled, raw)
         else:
             schema = settled or infer_schema(raw, {fold(MELTED_NAME): "text"} if melted else {})
-        return raw, dataclasses.replace(schema, mixed=tuple(mixed), melted=melted)
+        schema = dataclasses.replace(schema, mixed=tuple(mixed), melted=melted)
+        return raw, schema.with_rows(layout)
 
     def suggest(self, name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
         return sizing.settings_for(self.schema, self.training, settings)

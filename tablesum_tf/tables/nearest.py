@@ -13,7 +13,7 @@ from tablesum_tf.errors import TablesumError
 from tablesum_tf.modeling.folder import StoredModel
 from tablesum_tf.modeling.preprocessor import Summary
 from tablesum_tf.modeling.summarizer import Summarizer
-from tablesum_tf.tables.copying.format_learning import learn_formats
+from tablesum_tf.tables.alignment.aligner import Aligner
 from tablesum_tf.tables.preprocessor import TablePreprocessor
 from tablesum_tf.tables.schema.attributes import SHAPE_BITS, Number
 from tablesum_tf.tables.schema.schema import Schema
@@ -58,8 +58,11 @@ class NearestSummarizer(Summarizer[Table]):
         slots = sorted({slot for table in tables for slot, _ in _entries(schema, table)})
         vectors = _vectors(schema, tables, {slot: index for index, slot in enumerate(slots)})
         parts = {"slots": slots, "summaries": [table.summaries[0] for table in tables]}
-        formats = learn_formats(schema, tables)  # To tell which of its numbers are backed.
-        return cls(TablePreprocessor(schema, settings, None, formats), parts, vectors)
+        aligner = Aligner.fit(schema, tables)  # To tell which of its numbers are backed.
+        preprocessor = TablePreprocessor(
+            schema, settings, slots=aligner.slots, contexts=aligner.contexts
+        )
+        return cls(preprocessor, parts, vectors)
 
     def generate(self, sources: Sequence[Table]) -> list[Summary[Table]]:
         bits, numbers = self._split(self._vectors)

@@ -15,6 +15,7 @@ from tablesum_tf.layers.copying import (
     CopyAttention,
     CopyEmbedding,
     Generated,
+    log_shares_of_spellings,
     sum_by_id,
     sum_by_step,
 )
@@ -29,14 +30,15 @@ from tablesum_tf.layers.recurrent import BiLSTM, GRUDecoderStep, LSTMDecoderStep
 from tablesum_tf.modeling.encoder_decoder import EncoderDecoder
 from tablesum_tf.modeling.network import Tensors
 from tablesum_tf.options import TableOptions
-from tablesum_tf.tables.preprocessor import COPIED, TablePreprocessor
+from tablesum_tf.tables.copying.word_classes import TRANSITIONS
+from tablesum_tf.tables.encoding import COPIED
+from tablesum_tf.tables.preprocessor import TablePreprocessor
 from tablesum_tf.tables.schema.attributes import SHAPE_BITS
-from tablesum_tf.tables.support import TRANSITIONS
 from tablesum_tf.text.vocabulary import PAD, START, UNKNOWN
 
 
 class TableNetwork(EncoderDecoder):
-    """Takes the arrays of `TablePreprocessor`. The layers' names are part of the model format."""
+    """Takes the arrays of `TableEncoder`. The layers' names are part of the model format."""
 
     options: TableOptions
     transitions = TRANSITIONS
@@ -45,12 +47,13 @@ class TableNetwork(EncoderDecoder):
     def __init__(self, preprocessor: TablePreprocessor) -> None:
         super().__init__(preprocessor.options, name="table_network")
         self.preprocessor = preprocessor
-        self.has_thermometer = bool(self.options.ordinal_steps and preprocessor.numeric)
-        self.has_thresholds = bool(preprocessor.thresholds)
+        self.has_thermometer = bool(self.options.ordinal_steps and preprocessor.encoder.measured)
+        self.has_conditions = bool(preprocessor.conditions)
         # A copy that is a word of the vocabulary has an embedding already.
-        self.embeds_copies = any(
+        self.embeds_copies = self.options.copy_cells and any(
             self.options.checklist or not slot.format.is_word for slot in preprocessor.formats.slots
         )
+        self.has_near_numbers = bool(preprocessor.formats.near_offsets)
         self.has_checklist = self.options.checklist and self.embeds_copies
         # The checklist has a column for each attribute, and another for its fragments.
         kinds = [(slot.attribute, slot.format.is_fragment) for slot in preprocessor.formats.slots]
@@ -61,6 +64,7 @@ class TableNetwork(EncoderDecoder):
             if usual.is_stated
         }
         self._column_of_slot = np.array(list(map(columns.index, kinds)), np.int32)
+        self._attribute_of_slot = np.array([attribute for attribute, _ in kinds], np.int32)
         self._is_due = np.array([column in due for column in columns], np.float32)
         self.inputs_size = (4 if self.options.lstm else 3) * self.options.hidden_size
         self._add_encoder_layers()
@@ -74,7 +78,7 @@ class TableNetwork(EncoderDecoder):
             uniform = options.uniform_embeddings
             self.attribute_embedding = AttributeEmbedding(size, uniform, name="attributes")
             self.type_embedding = Dense(size, None, False, initializer(uniform), name="types")
-            if not self.preprocessor.compact:
+            if not self.preprocessor.encoder.is_compact:
                 self.attribute_attention = StaticAttributeAttention(
                     scale=size**-0.5 if options.typed_records else 1.0, name="attribute_attention"
                 )
@@ -92,7 +96,7 @@ class TableNetwork(EncoderDecoder):
             self.overview_input = Dense(self.inputs_size, name="overview_input")
         if options.cell_dropout:
             self.cell_dropout = Dropout(options.cell_dropout, name="cell_dropout")
-        if self.has_thresholds:
+        if self.has_conditions:
             outputs = self.inputs_size + options.readout_size
             self.sides = Dense(outputs, use_bias=False, name="sides")
 
@@ -114,8 +118,8 @@ class TableNetwork(EncoderDecoder):
             self.hidden = Dense(options.readout_size, name="readout")
         self.output_dropout = Dropout(options.dropout, name="output_dropout")
         self.logits = Dense(words, name="logits")
-        if slots := len(self.preprocessor.slots):
-            self.pointer = CellPointer(slots, self.preprocessor.spellings, name="number_pointer")
+        if slots := len(self.preprocessor.formats.slots):
+            self.pointer = CellPointer(slots, 1, name="number_pointer")
             self.switch = CopyAttention(name="switch")
         if self.embeds_copies:
             self.copy_embedding = CopyEmbedding(slots, options.embedding_size, name="copies")
@@ -141,13 +145,15 @@ class TableNetwork(EncoderDecoder):
         if self.options.overview_size:
             overview = self.overview_dropout(self.overview(records, real), training=training)
             memory["overview"] = self.overview_input(overview)
-        if self.has_thresholds:
+        if self.has_conditions:
             memory["sides"] = self.sides(tf.cast(inputs["sides"], tf.float32))
         if self.embeds_copies:
             memory["copies"] = self.copy_embedding(records)
-        if self.preprocessor.slots:
+        if self.preprocessor.formats.slots:
             memory["copy_cells"] = inputs["copy_cells"]
             memory["copy_ids"] = tf.reshape(inputs["copy_ids"], (tf.shape(real)[0], -1))
+        if self.has_near_numbers:
+            memory["copy_words"] = inputs["copy_words"]
         if self.has_checklist:
             is_real = tf.cast(memory["copy_ids"] != PAD, tf.float32)
             memory["offered"] = self._by_cell(memory, is_real[:, None])[:, 0]
@@ -189,7 +195,9 @@ class TableNetwork(EncoderDecoder):
 
     def _codes(self, inputs: Tensors, training: bool) -> list[tf.Tensor]:
         """`(batch, rows, bits)` for each attribute."""
-        codes = tf.split(tf.cast(inputs["codes"], tf.float32), self.preprocessor.widths, axis=-1)
+        codes = tf.split(
+            tf.cast(inputs["codes"], tf.float32), self.preprocessor.encoder.widths, axis=-1
+        )
         present = tf.minimum(tf.cast(inputs["present"], tf.float32), 1)
         if training and self.options.cell_dropout:
             # With only its shape left, a value looks like a new one, which must be copied.
@@ -201,7 +209,7 @@ class TableNetwork(EncoderDecoder):
                     codes[index] = tf.where(hidden[..., index, None] & names_it, 0.0, codes[index])
         if self.has_thermometer:
             ordinal = self.thermometer(inputs["numbers"])
-            for column, index in enumerate(self.preprocessor.numeric):
+            for column, index in enumerate(self.preprocessor.encoder.measured):
                 extra = ordinal[:, :, column] * present[:, :, index, None]
                 codes[index] = tf.concat([codes[index], extra], axis=-1)
         return list(codes)
@@ -214,7 +222,7 @@ class TableNetwork(EncoderDecoder):
             return tf.concat([*codes, types], axis=-1), None
         attributes, types = self.attribute_embedding(codes), self.type_embedding(types)
         typed, weights = self.options.typed_records, None
-        if self.preprocessor.compact:  # A record's one attribute has all the weight of Eq. 4.
+        if self.preprocessor.encoder.is_compact:
             records = tf.gather(attributes[:, 0], tf.maximum(inputs["types"] - 1, 0), batch_dims=1)
         else:
             present = tf.cast(inputs["present"], tf.bool) if typed else None
@@ -228,12 +236,17 @@ class TableNetwork(EncoderDecoder):
         # A copied word has no embedding. Hiding words in training teaches what UNKNOWN means.
         shown = self.word_dropout(tf.ones_like(words, tf.float32), training=training) > 0
         known = words < len(self.preprocessor.vocabulary)
-        embeddings = self.word_embedding(tf.where(shown & known, words, UNKNOWN))
+        spelled = tf.where(known, words, UNKNOWN)
+        if self.has_near_numbers:  # But a near number has that of its spelling.
+            is_copy = words[..., None] == memory["copy_ids"][:, None]
+            spellings = tf.cast(is_copy, tf.int32) * memory["copy_words"][:, None]
+            spelled = tf.maximum(spelled, tf.reduce_max(spellings, axis=-1))
+        embeddings = self.word_embedding(tf.where(shown, spelled, UNKNOWN))
         if self.embeds_copies:
             cells, ids = memory["copy_cells"], memory["copy_ids"]
             embeddings += self.copy_embedding.of_words(memory["copies"], cells, ids, words)
         embedded = {"input": self.word_input(embeddings)}
-        if self.has_thresholds:
+        if self.has_conditions:
             embedded["input"] += memory["sides"][:, None, self.options.readout_size :]
         if self.options.overview_size:
             embedded["input"] += memory["overview"][:, None]
@@ -267,12 +280,17 @@ class TableNetwork(EncoderDecoder):
         output = tf.concat([states["hidden"], states["context"]], axis=-1)
         if self.options.readout_size:
             output = self.hidden(output)
-            if self.has_thresholds:
+            if self.has_conditions:
                 output += memory["sides"][:, None, : self.options.readout_size]
             output = tf.nn.relu(output)
         output = self.output_dropout(output, training=training)
         logits = self.logits(output)  # Eq. 12, with W_1 and W_2 stacked.
-        if not self.preprocessor.slots:
+        if not self.preprocessor.formats.slots:
             return Generated(logits)
         scores = self.pointer(output, states["log_attention"], memory["copy_cells"])
+        if self.has_near_numbers:
+            cells, attributes = memory["copy_cells"], len(self.preprocessor.schema.attributes)
+            groups = cells[..., 0] * attributes + tf.gather(self._attribute_of_slot, cells[..., 1])
+            count = tf.shape(memory["items"])[1] * attributes
+            scores += log_shares_of_spellings(logits, memory["copy_words"], groups, count)
         return self.switch.distribution(output, logits, scores, memory["copy_ids"])

@@ -1,19 +1,23 @@
 """The settings that follow from a set of training tables."""
 
+import collections
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tablesum_tf.data import Table, sample
-from tablesum_tf.tables.checking.profile import most_repeated
-from tablesum_tf.tables.computing.figures import is_free, wording
+from tablesum_tf.tables.alignment.aligner import Aligner, Mention
+from tablesum_tf.tables.checking.measures import figures, most_repeated
+from tablesum_tf.tables.copying.formats import Slot, TextFormat
+from tablesum_tf.tables.schema.attributes import Measured
 from tablesum_tf.tables.schema.formulas import is_words
 from tablesum_tf.tables.schema.schema import Schema
-from tablesum_tf.tables.support import figures
 from tablesum_tf.text.tokens import tokenize
 
 _LOOP, _MAX_LOOPS = 6, 0.4  # Tokens, and the share of texts that may repeat so many.
 _SERIES, _OMISSION_PENALTY = 8, 2.5
+_MIN_FOR_FREE_TEXT = 500  # Fewer texts may all differ and still follow a pattern.
+_RARE_WORD = 0.01  # Of the texts.
 _MIN_STEPS, _MAX_STEPS, _USUAL_MINUTES = 600, 12_000, 3
 
 
@@ -42,17 +46,36 @@ def _for_free_text(schema: Schema, tables: Sequence[Table]) -> dict[str, Any]:
     """Where records vary and hardly two texts are worded alike, a decoder loses its place."""
     some = sample(tables, 1000)
     has_words = any(is_words(each.formula) for each in schema.attributes)
-    if (schema.wide and not has_words) or not is_free([wording(schema, table) for table in some]):
+    if schema.wide and not has_words:
+        return {}
+    named = (at for at in schema.columns if not isinstance(schema.attributes[at], Measured))
+    aligner = Aligner(schema, [Slot(index, TextFormat()) for index in named])
+    aligned = [(table.summaries[0], aligner.align(table, table.summaries[0])) for table in some]
+    if not _are_worded_freely([_own_words(*pair) for pair in aligned]):
         return {}
     repeats = sum(most_repeated(tokenize(t.summaries[0]), _LOOP)[1] > 1 for t in some)
     blocked = _LOOP if repeats < _MAX_LOOPS * len(some) else 0
-    free = {"checklist": True, "dropout": 0.25, "cell_dropout": 0.3, "max_thresholds": 0}
+    free: dict[str, Any] = {"free_text": True, "checklist": True, "max_thresholds": 0}
+    free |= {"dropout": 0.25, "cell_dropout": 0.3}
     # Texts that give few of a series' cells give those at its start, or those singled out.
     lengths = [len(table.records) for table in some]
-    figures_given = sum(len(figures(table.summaries[0])) for table in some)
+    figures_given = sum(len(figures(mentions, text)) for text, mentions in aligned)
     is_selective = max(lengths) > 3 * _SERIES and 2 * figures_given < sum(lengths)
     free |= {"max_series": _SERIES * is_selective, "omission_penalty": _OMISSION_PENALTY}
     return free | {"block_ngrams": blocked, "batch_size": 32}
+
+
+def _own_words(text: str, mentions: Sequence[Mention]) -> list[str]:
+    """In lower case, without numbers, signs and what cells give."""
+    tokens = tokenize(text, [(mention.start, mention.end) for mention in mentions])
+    return [token.text.lower() for token in tokens if not token.copied and token.text.isalpha()]
+
+
+def _are_worded_freely(texts: Sequence[Sequence[str]]) -> bool:
+    """Whether most are worded like no other, even without their rare words."""
+    counts = collections.Counter(word for words in texts for word in set(words))
+    wordings = {tuple(w for w in words if counts[w] > _RARE_WORD * len(texts)) for words in texts}
+    return 2 * len(wordings) >= len(texts) >= _MIN_FOR_FREE_TEXT
 
 
 def steps_for(tables: Sequence[Table], minutes: float | None) -> int:

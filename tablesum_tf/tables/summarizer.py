@@ -10,20 +10,23 @@ import numpy as np
 
 from tablesum_tf.data import Table, chunked
 from tablesum_tf.modeling.preprocessor import Summary, Trace
-from tablesum_tf.modeling.summarizer import THREADS, NeuralSummarizer
+from tablesum_tf.modeling.summarizer import THREADS, NeuralSummarizer, Summarizer
 from tablesum_tf.tables.checking.gaps import TRIALS, Gaps
-from tablesum_tf.tables.checking.profile import token_before
-from tablesum_tf.tables.checking.rewriting import around_gaps
-from tablesum_tf.tables.copying.exact import with_exact_numbers
+from tablesum_tf.tables.checking.sentences import shared_sentences, summary_of
 from tablesum_tf.tables.preprocessor import TablePreprocessor
-from tablesum_tf.tables.support import figures
+from tablesum_tf.tables.upgrade.blanks import is_garbled
 
-_MAX_CONFIDENCE, _SHARE_FLAGGED, _MARGIN, _MAX_FOR_CALIBRATION = 0.8, 0.02, 0.8, 300
-_PART = 128
+_PART = 128  # Tables that are decoded, and then checked, together.
 
 
 class TableSummarizer(NeuralSummarizer[Table]):
+    """Attributes:
+    template: If there is one, it writes the rows that have gaps, and the warnings of its
+        `generate` go to every row.
+    """
+
     preprocessor: TablePreprocessor
+    template: Summarizer[Table] | None = None
 
     def summarize(self, sources: Sequence[Table]) -> list[Summary[Table]]:
         """In parts of like size, so that one is checked while another is decoded."""
@@ -37,31 +40,12 @@ class TableSummarizer(NeuralSummarizer[Table]):
     def details(self, summaries: Sequence[Summary[Table]]) -> list[dict[str, Any]]:
         return super().details(self.traced(summaries))
 
-    def _checked(self, sources: Sequence[Table]) -> list[Summary[Table]]:
-        preprocessor = self.preprocessor
-        gaps = [Gaps(preprocessor.schema, preprocessor.profile, table) for table in sources]
-        blank = [at for at, each in enumerate(gaps) if each.can_be_filled]
-        summaries = self._drafts(sources)
-        trials = self._drafts([table for at in blank for table in gaps[at].trials()])
-        firsts, has_profile = self.traced(trials[::TRIALS]), bool(preprocessor.profile.cells)
-        for at, first, own in zip(blank, firsts, chunked(trials, TRIALS), strict=True):
-            table = gaps[at].emptied([each.source for each in own])
-            # With no profile, a blank may be one that training had. Then the text stands.
-            if has_profile or self._is_garbled(summaries[at], first, table):
-                schema, is_english = preprocessor.schema, preprocessor.is_english
-                summaries[at] = around_gaps(schema, is_english, table, first, own[1:])
-            elif preprocessor.grounding.strict:
-                gaps[at].doubts.clear()
-        warned = (
-            dataclasses.replace(s, warnings=g.doubts) for s, g in zip(summaries, gaps, strict=True)
-        )
-        return [preprocessor.checker(each, self.search.max_length) for each in warned]
-
     def traces(self, summaries: Sequence[Summary[Table]]) -> list[Trace | None]:
         """With a position for every record, also for those that the network did not read."""
         found = super().traces(summaries)
-        for at, (each, trace) in enumerate(zip(summaries, found, strict=True)):
-            rows, count = self.preprocessor.rows_read(each.source), len(each.source.typed)
+        for at, (summary, trace) in enumerate(zip(summaries, found, strict=True)):
+            rows = self.preprocessor.encoder.rows_read(summary.source)
+            count = len(summary.source.typed)
             if trace and len(rows) < count:
                 spread = np.equal.outer(rows, range(count)).astype(np.float32)
                 found[at] = dataclasses.replace(
@@ -73,40 +57,57 @@ class TableSummarizer(NeuralSummarizer[Table]):
                 )
         return found
 
+    def _checked(self, sources: Sequence[Table]) -> list[Summary[Table]]:
+        preprocessor = self.preprocessor
+        gaps = [Gaps(preprocessor.schema, preprocessor.profile, table) for table in sources]
+        summaries = self._drafts(sources)
+        if self.template:
+            for at, written in enumerate(self.template.generate(sources)):
+                chosen = written if gaps[at].can_be_filled else summaries[at]
+                summaries[at] = dataclasses.replace(chosen, warnings=written.warnings)
+        else:
+            with_gaps = [at for at in range(len(sources)) if gaps[at].can_be_filled]
+            trials = self._drafts([table for at in with_gaps for table in gaps[at].trials()])
+            for at, own in zip(with_gaps, chunked(trials, TRIALS), strict=True):
+                summaries[at] = self._around_gaps(gaps[at], summaries[at], own)
+        checked = []
+        for summary, own_gaps in zip(summaries, gaps, strict=True):
+            summary = dataclasses.replace(summary, warnings=[*own_gaps.doubts, *summary.warnings])
+            checked.append(preprocessor.checker(summary, self.search.max_length))
+        return checked
+
+    def _around_gaps(
+        self, gaps: Gaps, draft: Summary[Table], trials: list[Summary[Table]]
+    ) -> Summary[Table]:
+        """The sentences that all the trials share."""
+        preprocessor = self.preprocessor
+        table = gaps.emptied([trial.source for trial in trials])
+        if preprocessor.profile.may_know_blanks:
+            draft, trials[0] = self.traced([draft, trials[0]])
+            if not is_garbled(preprocessor.checker, preprocessor.options, draft, trials[0], table):
+                if preprocessor.grounding.strict:
+                    gaps.doubts.clear()
+                return draft
+        types = [record.type for record in table.typed]
+        kept = [
+            sentence
+            for sentence in shared_sentences([trial.written for trial in trials])
+            if [record.type for record in trials[sentence.trial].source.typed] == types
+        ]
+        used = sorted({sentence.trial for sentence in kept})
+        for number, trial in zip(used, self.traced([trials[n] for n in used]), strict=True):
+            trials[number] = trial
+        return preprocessor.mended(summary_of(table, trials, kept))
+
     def _drafts(self, sources: Sequence[Table]) -> list[Summary[Table]]:
         """Traced only if the checks need more than the search tells."""
-        drafts, own = self.generate(sources), self.preprocessor
-        needs_origins = own.formats.reach > own.grounding.tolerance or own.options.checklist
-        if needs_origins or not own.profile.cells or not all(each.lowest for each in drafts):
+        preprocessor, drafts = self.preprocessor, self.generate(sources)
+        near_words = preprocessor.near_words
+        if near_words or not all(draft.lowest for draft in drafts):
             drafts = self.traced(drafts)
-        return [with_exact_numbers(own, draft) for draft in drafts]
-
-    def _is_garbled(self, draft: Summary[Table], trial: Summary[Table], emptied: Table) -> bool:
-        """Whether it loops or, in a report of figures, puts another cell in the blank's place."""
-
-        def copies(summary: Summary[Table]) -> set[tuple[str, int]]:
-            origins = enumerate(summary.trace.origins if summary.trace else ())
-            return {(token_before(summary.tokens, at), each[1]) for at, each in origins if each}
-
-        blanks = {at for each in emptied.typed for at, cell in each.cells.items() if not cell.text}
-        places = {before for before, column in copies(trial) if column in blanks}
-        is_displaced = any(before in places for before, _ in copies(draft) - copies(trial))
-        kinds = {each.kind for each in self.preprocessor.checker.of_text(draft)}
-        return "repetition" in kinds or (is_displaced and bool(self.preprocessor.outlined))
-
-    def calibrate(self, tables: Sequence[Table]) -> float:
-        """A `min_confidence` that few right texts fall below. Right means exact; or, if the wording
-        varies, with no number that the reference lacks. A model that is mostly wrong gets the
-        highest. Free text has no such test, and all of it counts."""
-        summaries = self._drafts(tables[:_MAX_FOR_CALIBRATION])
-        exact = [each for each in summaries if each.text in each.source.summaries]
-        true = [
-            each
-            for each in summaries
-            if set(figures(each.text)) <= set(figures(" ".join(each.source.summaries)))
-            or self.preprocessor.options.checklist
-            or not self.preprocessor.options.copy_cells
-        ]
-        right = next((each for each in (exact, true) if 2 * len(each) >= len(summaries)), [])
-        usual = np.quantile([each.weakest()[0] for each in right] or [1], _SHARE_FLAGGED)
-        return round(min(_MAX_CONFIDENCE, _MARGIN * float(usual)), 3)
+        if near_words:
+            exact = (near_words.made_exact(preprocessor.checker, draft) for draft in drafts)
+            drafts = [
+                near_words.doubted(preprocessor.checker, preprocessor.mended(d)) for d in exact
+            ]
+        return drafts

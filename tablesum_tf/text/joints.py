@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from tablesum_tf.text.articles import article_before
+from tablesum_tf.text.tokens import Token, detokenize, locate
 
 Span = tuple[int, int]
 # A capital counts only where a sentence starts, so that "grade A" stays.
@@ -12,6 +13,7 @@ _ARTICLE = re.compile(r"(?:(?<![^\s(])an?|(?:^|(?<=\n)|(?<=[.!?] ))An?)(?= [^\w\
 _ARTICLE_REACH = len("An $")
 _NEGATIVE = re.compile(r"[-\u2212]\d")
 _COUNTRY = re.compile(r"\b[A-Z]{1,2}\Z")  # As in US$.
+_WORD = re.compile(r"\w+")
 
 
 def mend_joints(text: str, spans: Sequence[Span], is_english: bool) -> tuple[str, list[Span]]:
@@ -75,3 +77,29 @@ def _right_article(text: str, spans: list[Span], at: int) -> str:
         return text
     right = article[0][0] + article_before(value)[1:]
     return _replace(text, spans, article.start(), article.end(), right)
+
+
+def mend_tokens(tokens: Sequence[Token], is_english: bool) -> list[Token]:
+    """`mend_joints` around each copy and number. Every token keeps its position, so one that is
+    dropped, or taken into a value, is left empty."""
+    text = detokenize(tokens)
+    values = [at for at, token in enumerate(tokens) if token.copied or token.text[:1].isdigit()]
+    values += [at for at, t in enumerate(tokens) if not t.copied and _NEGATIVE.match(t.text)]
+    located = locate(tokens, text)
+    mended, spans = mend_joints(text, [located[at] for at in values], is_english)
+    if mended == text:
+        return list(tokens)
+    ends = {at: end for at, (_, end) in zip(values, spans, strict=True)}
+    result, position = [], 0
+    for at, token in enumerate(tokens):
+        while token.text.strip() and mended[position : position + 1].isspace():
+            position += 1
+        if at in ends:
+            new = mended[position : ends[at]]
+        elif token.text.lower() in ("a", "an") and (word := _WORD.match(mended, position)):
+            new = word[0]
+        else:
+            new = token.text if mended.startswith(token.text, position) else ""
+        position += len(new)
+        result.append(token._replace(text=new))
+    return result

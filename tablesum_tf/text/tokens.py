@@ -24,13 +24,15 @@ _TOKEN = regex.compile(
 class Token(NamedTuple):
     """A word, number or sign, and whether it touches its neighbours.
 
-    A `copied` one is the whole text of a cell, in some form. It is never in a vocabulary.
+    A `copied` one is the whole text of a cell, in some form. It is never in a vocabulary. If it
+    is a near number, `source` has its cell's record and attribute, and its offset from that cell.
     """
 
     text: str
     joins_left: bool = False
     joins_right: bool = False
     copied: bool = False
+    source: tuple[int, int, int] | None = None
 
 
 Phrase = tuple[Token, ...]

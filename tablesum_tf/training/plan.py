@@ -16,7 +16,7 @@ from tablesum_tf.io.documents import are_documents, holds_documents
 from tablesum_tf.io.rows import Row, items_of
 from tablesum_tf.io.streams import origin
 from tablesum_tf.modeling.dataset import Dataset
-from tablesum_tf.modeling.folder import WEIGHTS, read_model
+from tablesum_tf.modeling.folder import WEIGHTS
 from tablesum_tf.options import (
     BackendOptions,
     Budget,
@@ -122,8 +122,8 @@ class StartingModel:
 
     def __init__(self, folder: Path, model: str | None, schema: object, sha256: str = "") -> None:
         self.folder = folder
-        self.stored = read_model(self.folder)
-        loading.check_settings(self.folder, header := self.stored.config)
+        self.stored = loading.read_current(self.folder)
+        header = self.stored.config
         self.name, self._settings = header["model"], header["settings"]
         if self.name == config.family_of(self.name).baseline:
             raise TablesumError(f"--init_from: {self.name} has no weights to start from.")

@@ -10,12 +10,10 @@ from tablesum_tf import config, loading
 from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.io import files
 from tablesum_tf.modeling.dataset import Dataset
-from tablesum_tf.modeling.folder import change_settings, write_model
+from tablesum_tf.modeling.folder import write_model
 from tablesum_tf.modeling.summarizer import Backend, NeuralSummarizer, Summarizer
 from tablesum_tf.options import Budget
 from tablesum_tf.runtime import start_tensorflow
-from tablesum_tf.tables.preprocessor import TablePreprocessor
-from tablesum_tf.tables.summarizer import TableSummarizer
 from tablesum_tf.training.cluster import read_cluster
 from tablesum_tf.training.plan import Plan
 from tablesum_tf.training.run_folder import RunState
@@ -54,21 +52,9 @@ def run(plan: Plan) -> Summarizer[Any]:
         if trained and (backend, strategy) == ("keras", "single"):  # Its graphs are traced already.
             cast(Any, trained).assign(cast(Any, model).backend.weights())
             cast(Any, model).backend = trained
-        if is_chief and isinstance(model, TableSummarizer) and not plan.settings["min_confidence"]:
-            model = _calibrated(model, plan)
     if learns and is_chief and (best := folder.restore().best):
         _report(model, best, plan.data)
     return model
-
-
-def _calibrated(model: TableSummarizer, plan: Plan) -> TableSummarizer:
-    """Only `config.json` changes, so a kill leaves a whole model."""
-    stored = model.stored()
-    change = {"min_confidence": model.calibrate(plan.data.held_out)}
-    change_settings(plan.folder.model_dir, change)
-    settings = stored.config["settings"] | change
-    preprocessor = TablePreprocessor.from_parts(stored.parts, settings)
-    return TableSummarizer(model.name, preprocessor, model.backend, settings)
 
 
 def _store_baseline(plan: Plan) -> None:

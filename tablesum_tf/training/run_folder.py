@@ -137,7 +137,7 @@ class RunFolder:
         self._starting.touch()
         for path in (self._checkpoint, self.examples, self.model_dir / model_folder.CONFIG):
             path.unlink(missing_ok=True)
-        version = {"format_version": model_folder.FORMAT_VERSION}
+        version = {"format_version": 1}
         files.write_json(self._identity, {**version, **dataclasses.asdict(identity)})
 
     def _mend_weights(self, state: RunState) -> None:

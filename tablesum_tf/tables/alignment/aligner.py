@@ -1,7 +1,6 @@
 """`Aligner.align(table, text)` says which cell gives each number, name and date, in what format."""
 
 import collections
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
@@ -9,13 +8,11 @@ from tablesum_tf.data import Table
 from tablesum_tf.tables.alignment import learning
 from tablesum_tf.tables.alignment.odds import Occurrence, Odds, cues
 from tablesum_tf.tables.alignment.proposals import number_formats
-from tablesum_tf.tables.alignment.readings import Fit, Place, Reader, Reading
-from tablesum_tf.tables.alignment.spans import SHOWN_SCALES, NumberStyle, WrittenNumber
+from tablesum_tf.tables.alignment.readings import HOUR, Fit, Place, Reader, Reading
+from tablesum_tf.tables.alignment.spans import SHOWN_SCALES, NumberStyle, Span, WrittenNumber
 from tablesum_tf.tables.copying.formats import Format, NumberFormat, Slot
 from tablesum_tf.tables.schema.formulas import CellIndex
 from tablesum_tf.tables.schema.schema import Schema
-
-_HOUR = re.compile(r"[0-9]{1,2}(am| ?pm| am\b)", re.IGNORECASE)
 
 
 class Mention(NamedTuple):
@@ -96,9 +93,17 @@ class Aligner:
             if reading:
                 mentions.append(self._mention(table, place, written, reading))
             elif place.number and not place.number.is_word:
-                is_wording = self._is_constant(occurrence) or bool(_HOUR.match(text, place.start))
+                is_wording = self._is_constant(occurrence) or bool(HOUR.match(text, place.start))
                 mentions.append(Mention(*place[:2], None, None, written, is_wording=is_wording))
         return mentions
+
+    def fitting_spans(self, table: Table, text: str, tolerance: float = 0.0) -> set[Span]:
+        """Those that some cell could give, whatever the words around them."""
+        return {
+            (place.start, place.end)
+            for place in self._reader.places(table, text, tolerance)
+            if any(self._settled(table, place, r, tolerance) for r in place.readings)
+        }
 
     def _is_constant(self, occurrence: Occurrence) -> bool:
         return (occurrence.cues[0], occurrence.written) in self._constants

@@ -11,7 +11,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
-from tablesum_tf.tables.alignment.readings import Fit, Place, Reading
+from tablesum_tf.tables.alignment.readings import HOUR, Fit, Place, Reading
 
 Counts = Mapping[str, float]
 NO_FACT = ""
@@ -88,7 +88,8 @@ class Odds:
                         shares[reading.fact] += weight / total
                         fits[f"{reading.fact} {reading.fit}"] += weight / total
                     shares[NO_FACT] = weights[-1] / total
-                    loose[written] += shares[NO_FACT]
+                    if not HOUR.match(written + words[-1].removeprefix("_ ")):
+                        loose[written] += shares[NO_FACT]  # "10am" makes no other 10 likelier.
                     for fact, share in shares.items():
                         facts[fact] += share
                         for cue in around:

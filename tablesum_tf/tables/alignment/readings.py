@@ -4,6 +4,7 @@ import bisect
 import collections
 import enum
 import functools
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ from tablesum_tf.tables.schema.schema import Schema
 
 # Half a unit, and the error of floats.
 _HALF = 0.500001
+HOUR = re.compile(r"[0-9]{1,2}(am| ?pm| am\b)", re.IGNORECASE)
 
 
 class Fit(enum.StrEnum):
@@ -100,6 +102,8 @@ class Reader:
         cells = self._cells(table) if numbers else []
         for span, number in numbers.items():
             for cell, fit, scale, off in self._fits(cells, number, tolerance):
+                if fit != Fit.EXACT and HOUR.match(text, number.start):
+                    continue
                 kind = table.typed[cell[0]].type
                 if all(reading.cell != cell for reading in found[span]):
                     fact = fact_key(kind, cell[1])
@@ -162,7 +166,8 @@ class Reader:
                     yield cell, Fit.EXACT, scale, 0.0
                 elif has_sign and distance <= slack:
                     yield cell, Fit.ROUNDED, scale, off
-                elif abs(off) <= tolerance and not number.spelled and not scale:
+                # A cell of 0 says that there is none, so no other number is near it.
+                elif value and abs(off) <= tolerance and not number.spelled and not scale:
                     yield cell, Fit.NEAR, scale, off
 
 

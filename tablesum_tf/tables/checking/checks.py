@@ -2,149 +2,207 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Iterator, Sequence
 
 from tablesum_tf.data import Table, fold
 from tablesum_tf.modeling.preprocessor import Doubt, Summary
 from tablesum_tf.options import GroundingOptions
-from tablesum_tf.tables.checking import profile as profiles
+from tablesum_tf.tables.alignment.aligner import Aligner, Mention
+from tablesum_tf.tables.checking import measures
 from tablesum_tf.tables.checking.free_text import free_text_doubts
-from tablesum_tf.tables.checking.profile import Profile
-from tablesum_tf.tables.copying.formats import Formats
-from tablesum_tf.tables.copying.thresholds import Threshold, measured_values
+from tablesum_tf.tables.checking.profile import Profile, Usual
+from tablesum_tf.tables.copying.conditions import Condition, side
+from tablesum_tf.tables.copying.formats import Formats, NumberFormat
 from tablesum_tf.tables.schema.attributes import (
     Attribute,
     Category,
     Number,
+    Percent,
     Text,
+    parse_number,
 )
 from tablesum_tf.tables.schema.formulas import CellIndex, only
 from tablesum_tf.tables.schema.numbers import plain
 from tablesum_tf.tables.schema.schema import Schema
-from tablesum_tf.tables.support import Backing, Support, figure_positions
+from tablesum_tf.text.tokens import Token, locate
 
 _MAX_CATEGORIES = 100  # More are names, of which a new one is no news.
 _SIGNS = {-1: "negative", 0: "zero", 1: "positive"}
+_PERCENT_SIGN = re.compile(r"\s?%")
+_NEXT_WORD = re.compile(r"\s[^\W\d_]")
 
 
-@dataclasses.dataclass(frozen=True)
 class Checker:
-    schema: Schema
-    formats: Formats
-    thresholds: Sequence[Threshold]
-    profile: Profile
-    options: GroundingOptions
+    def __init__(
+        self,
+        schema: Schema,
+        aligner: Aligner,
+        formats: Formats,
+        conditions: Sequence[Condition],
+        profile: Profile,
+        options: GroundingOptions,
+        is_free_text: bool = False,
+    ) -> None:
+        self.schema, self.aligner, self.formats = schema, aligner, formats
+        self.profile, self.options, self.is_free_text = profile, options, is_free_text
+        self._unsettled = [
+            (schema.parse(condition.unsettled), condition.description or condition.formula)
+            for condition in conditions
+            if condition.unsettled
+        ]
+        self._fault = functools.lru_cache(1 << 14)(self._find_fault)
 
     def __call__(self, summary: Summary[Table], max_length: float) -> Summary[Table]:
         """With its warnings; under `strict`, with no text if it has any."""
-        doubts = [*summary.warnings, *self._of_cells(summary.source), *self.of_text(summary)]
+        doubts = [*summary.warnings, *self.of_cells(summary.source), *self.of_text(summary)]
         if len(summary.steps) >= max_length:
             doubts.append(Doubt("cut_off", f"It reached --max_length, {max_length}."))
         doubts = list(dict.fromkeys(doubts))
         if doubts and self.options.strict:
+            doubts = list(dict.fromkeys(doubt._replace(start=None, end=None) for doubt in doubts))
             withheld = Doubt("withheld", "--strict withholds a text that has a warning.")
             return Summary(summary.source, "", [], warnings=[*doubts, withheld])
         return dataclasses.replace(summary, warnings=doubts)
 
-    def _about(self, kind: str, table: Table, cell: CellIndex, message: str) -> Doubt:
-        name = self.schema.cell_name(table.typed[cell[0]], cell[1])
-        return Doubt(kind, f"{name!r} {message}.", self.schema.attributes[cell[1]].name)
+    def mentions(self, summary: Summary[Table]) -> list[Mention]:
+        """The text's alignment. Where the writer copied a number, its copy says from what."""
+        table, tolerance = summary.source, self.options.tolerance
+        mentions = self.aligner.align(table, summary.text, tolerance)
+        if not self.formats.near_offsets and all(mention.cell for mention in mentions):
+            return mentions
+        spans = locate(summary.tokens, summary.text)
+        copies = [pair for pair in zip(spans, summary.written, strict=True) if pair[1].copied]
+        for number, mention in enumerate(mentions):
+            for (start, end), token in copies:
+                if start <= mention.start and mention.end <= end:
+                    mentions[number] = self._as_copied(table, mention, token)
+        return mentions
 
-    @functools.cached_property
-    def _fault(self) -> Callable[[int, int, str], tuple[str, str] | None]:
-        @functools.lru_cache(1 << 14)
-        def fault(kind: int, index: int, text: str) -> tuple[str, str] | None:
-            attribute, usual = self.schema.attributes[index], self.profile.cells.get((kind, index))
-            if _is_unseen(attribute, text, usual):
-                return "unseen_value", f"is {text!r:.60}, which training never had"
-            cause = usual and _out_of_range(attribute, text, usual)
-            return ("out_of_range", cause) if cause else None
+    def _as_copied(self, table: Table, mention: Mention, token: Token) -> Mention:
+        if token.source:
+            off = token.source[2] if abs(token.source[2]) <= self.options.tolerance else 0
+            return mention._replace(cell=token.source[:2], off=off, is_wording=False)
+        for offer in () if mention.cell else self.formats.offers(table.typed):
+            index, cell_format, _ = self.formats.slots[offer.slot]
+            if offer.text == token.text and cell_format.is_faithful:
+                cell = offer.record, index
+                return mention._replace(cell=cell, format=cell_format, is_wording=False)
+        return mention
 
-        return fault
-
-    def _of_cells(self, table: Table) -> Iterator[Doubt]:
+    def of_cells(self, table: Table) -> Iterator[Doubt]:
+        """Those that hold whatever the text says."""
         for at, record in enumerate(table.typed):
             for index, (_, text) in record.cells.items():
                 if text and (fault := self._fault(record.type, index, text)):
                     yield self._about(fault[0], table, (at, index), fault[1])
         for index, formula in self.schema.formulas.items():
-            name = self.schema.attributes[index].name
             if only(formula(table.typed)).is_tied:
-                yield Doubt(
-                    "unsure", f"{name!r} is a tie, and the text may name only the first.", name
-                )
-        if unsettled := [each for each in self.thresholds if each.unsettled]:
-            values = measured_values(self.schema, table.typed)
-            for each in unsettled:
-                if each.unsettled[0] < each.signal.of(values) < each.unsettled[1]:
-                    message = "The wording may turn at {}, but no training row came this near."
-                    yield Doubt("unsure", message.format(each.describe(self.schema)))
+                name = self.schema.attributes[index].name
+                message = f"{name!r} is a tie, and the text may name only the first."
+                yield Doubt("unsure", message, name)
+        for is_unsettled, description in self._unsettled:
+            if side(is_unsettled, table.typed) > 0:
+                message = "The wording may turn at {}, but no training row came this near."
+                yield Doubt("unsure", message.format(description))
 
     def of_text(self, summary: Summary[Table]) -> Iterator[Doubt]:
-        table, tokens, profile = summary.source, summary.tokens, self.profile
-        for at, backing in self.backings(summary).items():
-            if not backing and not self.is_constant(summary, at):
-                yield Doubt("unsupported_number", f"No cell backs {tokens[at].text}.")
-        wanted = [
-            (at, index)
-            for at, record in enumerate(table.typed)
-            for index in profile.stated.get(record.type, ())
-            if index in record.cells and record.cells[index].text
-        ]
-        stated = profiles.stated_cells(table, self.formats, summary.text) if wanted else set()
-        for cell in (cell for cell in wanted if cell not in stated):
-            yield self._about(
-                "omitted_cell", table, cell, "is left out, though the training texts give it"
-            )
-        if profile.names is not None:
-            yield from free_text_doubts(self.schema, profile.names, summary)
-        phrase, count = profiles.most_repeated(tokens)
-        doubled = [word for word in profiles.doubled_words(tokens) if word not in profile.doubled]
-        if doubled or count > profile.max_repeats:
+        mentions = self.mentions(summary)
+        for mention in measures.unsupported(mentions, summary.text):
+            yield unsupported_number(summary.text, mention.start, mention.end)
+        yield from self._new_cases(summary, mentions)
+        yield from self._omissions(summary, mentions)
+        if self.is_free_text:
+            yield from free_text_doubts(self.schema, self.profile.common_names, summary, mentions)
+        yield from self._repetitions(summary)
+        yield from self._low_confidence(summary)
+
+    def _about(self, kind: str, table: Table, cell: CellIndex, message: str) -> Doubt:
+        name = self.schema.cell_name(table.typed[cell[0]], cell[1])
+        return Doubt(kind, f"{name!r} {message}.", self.schema.attributes[cell[1]].name)
+
+    def _find_fault(self, kind: int, index: int, text: str) -> tuple[str, str] | None:
+        attribute, usual = self.schema.attributes[index], self.profile.cells.get((kind, index))
+        if _is_unseen(attribute, text, usual):
+            return "unseen_value", f"is {text!r:.60}, which training never had"
+        cause = usual and _out_of_range(attribute, text, usual)
+        return ("out_of_range", cause) if cause else None
+
+    def _new_cases(self, summary: Summary[Table], mentions: Sequence[Mention]) -> Iterator[Doubt]:
+        """Numbers that need words of their own, which training could not teach: a count of 1, and
+        a percentage past 100."""
+        table, text = summary.source, summary.text
+        for mention in mentions:
+            if not mention.cell or not isinstance(mention.format, NumberFormat):
+                continue
+            record, index = table.typed[mention.cell[0]], mention.cell[1]
+            usual, cell = self.profile.cells.get((record.type, index)), record.cells[index]
+            value = parse_number(cell.text)
+            if not usual or value is None or self._fault(record.type, index, cell.text):
+                continue
+            is_one = abs(value) == 1 and text[mention.start : mention.end].lstrip("-") == "1"
+            cause = ""
+            if _PERCENT_SIGN.match(text, mention.end):
+                cause = _past_the_whole(value, 100 / 10**mention.format.scale, usual)
+            elif is_one and not usual.was_one and _NEXT_WORD.match(text, mention.end):
+                cause = f"is {plain(value)}, which it never was in training, so check the plural"
+            if cause:
+                doubt = self._about("out_of_range", table, mention.cell, cause)
+                yield doubt._replace(start=mention.start, end=mention.end)
+
+    def _omissions(self, summary: Summary[Table], mentions: Sequence[Mention]) -> Iterator[Doubt]:
+        table, required = summary.source, []
+        for at, record in enumerate(table.typed):
+            for index, cell in record.cells.items():
+                usual = self.profile.cells.get((record.type, index))
+                if not usual or not usual.is_stated or not cell.text:
+                    continue
+                if usual.is_zero_stated or parse_number(cell.text) != 0:
+                    required.append((at, index))
+        texts = {mention.text for mention in mentions if mention.cell}
+        texts.update(token.text for token in summary.written if token.copied)
+        stated = measures.stated_cells(table, self.formats, texts) if required else set()
+        # A number counts also in a spelling that no slot has.
+        stated.update(m.cell for m in mentions if m.cell and isinstance(m.format, NumberFormat))
+        for position in required:
+            if position not in stated:
+                message = "is left out, though the training texts give it"
+                yield self._about("omitted_cell", table, position, message)
+
+    def _repetitions(self, summary: Summary[Table]) -> Iterator[Doubt]:
+        phrase, count = measures.most_repeated(summary.tokens)
+        doubled = measures.doubled_words(summary.tokens)
+        doubled = [word for word in doubled if word not in self.profile.doubled_words]
+        if doubled or count > self.profile.max_repeats:
             yield Doubt("repetition", f"It repeats {doubled[0] if doubled else phrase!r}.")
+
+    def _low_confidence(self, summary: Summary[Table]) -> Iterator[Doubt]:
         chance, at = summary.weakest()
-        if chance < self.options.min_confidence:
-            what = repr(tokens[at].text) if at < len(tokens) else "ending there"
-            yield Doubt("unsure", f"The model gave {what} a chance of only {chance:.0%}.")
-
-    def is_constant(self, summary: Summary[Table], at: int) -> bool:
-        tokens = summary.tokens
-        return (profiles.token_before(tokens, at), tokens[at].text) in self.profile.constants
-
-    def backings(self, summary: Summary[Table]) -> dict[int, Backing | None]:
-        """By the position of each number."""
-        found = self.candidates(summary, self.options.tolerance)
-        return {at: next(iter(each), None) for at, each in found.items()}
-
-    def candidates(self, summary: Summary[Table], slack: float) -> dict[int, list[Backing]]:
-        """The cells that may back each number, the likeliest first. Some cell or other is near
-        almost any number, so only the record types that usually give it there count."""
-        table, tokens, trace = summary.source, summary.tokens, summary.trace
-        support, found = Support(table, self.schema, self.formats, slack), {}
-        for at in figure_positions(tokens):
-            if tokens[at].copied and tokens[at].text.strip("-0123456789.,"):
-                continue  # A whole name or date, which ends in a digit.
-            every, place = list(support.backings(tokens[at].text)), profiles.context(tokens, at)
-            if types := self.profile.sources.get(place):
-                every = [each for each in every if table.typed[each.cell[0]].type in types]
-                meant = self.profile.meant.get(place)
-                first = [e for e in every if [table.typed[e.cell[0]].type, e.cell[1]] == meant]
-            else:
-                first = [each for each in every if trace and each.cell == trace.origins[at]]
-            found[at] = first + every
-        return found
+        if chance >= self.options.min_confidence:
+            return
+        if at >= len(summary.tokens):
+            yield Doubt("unsure", f"The model gave ending there a chance of only {chance:.0%}.")
+            return
+        start, end = locate(summary.tokens, summary.text)[at]
+        message = f"The model gave {summary.tokens[at].text!r} a chance of only {chance:.0%}."
+        yield Doubt("unsure", message, start=start, end=end)
 
 
-def _is_unseen(attribute: Attribute, text: str, usual: profiles.Usual | None) -> bool:
+def unsupported_number(text: str, start: int, end: int) -> Doubt:
+    return Doubt("unsupported_number", f"No cell backs {text[start:end]}.", start=start, end=end)
+
+
+def _is_unseen(attribute: Attribute, text: str, usual: Usual | None) -> bool:
     if isinstance(attribute, Text):
-        return bool(usual and usual.is_known) and not profiles.has_known_words(attribute, text)
+        is_needed = bool(usual and usual.has_known_words)
+        return is_needed and not measures.has_known_words(attribute, text)
     known = attribute.spellings if isinstance(attribute, Category) else {}
     return 0 < len(known) <= _MAX_CATEGORIES and fold(text) not in known
 
 
-def _out_of_range(attribute: Attribute, text: str, usual: profiles.Usual) -> str:
+def _out_of_range(attribute: Attribute, text: str, usual: Usual) -> str:
     """A little past the range is no news. A new sign is: the words for it were never learned."""
-    if not isinstance(attribute, Number):
+    if not isinstance(attribute, Number) or not usual.signs:
         return ""
     value = attribute.value(text)
     margin, sign = usual.high - usual.low, (value > 0) - (value < 0)
@@ -152,6 +210,13 @@ def _out_of_range(attribute: Attribute, text: str, usual: profiles.Usual) -> str
     if sign not in usual.signs and (sign or len(usual.signs) > 1 or attribute.formula):
         return f"is {_SIGNS[sign]}, which it never was in training"
     if not usual.low - margin <= value <= usual.high + margin:
-        low, high = (plain(float(f"{each:.6g}")) for each in (usual.low, usual.high))
+        low, high = (plain(float(f"{end:.6g}")) for end in (usual.low, usual.high))
         return f"is {plain(value)}, far outside training's {low} to {high}"
+    return _past_the_whole(value, 1, usual) if isinstance(attribute, Percent) else ""
+
+
+def _past_the_whole(value: float, whole: float, usual: Usual) -> str:
+    """`whole` is the value that is written as 100%."""
+    if usual.signs and usual.high <= whole < value:
+        return "is over 100%, which it never was in training"
     return ""

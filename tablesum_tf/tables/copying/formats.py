@@ -30,6 +30,7 @@ _ROUNDINGS = {
     "up": decimal.ROUND_UP,
 }
 ANY_TYPE = -1
+NO_TYPE = -2  # For a slot that only keeps a place among a network's weights.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -206,27 +207,73 @@ def _write(cell_format: Format, text: str) -> str:
 
 
 class Formats:
-    """All of a model's slots. It offers no words.
+    """All of a model's slots.
+
+    A near number is one that may lie a little from its cell. Its slots are for one record type, and
+    differ only in their offsets.
 
     Attributes:
-        reach: How far from its cell the decoder's number may lie, before it is made exact.
+        near_offsets: The offset of each slot of a near number, by the slot's number.
+        reach: The largest of those.
     """
 
     def __init__(self, slots: Sequence[Slot] = ()) -> None:
         self.slots = list(slots)
         self.mark = next((s.format.mark for s in slots if isinstance(s.format, NumberFormat)), ".")
-        near = (f for _, f, _ in slots if isinstance(f, NumberFormat) and f.is_word)
-        self.reach = max((each.offset for each in near), default=0)
-        self._by_attribute: dict[int, list[tuple[int, Slot]]] = {}
+        self._by_attribute: dict[int, list[int]] = {}
         for number, slot in enumerate(slots):
-            if not slot.format.is_word:
-                self._by_attribute.setdefault(slot.attribute, []).append((number, slot))
+            self._by_attribute.setdefault(slot.attribute, []).append(number)
+        near = {
+            _without_offset(slot)
+            for slot in slots
+            if slot.type != ANY_TYPE and not slot.format.is_word and not slot.format.is_faithful
+        }
+        self.near_offsets = {
+            number: slot.format.offset
+            for number, slot in enumerate(slots)
+            if isinstance(slot.format, NumberFormat) and _without_offset(slot) in near
+        }
+        self.reach = max(map(abs, self.near_offsets.values()), default=0)
+        self.slots_for = functools.cache(self._slots_for)
+        self._offered_slots = functools.cache(self._find_offered_slots)
+
+    def _slots_for(self, record_type: int, index: int) -> list[int]:
+        """The numbers of those that write an attribute in a type of record."""
+        numbers = self._by_attribute.get(index, ())
+        return [n for n in numbers if self.slots[n].type in (ANY_TYPE, record_type)]
+
+    def _find_offered_slots(self, record_type: int, index: int) -> list[tuple[int, Format]]:
+        return [
+            (number, self.slots[number].format)
+            for number in self.slots_for(record_type, index)
+            if not self.slots[number].format.is_word and number not in self.near_offsets
+        ]
 
     def offers(self, records: Sequence[TypedRecord]) -> Iterator[Offer]:
-        for row, record in enumerate(records if self._by_attribute else ()):
+        """All copies but words and near numbers."""
+        for row, record in enumerate(records if self.slots else ()):
             for index, cell in record.cells.items():
-                for number, slot in self._by_attribute.get(index, ()):
-                    if not cell.text or not slot.serves(record):
-                        continue
-                    if text := _write(slot.format, cell.text):
+                for number, cell_format in self._offered_slots(record.type, index):
+                    if text := cell.text and _write(cell_format, cell.text):
                         yield Offer(row, number, text)
+
+    def near_offset(self, record: TypedRecord, index: int, written: str) -> int | None:
+        """That of the near number which spells a cell so, if any does."""
+        for number in self.slots_for(record.type, index) if self.near_offsets else ():
+            is_near = number in self.near_offsets
+            if is_near and _write(self.slots[number].format, record.cells[index].text) == written:
+                return self.near_offsets[number]
+        return None
+
+    def shown_as(self, number: int, tolerance: float) -> Format:
+        """A slot's format; but a near number keeps its offset only within `tolerance`."""
+        slot = self.slots[number]
+        if abs(self.near_offsets.get(number, 0)) > tolerance:
+            slot = _without_offset(slot)
+        return slot.format
+
+
+def _without_offset(slot: Slot) -> Slot:
+    if not isinstance(slot.format, NumberFormat):
+        return slot
+    return slot._replace(format=dataclasses.replace(slot.format, offset=0))

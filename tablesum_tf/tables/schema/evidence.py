@@ -2,18 +2,21 @@
 
 import collections
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from tablesum_tf.data import Table, fold, sample
+from tablesum_tf.tables.alignment.spans import find_numbers
 from tablesum_tf.tables.schema.attributes import Date, Percent, Text
 from tablesum_tf.tables.schema.blanks import NO_VALUE
 from tablesum_tf.tables.schema.dates import date_fields, read_date, read_known_date
 from tablesum_tf.tables.schema.numbers import read_numeral
+from tablesum_tf.text.tokens import tokenize
 
 _ROWS_TO_SEE, _MIN_DATES, _MIN_CELLS = 300, 3, 5
 _DATE_AS_NUMBER = re.compile(r"([0-9]{5}|[0-9]{8})(\.0)?")
 _DECIMAL = re.compile(r"[0-9]+\.([0-9]{1,2})")  # Three digits may be thousands.
-_WORD = re.compile("[a-z]+|[0-9]+")
+_PERCENT_SCALE = 2  # The power of ten.
 # The sets of fields by which a text may give a date.
 _WAYS = [way.split("+") for way in "Month Mon Weekday d+Month d+Mon d+yyyy d+m+yy".split()]
 
@@ -31,7 +34,12 @@ def _codes(tables: Sequence[Table]) -> set[str]:
     padded: dict[str, set[int]] = collections.defaultdict(set)
     decimals: dict[str, set[int]] = collections.defaultdict(set)
     for table in tables:
-        written = set(re.findall(r"(?<![$£€¥0-9.,])[0-9]+(?:[.,][0-9]+)*", table.summaries[0]))
+        summary = table.summaries[0]
+        written = {
+            number.text
+            for number in find_numbers(summary)
+            if not number.start or unicodedata.category(summary[number.start - 1]) != "Sc"
+        }
         for name, text in (cell for record in table.records for cell in record.cells.items()):
             if text in written and (match := _DECIMAL.fullmatch(text)):
                 decimals[fold(name)].add(count := len(match[1]))
@@ -43,11 +51,12 @@ def _percentages(tables: Sequence[Table]) -> set[str]:
     """The columns whose texts mostly write a hundred times the cell and a percent sign."""
     votes: collections.Counter[str] = collections.Counter()
     for table in tables:
-        written = re.findall(r"([0-9]+)(?:[.,][0-9]+)?\s?(?:%|per ?cent)", table.summaries[0])
+        numbers = find_numbers(table.summaries[0])
+        written = [abs(number.value) // 1 for number in numbers if number.scale == _PERCENT_SCALE]
         for name, text in (cell for record in table.records for cell in record.cells.items()):
             if (numeral := read_numeral(text)) and numeral.likeliest:
                 value = 100 * abs(numeral.likeliest)
-                fits = any(-0.51 < value - float(whole) < 1 for whole in written)
+                fits = any(-0.51 < value - whole < 1 for whole in written)
                 votes[fold(name)] += 1 if fits else -1
     return set(+votes)
 
@@ -56,7 +65,9 @@ def _dates(tables: Sequence[Table]) -> set[str]:
     """The columns of numbers like 46086 or 20260305 whose dates the texts give, for every type."""
     groups: dict[tuple[str, str], list[tuple[str, set[str]]]] = collections.defaultdict(list)
     for table in tables:
-        words = {word.lstrip("0") for word in _WORD.findall(table.summaries[0].lower())}
+        # The parts of 05.03.2026 count one by one.
+        tokens = tokenize(table.summaries[0].lower().replace(".", " ").replace("-", " "))
+        words = {token.text.lstrip("0") for token in tokens}
         for record in table.records:
             for name, text in record.cells.items():
                 if fold(text) not in NO_VALUE:

@@ -99,7 +99,8 @@ class Schema:
         """The column's cells in the records that have the `label`, or in all that have one."""
         if (index := self._attribute_index.get(fold(column), self.index_of(column))) is None:
             raise ValueError(f"there is no column {column!r}")
-        if label and not any(fold(label).startswith(name) for name in self._type_index):
+        is_known = self.melted or any(fold(label).startswith(name) for name in self._type_index)
+        if label and not is_known:
             raise ValueError(f"there is no record type {label!r}")
         if self.attributes[index].formula:
             return self._computed_cells(index, elsewhere)

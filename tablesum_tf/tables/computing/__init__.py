@@ -1,1 +1,0 @@
-"""Finds the values in the training texts that are computed from cells."""
