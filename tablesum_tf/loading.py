@@ -100,6 +100,10 @@ def _summarizer(folder: Path, stored: StoredModel, settings: dict[str, Any]) -> 
         preprocessor = tables = TablePreprocessor.from_parts(stored.parts, settings)
         if name == NearestSummarizer.name:
             return NearestSummarizer(tables, stored.parts, stored.weights["vectors"])
+        if name == "template":
+            from tablesum_tf.tables.templates.summarizer import TemplateSummarizer  # Needs Liquid.
+
+            return TemplateSummarizer.load(folder, tables)
     elif name == LeadSummarizer.name:
         return LeadSummarizer(settings)
     elif name in config.SELECTORS:

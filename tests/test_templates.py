@@ -1,6 +1,7 @@
 """Running a template: its variables, filters, white space and gaps."""
 
 import datetime
+import re
 
 import pytest
 from hypothesis import given
@@ -403,3 +404,12 @@ def test_the_chains_read_plainly():
     assert filters_for(NumberFormat()) == filters_for(TextFormat()) == ""
     assert filters_for(NumberFormat(0, 0, 0, group=",", signed=False)) == '| abs | number: "#,##0"'
     assert filters_for(NumberFormat(2, 1, 1), percent=True) == '| number: "0.0%"'
+
+
+def test_the_docs_table_of_filters_is_true():
+    page = (toy.ROOT / "docs" / "templates.md").read_text("utf-8")
+    section = page.partition("## Filters")[2].partition("\n## ")[0]
+    rows = re.findall(r"^\| `(.*)` \| (.*) \| (.*) \|$", section, re.MULTILINE)
+    assert len(rows) > 10
+    for filters, value, expected in rows:
+        assert written(Text("x"), value, f"| {filters}") == expected

@@ -10,10 +10,10 @@ from pathlib import Path
 from tablesum_tf.data import PathLike
 from tablesum_tf.errors import TablesumError
 from tablesum_tf.io.streams import suffix
-from tablesum_tf.modeling.folder import CARD, CONFIG, WEIGHTS
+from tablesum_tf.modeling.folder import CARD, CONFIG, TEMPLATE, WEIGHTS
 
 _READ_IN_A_FOLDER = (".txt", ".story", ".events", ".text")
-_MODEL_FILES = (CONFIG, WEIGHTS, CARD, "graphs.json", "editable-schema.json", "training")
+_MODEL_FILES = (CONFIG, WEIGHTS, CARD, TEMPLATE, "graphs.json", "editable-schema.json", "training")
 
 
 def refuse_overwriting(

@@ -75,9 +75,7 @@ def write_heatmap(model: Summarizer[Any], source: Any, path: PathLike) -> None:
         cause = model.name if summary.steps else "An empty summary"
         raise TablesumError(f"{cause} has no attention to draw. Leave out --heatmap.")
     with files.atomic_file(path) as stream:
-        imsave(
-            cast(Any, stream), render_array(model.preprocessor.panels(summary, trace)), format="png"
-        )
+        imsave(cast(Any, stream), render_array(model.panels(summary, trace)), format="png")
 
 
 def _extent(labels: Sequence[str]) -> float:

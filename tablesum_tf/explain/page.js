@@ -13,7 +13,7 @@ for (const section of document.querySelectorAll("section[data-trace]")) {
   function facts(token, isCopy) {
     const attention = trace.attention[token];
     const top = attention.indexOf(Math.max(...attention));
-    const rows = isCopy ? [] : [["Attention", `${attention[top]}% on ${nameOf(positions[top])}`]];
+    const rows = isCopy || !attention[top] ? [] : [["Attention", `${attention[top]}% on ${nameOf(positions[top])}`]];
     for (const [name, gate] of Object.entries(trace.gates)) {
       rows.push([name, `${gate[token][top]}% open there`]);
     }

@@ -15,13 +15,20 @@ from numpy.typing import NDArray
 from tablesum_tf.documents.selector.choosing import Selection
 from tablesum_tf.documents.selector.preprocessor import Extract
 from tablesum_tf.errors import TablesumError
-from tablesum_tf.modeling.preprocessor import Evidence, Position, Preprocessor, Summary, Trace
-from tablesum_tf.modeling.summarizer import Summarizer
+from tablesum_tf.modeling.preprocessor import Evidence, Position, Summary, Trace
+from tablesum_tf.modeling.summarizer import NeuralSummarizer, Summarizer
 from tablesum_tf.text.tokens import locate
 
-_HELP = (
+_KEYS = (
     "Point at a word to see its source. Tab goes to the next report, N to the next with a warning, "
-    "and the arrow keys from word to word. Blue shows where the model looked, an outline the cell "
+    "and the arrow keys from word to word. "
+)
+_TEMPLATE_HELP = (
+    "An outline shows the cell behind a word, and dashes the cells that it was computed from. "
+    '<span class="copied">Values from this table</span> are underlined.'
+)
+_NETWORK_HELP = (
+    "Blue shows where the model looked, an outline the cell "
     "behind a word, and dashes the cells that it was computed from. A bar shows how far a gate is "
     'open. <span class="copied">Copied words</span> are underlined, and '
     '<span class="unsupported">numbers that no cell backs</span> are red.'
@@ -39,7 +46,7 @@ def render(model: Summarizer[Any], sources: Sequence[Any], total: int) -> str:
     summaries = model.traced(model.summarize(sources))
     if any(each.steps for each in summaries) and not any(each.trace for each in summaries):
         raise TablesumError(f"{model.name} has no attention to show. Use a trained network.")
-    sections = (_section(model.preprocessor, *pair) for pair in enumerate(summaries))
+    sections = (_section(model, *pair) for pair in enumerate(summaries))
     assets = resources.files(__package__)
     style, script = (assets.joinpath(f"page.{kind}").read_text("utf-8") for kind in ("css", "js"))
     sha256 = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
@@ -55,13 +62,19 @@ def render(model: Summarizer[Any], sources: Sequence[Any], total: int) -> str:
 </head>
 <body>
 <h1>Where each word came from <small>{escape(model.name)}</small></h1>
-<p>{_EXTRACT_HELP if isinstance(summaries[0], Extract) else _HELP}</p>
+<p>{_help(model, summaries[0])}</p>
 {_overview(summaries, total)}
 {"".join(sections)}
 <script>{script}</script>
 </body>
 </html>
 """
+
+
+def _help(model: Summarizer[Any], summary: Summary[Any]) -> str:
+    if isinstance(summary, Extract):
+        return _EXTRACT_HELP
+    return _KEYS + (_NETWORK_HELP if isinstance(model, NeuralSummarizer) else _TEMPLATE_HELP)
 
 
 def _overview(summaries: Sequence[Summary[Any]], total: int) -> str:
@@ -82,7 +95,7 @@ def _overview(summaries: Sequence[Summary[Any]], total: int) -> str:
 <ul tabindex="-1">{"".join(kinds)}</ul></nav>"""
 
 
-def _section(preprocessor: Preprocessor[Any], number: int, summary: Summary[Any]) -> str:
+def _section(model: Summarizer[Any], number: int, summary: Summary[Any]) -> str:
     start = f'<section id="report-{number}" class="{"doubtful" if summary.warnings else "sound"}"'
     heading = f"<h2>{escape(str(summary.source.id))}</h2>" + "".join(
         f'<p class="warning">{each.kind}: {escape(each.message)}</p>' for each in summary.warnings
@@ -96,7 +109,7 @@ def _section(preprocessor: Preprocessor[Any], number: int, summary: Summary[Any]
 <p class="source" dir="auto" tabindex="-1">{article}</p>
 </section>
 """
-    evidence = preprocessor.evidence(summary, trace)
+    evidence = model.evidence(summary, trace)
     data = {
         "attention": _percentages(trace.sources()),
         "gates": {name: _percentages(values) for name, values in trace.gates.items()},
@@ -106,7 +119,7 @@ def _section(preprocessor: Preprocessor[Any], number: int, summary: Summary[Any]
     return f"""{start} data-trace="{escape(json.dumps(data, separators=(",", ":")))}">{heading}
 <div class="output"><p class="summary" dir="auto">{"".join(_words(summary, trace, evidence))}</p>
 <dl class="readout" aria-live="polite"></dl></div>
-{_source(preprocessor.positions(summary))}
+{_source(model.preprocessor.positions(summary))}
 </section>
 """
 

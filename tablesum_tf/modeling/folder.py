@@ -21,6 +21,7 @@ from tablesum_tf.io import files
 FORMAT_VERSION = 2  # The newest that can be read.
 CONFIG, WEIGHTS, CARD = "config.json", "weights.npz", "card.md"
 STARTING = "training/starting"  # Exists until a run has learned something.
+TEMPLATE = "report.liquid"  # Of the template model. It has no digest, as its user may edit it.
 
 
 @dataclasses.dataclass(frozen=True)

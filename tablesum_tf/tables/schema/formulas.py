@@ -52,7 +52,6 @@ _COMPARISONS: dict[type, Callable[[Any, Any], bool]] = {
     ast.Gt: operator.gt,
     ast.GtE: operator.ge,
 }
-_SHARED = ("ranked", "where")  # Many formulas of one table take their entries from the same list.
 _KNOWN = [*functions.OF_A_LIST, *functions.OF_ARGUMENTS, "previous", *across_rows.GROUP_FUNCTIONS]
 
 
@@ -128,6 +127,15 @@ class Parser:
         return self._shared[text, elsewhere]
 
     def _build(self, node: ast.AST, syntax: Syntax, elsewhere: bool) -> Formula:
+        """The formulas of one table often read the same cell, total or ranking, and so share it."""
+        if not isinstance(node, ast.Name | ast.Attribute | ast.Call):
+            return self._build_anew(node, syntax, elsewhere)
+        key = (syntax.text(node), elsewhere)
+        if key not in self._shared:
+            self._shared[key] = _remembering(self._build_anew(node, syntax, elsewhere))
+        return self._shared[key]
+
+    def _build_anew(self, node: ast.AST, syntax: Syntax, elsewhere: bool) -> Formula:
         def build(part: ast.AST) -> Formula:
             return self._build(part, syntax, elsewhere)
 
@@ -161,12 +169,6 @@ class Parser:
                 return _connected(False, tests)
             case ast.BoolOp(connective, parts):
                 return _connected(isinstance(connective, ast.Or), list(map(build, parts)))
-            case ast.Call(ast.Name(id=name), parts, []) if name.lower() in _SHARED:
-                key = (syntax.text(node), elsewhere)
-                if key not in self._shared:
-                    formula = self._call(name.lower(), parts, syntax, elsewhere)
-                    self._shared[key] = _remembering(formula)
-                return self._shared[key]
             case ast.Call(ast.Name(id=name), parts, []) if name.lower() in _KNOWN:
                 return self._call(name.lower(), parts, syntax, elsewhere)
         raise ValueError(

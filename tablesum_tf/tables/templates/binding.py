@@ -121,7 +121,7 @@ class Binder:
     def _bind_branches(self, node: Node, formulas: dict[str, str]) -> None:
         """What a branch or a loop assigns depends on the table, so it holds only inside."""
         inside = descendants([node], self._context)
-        unsettled = {name: "" for inner in inside for name in inner.template_scope()}
+        unsettled = {str(name): "" for inner in inside for name in inner.template_scope()}
         looped = dict.fromkeys(node.block_scope(), "")
         for branch in node.children(self._context):
             self._bind_nodes([branch], formulas | looped | (unsettled if looped else {}))

@@ -63,7 +63,10 @@ def lay_out(pieces: Iterable[Piece]) -> Draft:
             branch_starts.append(len(text))
         elif piece is Signal.BRANCH_END and (start := branch_starts.pop()) < len(text):
             marks.append(Mark(start, len(text), None))
-    return Draft(text, marks)
+    if not text.endswith("\n"):
+        return Draft(text, marks)
+    last_value_end = max((mark.end for mark in marks if mark.piece), default=0)
+    return Draft(text, marks).without(max(len(text.rstrip("\n")), last_value_end), len(text))
 
 
 def _joined(text: str, space: str, words: str) -> str:

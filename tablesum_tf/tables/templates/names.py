@@ -16,7 +16,7 @@ _RESERVED = {
 
 
 def variable_name(column: str) -> str:
-    """`Last year` is last_year, `windSpeed` wind_speed, `2024` column_2024, and `limit` limit_."""
+    """`Last year` is last_year, `netSales` net_sales, `2024` column_2024, and `limit` limit_."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", unicodedata.normalize("NFKC", column))
     # Liquid takes no combining mark in a name, and an apostrophe starts no new word.
     letters = [

@@ -3,6 +3,7 @@
 import dataclasses
 import enum
 import functools
+import re
 from collections.abc import Iterable
 
 from liquid.exceptions import OutputStreamLimitError
@@ -115,7 +116,8 @@ class Passage:
         for piece in self.pieces:
             if isinstance(piece, Gap):
                 return Datum("", piece.value)
-        text = "".join(str(piece) for piece in self.pieces if not isinstance(piece, Doubt))
+        texts = (str(piece) for piece in self.pieces if not isinstance(piece, Doubt))
+        text = re.sub(r"\s*\n\s*", " ", "".join(texts).strip())
         data = [piece for piece in self.pieces if isinstance(piece, Datum)]
         return combined(text, data) if data else text
 

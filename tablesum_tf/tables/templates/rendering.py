@@ -10,6 +10,7 @@ from liquid.exceptions import LiquidError, LiquidInterrupt
 
 from tablesum_tf.data import Table
 from tablesum_tf.errors import TablesumError
+from tablesum_tf.modeling.folder import TEMPLATE
 from tablesum_tf.modeling.preprocessor import Doubt
 from tablesum_tf.tables.schema.formulas import Value
 from tablesum_tf.tables.schema.schema import Schema
@@ -24,7 +25,6 @@ from tablesum_tf.text.joints import mend_joints
 
 __all__ = ["Copy", "Rendering", "Template", "type_names", "variable_name", "variable_names"]
 
-FILE_NAME = "report.liquid"
 # Other languages have the word "a" too, and none of these.
 _ENGLISH = re.compile(r"\b(?:the|is|with|and|of|had|were|from|this|its?)\b", re.IGNORECASE)
 
@@ -53,7 +53,7 @@ class Rendering(NamedTuple):
 class Template:
     """`name` is its file's, for messages. A mistake in it raises TablesumError."""
 
-    def __init__(self, source: str, schema: Schema, name: str = FILE_NAME) -> None:
+    def __init__(self, source: str, schema: Schema, name: str = TEMPLATE) -> None:
         self.source = source
         self.schema = schema
         self.name = name
@@ -79,7 +79,7 @@ class Template:
         draft = close_gaps(lay_out(pieces))
         data = [mark.piece for mark in draft.marks if isinstance(mark.piece, Datum)]
         spans = [(mark.start, mark.end) for mark in draft.marks if mark.piece]
-        text, spans = mend_joints(draft.text.rstrip("\n"), spans, self._is_english)
+        text, spans = mend_joints(draft.text, spans, self._is_english)
         copies = []
         for (start, end), datum in zip(spans, data, strict=True):
             copies.append(Copy(start, end, datum.value, datum.formula, datum.column))

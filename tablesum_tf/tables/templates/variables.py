@@ -119,7 +119,7 @@ class TableContext(RenderContext):
         self.namespace = namespace
         self.records = records
 
-    def get(self, path: list[object], *, token: Token | None, **default: Any) -> object:  # type: ignore[override]
+    def get(self, path: list[object], *, token: Token | None, **default: Any) -> object:
         found = super().get(path, token=token, **default)
         if is_undefined(found):
             return Datum.missing(f"{'.'.join(map(str, path))!r:.80} has no value")
