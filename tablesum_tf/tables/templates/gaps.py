@@ -14,6 +14,7 @@ _ITEM_SEPARATOR = re.compile(r"; ?|, ")
 _SEPARATOR = re.compile(r",(?: and)? | ?; ?| [-\u2013] | ?\u2014 ?|[\uff0c\uff1b]| and ")
 _SEMICOLON = re.compile(r" ?[;\uff1b]")
 _ENDING = re.compile(rf"(?: ?[{STOPS}]+[\"\u201d]?)?\Z")
+_LOWER_CASE_START = re.compile(r"\. [a-z]")
 _YEAR = re.compile(r"(?<= )(19|20)\d\d")
 # A sentence that starts so has not yet come to its point at its first comma: "In week 12, ...".
 _LEAD_IN = re.compile(
@@ -43,10 +44,15 @@ def _masked(draft: Draft) -> str:
     values = [mark for mark in draft.marks if mark.piece]
     for start, end, _ in values:
         masked[start:end] = "0" * (end - start)
-    is_lower_case = "".join(masked).islower() and " ." in draft.text
+    wording = "".join(masked)
+    is_lower_case = wording.islower() and bool(_LOWER_CASE_START.search(wording))
     for start, end, _ in values:
-        if end - start > 1 and not draft.text[start].isdigit():  # One letter would be an initial.
-            masked[start:end] = ("x" if is_lower_case else "X").ljust(end - start, "x")
+        if end - start == 1:  # One letter would be an initial.
+            continue
+        if is_lower_case:
+            masked[start:end] = "x" * (end - start)
+        elif not draft.text[start].isdigit():
+            masked[start:end] = "X".ljust(end - start, "x")
     return "".join(masked)
 
 

@@ -99,7 +99,7 @@ def _number_style(
     """Babel reads the pattern. `NumberFormat` rounds, so that every model writes a figure alike."""
     layout = parse_pattern(str(pattern or "0"))
     is_plain = re.fullmatch(r"[#,0]*[#0](\.0*#*)?", layout.number_pattern or "")
-    if not isinstance(pattern, str) or not is_plain or not all(layout.grouping):
+    if not isinstance(pattern, str) or not is_plain or layout.exp_prec or not all(layout.grouping):
         raise ValueError(f'{pattern!r:.40} is no pattern. Write one like "#,##0.00" or "0.0%"')
     fewest, most = layout.frac_prec
     if decimals == _UNROUNDED or (decimals is None and not pattern):
