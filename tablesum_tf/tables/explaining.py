@@ -14,7 +14,7 @@ from tablesum_tf.tables.schema.numbers import plain
 from tablesum_tf.tables.schema.schema import Schema
 from tablesum_tf.text.tokens import locate
 
-_MAX_INPUTS = 12  # More would not fit the page's readout.
+MAX_INPUTS = 12  # More would not fit the page's readout.
 
 
 def copies(schema: Schema, summary: Summary[Table]) -> list[dict[str, Any]]:
@@ -31,14 +31,14 @@ def copies(schema: Schema, summary: Summary[Table]) -> list[dict[str, Any]]:
 def copy_entry(
     schema: Schema, table: Table, text: str, start: int, end: int, cell: CellIndex
 ) -> dict[str, Any]:
-    entry = {"text": text[start:end], "start": start, "end": end} | _cell_entry(schema, table, cell)
+    entry = {"text": text[start:end], "start": start, "end": end} | cell_entry(schema, table, cell)
     if formula := schema.attributes[cell[1]].formula:
-        inputs = [_cell_entry(schema, table, used) for used in _inputs(schema, table, cell)]
+        inputs = [cell_entry(schema, table, used) for used in _inputs(schema, table, cell)]
         entry |= {"formula": formula, "cells": inputs}
     return entry
 
 
-def _cell_entry(schema: Schema, table: Table, cell: CellIndex) -> dict[str, Any]:
+def cell_entry(schema: Schema, table: Table, cell: CellIndex) -> dict[str, Any]:
     record = table.typed[cell[0]]
     entry = {"column": schema.attributes[cell[1]].name, "value": str(record.cells[cell[1]].text)}
     return entry if schema.wide else {"record": schema.label(record), **entry}
@@ -76,7 +76,7 @@ def _evidence(
         if mention and mention.is_wording:
             note += " The training texts always have it there."
         return Evidence([("Generated", note)], None, (), is_unsupported)
-    facts = [("Copied from" if origin else "Generated; backed by", _named(schema, table, cell))]
+    facts = [("Copied from" if origin else "Generated; backed by", named_cell(schema, table, cell))]
     tolerance = f"--tolerance={plain(checker.options.tolerance)}"
     if is_unsupported:
         facts.append(("Differs", f"By more than {tolerance} allows."))
@@ -87,12 +87,12 @@ def _evidence(
     if inputs := _inputs(schema, table, cell):
         if (attribute := schema.attributes[cell[1]]).formula != attribute.name:
             facts.append(("Formula", attribute.formula))
-        names = (_named(schema, table, used) for used in inputs)
-        facts.append(("Computed from", list_choices(names, _MAX_INPUTS)))
+        names = (named_cell(schema, table, used) for used in inputs)
+        facts.append(("Computed from", list_choices(names, MAX_INPUTS)))
     return Evidence(facts, cell, inputs, is_unsupported)
 
 
-def _named(schema: Schema, table: Table, cell: CellIndex) -> str:
+def named_cell(schema: Schema, table: Table, cell: CellIndex) -> str:
     record, attribute = table.typed[cell[0]], schema.attributes[cell[1]]
     text = record.cells[cell[1]].text
     return f"{schema.cell_name(record, cell[1])}: {attribute.show(text) if text else 'blank'}"

@@ -32,7 +32,7 @@ class TemplateSummary(Summary[Table]):
     copies: Sequence[Copy] = dataclasses.field(default=(), kw_only=True)
 
     @functools.cached_property
-    def tokens(self) -> list[Token]:
+    def written(self) -> list[Token]:
         return tokenize(self.text, [(copy.start, copy.end) for copy in self.copies])
 
     def copy_of_each_token(self) -> list[Copy | None]:
