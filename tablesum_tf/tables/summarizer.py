@@ -1,6 +1,7 @@
 """A table network as its user meets it: each text is checked, and says nothing of a blank cell."""
 
 import dataclasses
+import functools
 import itertools
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,9 +13,10 @@ from tablesum_tf.data import Table, chunked
 from tablesum_tf.modeling.preprocessor import Summary, Trace
 from tablesum_tf.modeling.summarizer import THREADS, NeuralSummarizer, Summarizer
 from tablesum_tf.tables.checking.gaps import TRIALS, Gaps
-from tablesum_tf.tables.checking.sentences import shared_sentences, summary_of
+from tablesum_tf.tables.checking.sentences import sentence_openings, shared_sentences, summary_of
 from tablesum_tf.tables.preprocessor import TablePreprocessor
 from tablesum_tf.tables.upgrade.blanks import is_garbled
+from tablesum_tf.text.tokens import Phrase
 
 _PART = 128  # Tables that are decoded, and then checked, together.
 
@@ -57,6 +59,10 @@ class TableSummarizer(NeuralSummarizer[Table]):
                 )
         return found
 
+    @functools.cached_property
+    def _openings(self) -> set[Phrase]:
+        return sentence_openings(self.preprocessor.vocabulary.entries())
+
     def _checked(self, sources: Sequence[Table]) -> list[Summary[Table]]:
         preprocessor = self.preprocessor
         gaps = [Gaps(preprocessor.schema, preprocessor.profile, table) for table in sources]
@@ -91,7 +97,7 @@ class TableSummarizer(NeuralSummarizer[Table]):
         types = [record.type for record in table.typed]
         kept = [
             sentence
-            for sentence in shared_sentences([trial.written for trial in trials])
+            for sentence in shared_sentences([trial.written for trial in trials], self._openings)
             if [record.type for record in trials[sentence.trial].source.typed] == types
         ]
         used = sorted({sentence.trial for sentence in kept})

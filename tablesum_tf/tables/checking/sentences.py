@@ -2,7 +2,7 @@
 
 import bisect
 import itertools
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tablesum_tf.data import Table
 from tablesum_tf.modeling.preprocessor import Summary, Trace
 from tablesum_tf.text.sentences import split_sentences
-from tablesum_tf.text.tokens import Token, detokenize, locate
+from tablesum_tf.text.tokens import Phrase, Token, detokenize, locate
 
 _STAND_IN = "Name"  # For a copy, whose own stops end no sentence.
 
@@ -38,30 +38,66 @@ def sentence_ranges(tokens: Sequence[Token]) -> list[tuple[int, int]]:
     return list(itertools.pairwise(sorted({0, *starts[1:], len(tokens)})))
 
 
-def shared_sentences(texts: Sequence[Sequence[Token]]) -> list[Sentence]:
-    """The sentences that all `texts` have, in the first one's order.
+def shared_sentences(
+    texts: Sequence[Sequence[Token]], openings: Collection[Phrase] = ()
+) -> list[Sentence]:
+    """The first text's sentences that all the others have too, and the ends of others that can
+    stand alone.
 
-    One that has a copy also counts where it is only the end of another: "High near 57." holds if
-    the others say "Sunny, with a high near 57."
+    Args:
+        openings: The first two tokens of sentences that the training texts often had.
     """
-    trials = [
-        [(Sentence(trial, a, b), _words(tokens[a:b])) for a, b in sentence_ranges(tokens)]
-        for trial, tokens in enumerate(texts)
+    ranges = list(map(sentence_ranges, texts))
+    wordings = [
+        [_words(text[a:b]) for a, b in own] for text, own in zip(texts, ranges, strict=True)
     ]
-    kept: dict[Sentence, Sentence] = {}  # By the sentence of the first text that it stands for.
-    for sentence, words in itertools.chain.from_iterable(trials):
-        has_copy = any(t.copied for t in texts[sentence.trial][sentence.start : sentence.end])
-        matches = [
-            [
-                other
-                for other, theirs in sentences
-                if words == (theirs[-len(words) :] if has_copy else theirs)
-            ]
-            for sentences in trials
-        ]
-        if words and all(matches):
-            kept.setdefault(sentence if sentence.trial == 0 else matches[0][0], sentence)
-    return [kept[place] for place in sorted(kept)]
+    kept = [
+        Sentence(0, start, end)
+        for (start, end), words in zip(ranges[0], wordings[0], strict=True)
+        if words and all(words in others for others in wordings)
+    ]
+    stated = {value for _, start, end in kept for value in _values(texts[0][start:end])}
+    for trial, tokens in enumerate(texts if openings else ()):
+        for start, end in ranges[trial]:
+            for at in range(start, end - 1):
+                if (_capitalised(tokens[at]), tokens[at + 1]) not in openings:
+                    continue
+                values = _values(tokens[at:end])
+                if values - stated and _is_common_ending(_words(tokens[at:end]), values, wordings):
+                    kept.append(Sentence(trial, at, end))
+                    stated |= values
+    return sorted(kept, key=lambda sentence: sentence.start)
+
+
+def _is_common_ending(
+    ending: list[str], values: set[str], wordings: Sequence[Sequence[list[str]]]
+) -> bool:
+    """Whether most trials end a sentence so, and none gives its values in other words. "High near
+    57." holds if they say "Sunny, with a high near 57." or "Cloudy, with a high near 57."."""
+    agreeing = 0
+    for sentences in wordings:
+        if any(words[-len(ending) :] == ending for words in sentences):
+            agreeing += 1
+        elif any(values.intersection(words) for words in sentences):
+            return False
+    return 2 * agreeing > len(wordings)
+
+
+def _values(tokens: Sequence[Token]) -> set[str]:
+    return {token.text.lower() for token in tokens if token.copied or token.text[-1:].isdigit()}
+
+
+def _capitalised(token: Token) -> Token:
+    return token if token.copied else token._replace(text=token.text[:1].upper() + token.text[1:])
+
+
+def sentence_openings(phrases: Iterable[Phrase]) -> set[Phrase]:
+    """Of a vocabulary's set phrases, the starts of those like "High near"."""
+    return {
+        phrase[:2]
+        for phrase in phrases
+        if len(phrase) > 1 and phrase[0].text.istitle() and phrase[1].text.islower()
+    }
 
 
 def _words(tokens: Sequence[Token]) -> list[str]:
@@ -77,7 +113,10 @@ def summary_of(
     for trial, start, end in kept:
         trace = trials[trial].trace
         assert trace is not None
-        tokens += trials[trial].written[start:end]
+        written = trials[trial].written
+        is_whole = (start, end) in sentence_ranges(written)
+        tokens.append(written[start] if is_whole else _capitalised(written[start]))
+        tokens += written[start + 1 : end]
         parts.append((trace, slice(start, end)))
     while tokens and not tokens[-1].text.strip():  # A line end, before a line that went.
         tokens.pop()
