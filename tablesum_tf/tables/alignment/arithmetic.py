@@ -38,6 +38,8 @@ _MAX_ROUNDS = 6
 # A round ends when savings fall to this share of its first, since better candidates may now exist.
 _ROUND_SHARE = 0.15
 _MAX_OPERANDS, _MAX_PAIRED = 50, 8
+# A cell is taken before any formula that merely equals it.
+_BONUS_FOR_A_CELL = 2.0
 _BITS_FOR_A_DIGIT = math.log2(10)
 
 
@@ -110,9 +112,11 @@ class ArithmeticSearch:
         bits, spans = self._numbers.saving(matches.spans, matches.chances)
         is_rare = len(spans) < max(2, MIN_SHARE * self._texts)
         cost = SCALES[candidate.scale]
-        if candidate.term.formula not in self._cells:
-            if is_rare:
-                return NO_SAVING
+        if candidate.term.formula in self._cells:
+            cost -= _BONUS_FOR_A_CELL
+        elif is_rare:
+            return NO_SAVING
+        else:
             cost += self._cost(candidate.term)
         return Saving(bits - self._weight * cost, spans)
 
@@ -138,6 +142,7 @@ class ArithmeticSearch:
                 candidates[at].term.formula
                 for at in others
                 if candidates[at].scale == candidates[best].scale
+                and candidates[at].term.formula != candidates[best].term.formula
                 and savings[at].bits >= savings[best].bits - RIVAL_BITS
                 and np.isin(savings[best].spans, savings[at].spans).all()
             ]
@@ -229,7 +234,7 @@ class ArithmeticSearch:
                 if left[i].formula in self.known and right[j].formula not in self.known:
                     term = term._replace(bits=term.bits - 0.01)
             candidates.append(_Candidate(term, list(SCALES)[scale]))
-        return candidates
+        return list({(c.term.formula, c.scale): c for c in candidates}.values())
 
     def _distinct(self, ordered: Sequence[Term]) -> list[Term]:
         """The first operands, without those that only repeat another's values."""

@@ -28,12 +28,15 @@ _MAX_RECORDS_FOR_SCALES = 3
 _MAX_PROPOSERS = 20
 # A format must write this share of the texts' mentions of its fact, and of all the texts.
 _MIN_SHARE_OF_FACT, _MIN_SHARE_OF_TEXTS = 0.03, 0.005
+# In a loose corpus, many more numbers fit by chance.
+_MIN_SHARE_IF_LOOSE = 0.05
 # A corpus is loose if it is large, and this share of its numbers only come near their cells.
 _MIN_FOR_NEAR, _MIN_NEAR_SHARE = 200, 0.15
 _MAX_DECOYS = 12
+_WORTH_OF_DIGITS = 0.9
 # A number with no cell is part of the wording if it is in this share of the texts, or is this share
 # of all such numbers after its word.
-_CONSTANT_IN_TEXTS, _CONSTANT_AFTER_WORD, _MIN_CONSTANT = 0.4, 0.8, 3
+_CONSTANT_IN_TEXTS, _CONSTANT_AFTER_WORD, _MIN_CONSTANT = 0.25, 0.8, 3
 
 
 class _Written(NamedTuple):
@@ -81,7 +84,8 @@ def learn(
             elif number and not reading and not number.is_word:
                 loose[-1].append(occurrence)
     for (index, kind), mentions in sorted(by_fact.items()):
-        least = max(_MIN_SHARE_OF_FACT * len(mentions), _MIN_SHARE_OF_TEXTS * len(tables))
+        share = _MIN_SHARE_IF_LOOSE if reach else _MIN_SHARE_OF_TEXTS
+        least = max(_MIN_SHARE_OF_FACT * len(mentions), share * len(tables))
         for cell_format in _number_formats(mentions, style, reach, least):
             slots.append(Slot(index, cell_format, kind if reach else -1))
     contexts = {
@@ -181,8 +185,10 @@ def _number_formats(
         left = rest
 
 
-def _hits(pairs: collections.Counter[tuple[str, str]], cell_format: NumberFormat) -> int:
-    return sum(count for (cell, text), count in pairs.items() if cell_format(cell) == text)
+def _hits(pairs: collections.Counter[tuple[str, str]], cell_format: NumberFormat) -> float:
+    hits = sum(count for (cell, text), count in pairs.items() if cell_format(cell) == text)
+    # Significant digits must do clearly better than a fixed place.
+    return hits * (_WORTH_OF_DIGITS if cell_format.digits else 1)
 
 
 def _intricacy(cell_format: NumberFormat) -> tuple[bool, ...]:

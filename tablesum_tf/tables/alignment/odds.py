@@ -25,9 +25,10 @@ _WEIGHT = 1.5
 _CUE_SMOOTHING = 1
 # Added to every fact's count, so that none is impossible.
 _FACT_SMOOTHING = 0.02
-_FIT_PRIORS = {Fit.EXACT: 0.5, Fit.ROUNDED: 0.1, Fit.NEAR: 0.1}
-# Of a near number: which of the neighbours it is.
-_NEIGHBOURS = 10
+_FIT_PRIORS = {Fit.EXACT: 0.5, Fit.ROUNDED: 0.1, Fit.NEAR: 0.3}
+# A near number is k off, to one side, with a chance of about 1 / (k times this).
+_NEIGHBOURS = 4
+_FIRST_DOUBT = 0.1
 # The chance that a writer hits on a given phrase without the table.
 _PHRASE_CHANCE = 1e-4
 _MIN_STORED, _MAX_CUES = 0.3, 3000
@@ -62,7 +63,7 @@ class Odds:
     facts: How often each is stated.
     fits: By fact and `Fit`, as "0/3 near".
     cues: For each of `cues`, how often each fact has it.
-    loose: How often each span is written with no cell behind it.
+    loose: How often each span is written with no cell behind it: at all, and after its word.
     """
 
     facts: Counts = dataclasses.field(default_factory=dict)
@@ -88,8 +89,10 @@ class Odds:
                         shares[reading.fact] += weight / total
                         fits[f"{reading.fact} {reading.fit}"] += weight / total
                     shares[NO_FACT] = weights[-1] / total
+                    # "10am" makes no other 10 likelier.
                     if not HOUR.match(written + words[-1].removeprefix("_ ")):
-                        loose[written] += shares[NO_FACT]  # "10am" makes no other 10 likelier.
+                        for key in (written, f"{words[0]} {written}"):
+                            loose[key] += shares[NO_FACT]
                     for fact, share in shares.items():
                         facts[fact] += share
                         for cue in around:
@@ -157,10 +160,19 @@ class Odds:
             count = self.count(reading.fact, reading.fit) + _FIT_PRIORS[reading.fit]
             chance = reading.share * count / (self.facts.get(reading.fact, 0) + 1)
             if reading.fit == Fit.NEAR:
-                chance /= _NEIGHBOURS * (1 + abs(reading.off) / _NEIGHBOURS)
+                chance /= _NEIGHBOURS * max(abs(reading.off), 1)
             weights.append(expected(reading.fact) * chance)
-        count = max(self.loose.get(written, 0) - own.get(NO_FACT, 0), 0) + _chance_of(place)
-        return [*weights, expected(NO_FACT) * count / (self.facts.get(NO_FACT, 0) + 1)]
+
+        # What a writer puts with no cell depends on the word before: "per 100,000".
+        chance, share = _chance_of(place), own.get(NO_FACT, 0)
+        for key, counts in (
+            (written, self.facts),
+            (f"{around[0]} {written}", self.cues.get(around[0], {})),
+        ):
+            count, total = self.loose.get(key, 0) - share, counts.get(NO_FACT, 0) - share
+            chance = (max(count, 0) + chance) / (max(total, 0) + 1)
+        # Learning starts from the hope that the table explains the text.
+        return [*weights, expected(NO_FACT) * chance * (1 if self.facts else _FIRST_DOUBT)]
 
     def to_json(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}

@@ -24,6 +24,9 @@ from tablesum_tf.tables.schema.schema import Schema
 # Half a unit, and the error of floats.
 _HALF = 0.500001
 HOUR = re.compile(r"[0-9]{1,2}(am| ?pm| am\b)", re.IGNORECASE)
+_MAX_ERROR = 0.15
+# How much less likely a number is to come from within a cell of text, as 20 does from 10-20.
+_PART_OF_A_CELL = 0.05
 
 
 class Fit(enum.StrEnum):
@@ -102,12 +105,16 @@ class Reader:
         cells = self._cells(table) if numbers else []
         for span, number in numbers.items():
             for cell, fit, scale, off in self._fits(cells, number, tolerance):
-                if fit != Fit.EXACT and HOUR.match(text, number.start):
+                is_number = isinstance(self._schema.attributes[cell[1]], Number)
+                if HOUR.match(text, number.start) and not (is_number and fit == Fit.EXACT):
                     continue
                 kind = table.typed[cell[0]].type
                 if all(reading.cell != cell for reading in found[span]):
                     fact = fact_key(kind, cell[1])
-                    found[span].append(Reading(cell, fact, 1 / sizes[kind], fit, scale, off))
+                    share = 1 / sizes[kind]
+                    if not is_number:
+                        share *= _PART_OF_A_CELL
+                    found[span].append(Reading(cell, fact, share, fit, scale, off))
             found.setdefault(span, [])
 
         taken, places = bytearray(len(text)), []
@@ -159,15 +166,21 @@ class Reader:
                 distance = abs(magnitude * factor - size)
                 has_sign = number.value >= 0 or value <= 0
                 off = number.value - value * factor
+                # Nobody rounds 62,000 to 100,000, though a chance of 14 may be given as 10.
+                is_too_coarse = number.zeros > 1 and distance > _MAX_ERROR * size
                 if not is_whole:
                     if not off and not scale:
                         yield cell, Fit.EXACT, 0, 0.0
                 elif has_sign and distance <= _HALF * number.unit:
                     yield cell, Fit.EXACT, scale, 0.0
-                elif has_sign and distance <= slack:
+                elif has_sign and distance <= slack and not is_too_coarse:
                     yield cell, Fit.ROUNDED, scale, off
                 # A cell of 0 says that there is none, so no other number is near it.
-                elif value and abs(off) <= tolerance and not number.spelled and not scale:
+                elif (
+                    value
+                    and abs(off) <= tolerance
+                    and not (number.spelled or number.scale or scale)
+                ):
                     yield cell, Fit.NEAR, scale, off
 
 
