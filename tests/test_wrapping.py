@@ -49,6 +49,7 @@ def test_a_lone_break_before_a_word_in_lower_case(word):
         "Bring these:\nmilk\nand eggs.",
         "the bridge is shut .\nrain fell on -LRB- ely -RRB- .\nit stays shut .",
         "It rained\n\nand it stayed wet.",
+        "It rained\n\u200b \nand it stayed wet.",
     ],
 )
 def test_headlines_lists_and_a_sentence_a_line_keep_their_line_ends(text):

@@ -3,7 +3,8 @@
 import itertools
 import re
 
-_PARAGRAPH = re.compile(r"\S.*(?:\n[^\S\n]*\S.*)*")
+# Lines that have words. One of only signs or invisible characters parts two paragraphs.
+_PARAGRAPH = re.compile(r"^[^\w\n]*\w.*(?:\n[^\w\n]*\w.*)*", re.MULTILINE)
 _WORD = re.compile(r"[^\W\d_]+\b")
 _STOP = re.compile(r"[.!?]")
 _LIST_MARK = re.compile(r"[-*\u2022]|[0-9]{1,2}[.)]")
