@@ -9,10 +9,10 @@ from experiments import business
 from tablesum_tf import config
 from tablesum_tf.modeling.preprocessor import Summary
 from tablesum_tf.options import Budget, TrainingOptions
-from tablesum_tf.tables.checking import clauses
+from tablesum_tf.tables.checking.sentences import sentence_openings, shared_sentences
 from tablesum_tf.tables.dataset import TableDataset
-from tablesum_tf.text.articles import mend_articles
-from tablesum_tf.text.tokens import detokenize, tokenize
+from tablesum_tf.text.joints import mend_tokens
+from tablesum_tf.text.tokens import detokenize, locate, tokenize
 from tablesum_tf.training.schedule import Schedule
 from tests import toy
 
@@ -82,35 +82,55 @@ def marked(text):
 @pytest.mark.parametrize(
     ("template", "expected"),
     [
-        ("<A> (<X>) sold <5>. It rained.", "A sold 5. It rained."),
-        (
-            "<A> did well and had cake, with sales of <X> and a staff of <4>.",
-            "A did well and had cake, with a staff of 4.",
-        ),
-        ("<A> sold <5> figs, <X> pears and <7> plums.", "A sold 5 figs and 7 plums."),
-        ("<A> sold <5> figs, <6> pears and <X> plums.", "A sold 5 figs and 6 pears."),
-        ("Sales were <X>, but costs were <4>.", "Costs were 4."),
-        ("Sales were <X>. That is up <4>%. Costs were <3>.", "Costs were 3."),
-        ("<A> sold <5>, and <B> sold <X> and returned <3>.", "A sold 5."),
-        ("Sales were <5> and costs were <X>, up <4>%.", "Sales were 5."),
-        ("<Ely> lent <5> books, <X> fewer. Spending was <3>.", "Ely lent 5 books. Spending was 3."),
-        ("The quarters were <5>, <X> and <7>.", ""),
+        ("<A> (<X>) sold <5>. It rained.", "It rained."),
+        ("<A> sold <5>. Costs were <X>, up <4>%. Staff were <3>.", "A sold 5. Staff were 3."),
+        ("<Ely> lent <5> books, <X> fewer. Spending was <3>.", "Spending was 3."),
         ("In <March>, sales were <X>.", ""),
-        ("<Ann>, who joined in <2020>, sold <X>.", ""),
-        ("Wind was between <5> mph and <X> mph.", ""),
-        ("If sales reached <5>, the bonus is <X>.", ""),
+        ("Prof. <Lee> sold <X>. Costs were <3>.", "Costs were 3."),
+        ("<Acme Ltd.> Europe sold <X>. <b. Smith> agreed!", "b. Smith agreed!"),
+        ("De omzet was <5>, en de winst <X>. Goed zo.", "Goed zo."),
         ("Dr. <X> signed. Der Umsatz stieg, auf <X>. Gut so.", "Gut so."),
+        ("Sales: <5>\nCosts: <X>\nStaff: <3>", "Sales: 5\nStaff: 3"),
+        ("売上は<X>円。利益は<5>円。", "利益は5円。"),
     ],
 )
-def test_only_whole_clauses_that_do_not_depend_on_the_blank_are_kept(template, expected):
-    first, other = (marked(template.replace("X", value)) for value in ("1", "2"))
-    assert detokenize(each.token for each in clauses.shared(first, [other])) == expected
+def test_only_whole_sentences_that_do_not_depend_on_the_blank_are_kept(template, expected):
+    assert kept([template.replace("X", value) for value in ("1", "2")]) == expected
+
+
+def kept(texts, openings=()):
+    trials = list(map(marked, texts))
+    found = shared_sentences(trials, openings)
+    return detokenize(token for trial, start, end in found for token in trials[trial][start:end])
+
+
+def test_the_end_of_a_sentence_is_kept_if_texts_open_so_and_no_trial_says_otherwise():
+    openings = sentence_openings([tuple(tokenize("High near"))])
+    texts = ["Sunny, with a high near <57>.", "Cloudy, with a high near <57>.", "Rain."]
+    assert kept(texts, openings) == "high near 57."
+    assert kept(texts) == ""
+    assert kept([*texts[:2], "Rain, falling to <57>."], openings) == ""
 
 
 def test_the_article_suits_the_number_after_it():
     text = "A 18-year-old, a $80 fee, an 180 m wall, a 11,000 crowd, plan A 8 and a 1."
     mended = "An 18-year-old, an $80 fee, a 180 m wall, an 11,000 crowd, plan A 8 and a 1."
-    assert detokenize(mend_articles(tokenize(text))) == mended
+    assert detokenize(mend_tokens(tokenize(text), is_english=True)) == mended
+
+
+@pytest.mark.parametrize(
+    ("text", "mended"),
+    [
+        ("From <Acme Ltd.>. The rest\nis a <8>.", "From Acme Ltd. The rest\nis an 8."),
+        ("It made $<-500.50>, or US$<-3> a day.", "It made -$500.50, or -US$3 a day."),
+        ("It made <€><-5> in a <Indian> shop.", "It made -€5 in an Indian shop."),
+    ],
+)
+def test_mending_a_joint_leaves_every_token_in_its_place(text, mended):
+    tokens = mend_tokens(marked(text), is_english=True)
+    assert detokenize(tokens) == mended and len(tokens) == len(marked(text))
+    found = [mended[start:end] for start, end in locate(tokens, mended)]
+    assert found == [token.text.strip() for token in tokens]
 
 
 def test_slow_validations_take_at_most_a_fifth_of_the_minutes():
@@ -127,8 +147,50 @@ def test_a_fixed_number_is_learned_as_a_word_even_where_a_cell_equals_it(preproc
     assert [token.copied for step in steps for token in step if token.text == "30"] == [True, False]
 
 
-def test_a_title_does_not_end_a_sentence():
-    assert clauses.sentence_starts(marked("Dr. <Ann> left. <Bob> came.")) == [0, 5]
+def fitted(rows):
+    settings = config.resolve("mham_plus", "cpu", {})
+    return TableDataset(rows, None, False, settings).fit_preprocessor("mham_plus", settings)
+
+
+def warnings_of(preprocessor, row, text):
+    (table,) = preprocessor.read([row])
+    return preprocessor.checker(Summary(table, text, [tuple(tokenize(text))]), 99).warnings
+
+
+def test_a_warning_about_a_number_says_where_it_stands(preprocessor):
+    text = TEXT.replace("up 5", "up 5 or 77")
+    (warning,) = warnings_of(preprocessor, ROW, text)
+    assert text[warning.to_json()["start"] : warning.to_json()["end"]] == "77"
+
+
+@pytest.mark.parametrize(("first", "is_warned_of"), [(1, False), (2, True)])
+def test_a_count_of_one_is_warned_of_if_training_never_had_it(first, is_warned_of):
+    rows = [{"n": n, "summary": f"We sent {n} crates."} for n in range(first, 40)]
+    found = warnings_of(fitted(rows), {"n": 1}, "We sent 1 crates.")
+    assert [warning.kind for warning in found] == ["out_of_range"] * is_warned_of
+
+
+@pytest.mark.parametrize("cell", ["{}%", "{}"])
+def test_a_share_past_100_percent_is_warned_of_if_training_had_none(cell):
+    shares = [50.5 + n for n in range(50)]
+    rows = [{"share": cell.format(n), "summary": f"It filled {n}% of seats."} for n in shares]
+    preprocessor = fitted(rows)
+    for share, kinds in ((99.9, []), (120.6, ["out_of_range"])):
+        row, text = {"share": cell.format(share)}, f"It filled {share}% of seats."
+        assert [warning.kind for warning in warnings_of(preprocessor, row, text)] == kinds
+
+
+def test_a_cell_that_texts_give_except_at_zero_is_required_except_at_zero():
+    texts = {n: f"Orders moved by {n}." if n else "Orders were unchanged." for n in range(-20, 21)}
+    preprocessor = fitted([{"change": n, "summary": text} for n, text in texts.items()])
+    assert not warnings_of(preprocessor, {"change": 0}, texts[0])
+    assert [w.kind for w in warnings_of(preprocessor, {"change": 7}, texts[0])] == ["omitted_cell"]
+
+
+def test_an_unrounded_cell_is_offered_with_the_decimals_of_the_training_texts(preprocessor):
+    (table,) = preprocessor.read([ROW | {"revenue": 61821.3333333333, "margin": 0.28351}])
+    offered = {token.text for token in preprocessor.encode(table).extension}
+    assert {"61,821.33", "28.4"} <= offered and not any("333" in text for text in offered)
 
 
 def test_a_new_name_in_a_series_is_no_reason_for_doubt():

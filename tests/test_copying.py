@@ -1,5 +1,6 @@
 """Formats, thresholds, copied tokens and grounding."""
 
+import functools
 import random
 import re
 
@@ -13,21 +14,21 @@ from numpy.testing import assert_allclose
 import tablesum_tf
 from experiments import business
 from tablesum_tf import config
+from tablesum_tf.data import Table
 from tablesum_tf.decoding.beam_search import beam_search, constrain
-from tablesum_tf.layers.copying import CopyEmbedding
-from tablesum_tf.modeling.preprocessor import Summary, Trace, pad_batch
+from tablesum_tf.layers.copying import CopyEmbedding, log_shares_of_spellings
+from tablesum_tf.modeling.preprocessor import pad_batch
 from tablesum_tf.options import SearchOptions, TableOptions
-from tablesum_tf.tables.copying.exact import with_exact_numbers
-from tablesum_tf.tables.copying.formats import DateFormat, NumberFormat, TextFormat
-from tablesum_tf.tables.copying.matching import tokenize_with_copies
-from tablesum_tf.tables.fitting import fit_preprocessor, learn_copying
+from tablesum_tf.tables.alignment.aligner import Aligner
+from tablesum_tf.tables.alignment.spans import find_numbers
+from tablesum_tf.tables.checking import measures
+from tablesum_tf.tables.copying import targets
+from tablesum_tf.tables.copying.formats import DateFormat, Formats, NumberFormat, Slot, TextFormat
+from tablesum_tf.tables.copying.word_classes import TRANSITIONS, WordClassifier
+from tablesum_tf.tables.fitting import fit_preprocessor
 from tablesum_tf.tables.preprocessor import TablePreprocessor
-from tablesum_tf.tables.support import (
-    TRANSITIONS,
-    Support,
-    WordClassifier,
-    figures,
-)
+from tablesum_tf.tables.schema.attributes import Text
+from tablesum_tf.tables.schema.schema import Schema
 from tablesum_tf.text.tokens import GLUE, Token, detokenize, tokenize
 from tablesum_tf.text.vocabulary import END, Vocabulary
 from tests import toy
@@ -46,6 +47,8 @@ OPTIONS = TableOptions(copy_cells=True, copy_numbers=True, max_thresholds=20)
         (NumberFormat(min_decimals=2, max_decimals=2, rounding="half up"), "1.005", "1.01"),
         (NumberFormat(max_decimals=-2, rounding="down", group=" "), "12399", "12 300"),
         (NumberFormat(min_decimals=1, max_decimals=1), "-0.04", "0.0"),
+        (NumberFormat(digits=2, group=","), "3260000", "3,300,000"),
+        (NumberFormat(max_decimals=-1, rounding="up"), "31", "40"),
         (NumberFormat(spelled="ordinal"), "112", "112th"),
         (NumberFormat(spelled="word"), "21", ""),
         (TextFormat("title"), "o'NEIL'S bar", "O'neil's Bar"),
@@ -55,6 +58,16 @@ OPTIONS = TableOptions(copy_cells=True, copy_numbers=True, max_thresholds=20)
 )
 def test_a_form(form, cell, written):
     assert form(cell) == written
+
+
+def tokenize_with_copies(text, cells):
+    schema, slots = Schema(["item"], [Text("name")]), [Slot(0, TextFormat())]
+    table = Table(1, (), typed=[schema.record(0, {0: cell}) for cell in cells])
+    return targets.tokenize_with_copies(Aligner(schema, slots), Formats(slots), table, text)
+
+
+def figures(text):
+    return [number.text for number in find_numbers(text)]
 
 
 PIECES = st.lists(
@@ -96,11 +109,7 @@ def test_the_exact_spelling_wins_and_a_line_end_is_no_space():
 
 def learn(rows):
     schema, tables = toy.typed(rows)
-    return (
-        schema,
-        tables,
-        TablePreprocessor(schema, {}, None, *learn_copying(schema, tables, OPTIONS)),
-    )
+    return schema, tables, fit_preprocessor(schema, tables, OPTIONS.to_json())
 
 
 @pytest.mark.parametrize(
@@ -116,11 +125,12 @@ def test_the_learned_forms_explain_every_figure_and_the_thresholds_are_the_rules
     corpus, thresholds
 ):
     schema, _, preprocessor = learn(business.rows(corpus, 500))
-    found = [each.describe(schema).replace(">=", ">") for each in preprocessor.thresholds]
+    found = [each.formula.replace(">=", ">") for each in preprocessor.conditions]
     assert {each.replace(">=", ">") for each in thresholds} <= set(found)
     for table in toy.typed(business.rows(corpus, 50, test=True), schema)[1]:
-        offered = [offer.text for offer in preprocessor.formats.offers(table.typed)]
-        rest = [t for t in tokenize_with_copies(table.summaries[0], offered) if not t.copied]
+        aligner, formats = preprocessor.aligner, preprocessor.formats
+        tokens = targets.tokenize_with_copies(aligner, formats, table, table.summaries[0])
+        rest = [token for token in tokens if not token.copied]
         assert not any(character.isdigit() for token in rest for character in token.text)
 
 
@@ -128,9 +138,7 @@ def test_long_tables_get_a_kind_form_and_threshold_for_each_record(tmp_path):
     schema, _, preprocessor = learn(rows := toy.years(300))
     kinds = {each.name: each.kind for each in schema.attributes}
     assert (kinds["store value"], kinds["margin value"]) == ("text", "percent")
-    assert re.match(
-        r"sales \w+ year .* sales \w+ year", preprocessor.thresholds[0].describe(schema)
-    )
+    assert re.match(r"\[sales \w+ year\].* \[sales \w+ year\]", preprocessor.conditions[0].formula)
     written = tablesum_tf.train(rows, tmp_path, model="nearest").summarize_rows(rows[:20])
     assert [row["summary"] for row in written] == [row["summary"] for row in rows[:20]]
     assert not any(row["unsupported"] for row in written)
@@ -158,7 +166,7 @@ def test_nothing_is_learned_from_chance():
         for _ in range(500)
     ]
     preprocessor = learn(rows)[2]
-    assert (preprocessor.formats.slots, preprocessor.thresholds) == ([], [])
+    assert (preprocessor.formats.slots, preprocessor.conditions) == ([], [])
 
 
 def test_a_word_has_an_initial_and_a_number_has_none():
@@ -173,20 +181,27 @@ def test_a_word_has_an_initial_and_a_number_has_none():
     assert picks[0][0] in offered and str(picks[0][1]) not in offered
 
 
-def support(tolerance=0):
+@functools.cache
+def backed():
     rows = [
         {"low": -n, "share": n / 100, "band": "10-20", "summary": f"Down {n}, or {n}%."}
         for n in (4, 60, 70, 80)
     ]
     rows[0]["share"], rows[0]["summary"] = 0.5, "Down 4, or 50%."
-    schema, tables, preprocessor = learn(rows)
-    return Support(tables[0], schema, preprocessor.formats, tolerance)
+    _, tables, preprocessor = learn(rows)
+    return tables[0], preprocessor
+
+
+def unsupported(text, tolerance=0):
+    table, preprocessor = backed()
+    mentions = preprocessor.aligner.align(table, text, tolerance)
+    return [mention.text for mention in measures.unsupported(mentions, text)]
 
 
 def test_a_number_is_backed_by_a_cell_in_one_of_its_forms():
     text = "From -4, down 4, 50.0%, 0.5, 20 and 22, 7 by 7pm, 400 or 1.2.3."
-    assert support().unsupported(text) == ["22", "7", "400", "1.2.3"]
-    assert support(3).unsupported(text) == ["22", "400", "1.2.3"]
+    assert unsupported(text) == ["22", "7", "400", "1.2.3"]
+    assert unsupported(text, 3) == ["22", "400", "1.2.3"]
 
 
 def test_score_reports_the_unsupported_share_only_with_tables():
@@ -216,12 +231,14 @@ def strict_search(script, classes):
 @given(st.integers(0, 10**6))
 def test_a_strict_search_writes_only_backed_numbers_whatever_the_model_prefers(seed):
     extension = {Token(text, copied=True): 0 for text in ("50", "51")}
-    classes = WordClassifier(VOCABULARY.entries())(backed := support(), extension)
+    table, preprocessor = backed()
+    classify = WordClassifier(VOCABULARY.entries(), preprocessor.aligner, preprocessor.formats, 0)
+    classes = classify(table, extension)
     script = np.log(np.random.default_rng(seed).dirichlet(np.ones(len(classes)), (1, 22)))
     script[..., END] = 0
     ids = strict_search(script.astype(np.float32), classes[None]).numpy()
     text = detokenize(token for step in VOCABULARY.decode(ids, extension) for token in step)
-    assert text and not backed.unsupported(text), text
+    assert text and not unsupported(text), text
 
 
 def test_the_bundled_model_writes_its_cells_own_numbers_unless_it_may_round():
@@ -242,25 +259,42 @@ def test_numbers_are_exact_also_beside_a_gap(bundled, tmp_path):
     assert row["warnings"][0]["kind"] == "blank_cell"
 
 
-def test_texts_that_only_come_near_get_offsets_as_words_and_the_cell_that_they_mean():
+def test_a_near_number_is_a_copy_of_its_own_cell_and_has_its_offset_only_within_the_tolerance():
     draw = np.random.default_rng(0)
     rows = [
         {
-            "records": [{"type": "tank", "low": int(n), "high": int(n) + 2}],
+            "records": [{"type": "tank", "low": int(n), "high": int(n) + 20}],
             "summary": f"It is about {n + draw.choice([0, 0, 0, 1, -1, -2, -3])} cm.",
         }
         for n in draw.integers(20, 900, 400)
     ]
     settings = config.resolve("mham_plus", "cpu", {"max_thresholds": 0})
     preprocessor = fit_preprocessor(*toy.typed(rows), settings)
-    assert preprocessor.formats.reach == 5 and all(
-        f.is_word for _, f, _ in preprocessor.formats.slots
-    )
-    (table,) = preprocessor.read({"records": [{"type": "tank", "low": 80, "high": 82}]})
-    tokens = tokenize("It is about 82 cm. It is about 99 cm. From 83 to 84.")
-    trace = Trace(np.ones((len(tokens), 1)), {}, None, [None] * len(tokens))
-    exact = with_exact_numbers(preprocessor, Summary(table, "", [tuple(tokens)], trace=trace))
-    assert exact.text == "It is about 80 cm. It is about 99 cm. From 80 to 82."
+    assert preprocessor.formats.reach == 5
+    assert {slot.attribute for slot in preprocessor.formats.slots} == {0}
+    (table,) = preprocessor.read({"records": [{"type": "tank", "low": 80, "high": 100}]})
+    ids = preprocessor.training_arrays(table, "It is about 77 cm. It is about 90 cm.")["targets"]
+    assert sum(ids >= len(preprocessor.vocabulary)) == 1
+    for tolerance, number in ((0, "80"), (2, "80"), (3, "77")):
+        parts = preprocessor.stored()[1]
+        other = TablePreprocessor.from_parts(parts, settings | {"tolerance": tolerance})
+        written = other.decode(table, other.encode(table), ids.tolist()).text
+        assert written.startswith(f"It is about {number} cm.")
+
+
+def test_how_likely_a_spelling_is_chooses_an_offset_and_never_a_cell():
+    logits = tf.constant([[[0.0, 0, 0, 0, 9, 2, -8, -9]]])
+    words, cells = tf.constant([[0, 4, 5, 6, 7, 0]]), tf.constant([[0, 1, 1, 2, 2, 2]])
+    padding, a, b, c, d, plain = np.exp(log_shares_of_spellings(logits, words, cells, 3)[0, 0])
+    assert a > b and c > d
+    assert_allclose([padding, a + b, c + d, plain], 1, rtol=1e-5)
+
+
+def test_given_conditions_come_before_the_thresholds_and_tell_the_network_each_side():
+    schema, tables = toy.typed([{"a": n, "b": 5, "summary": f"It is {n}."} for n in range(20)])
+    preprocessor = fit_preprocessor(schema, tables, OPTIONS.to_json(), conditions=["a > b"])
+    read = preprocessor.read([{"a": 7, "b": 5}, {"a": 5, "b": 5}, {"a": 7}])
+    assert [preprocessor.encode(table).arrays["sides"][0] for table in read] == [1, -1, 0]
 
 
 def test_the_copy_embedding_is_the_mean_over_the_cells_that_offer_the_word():

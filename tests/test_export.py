@@ -14,9 +14,11 @@ from tablesum_tf import TablesumError
 from tablesum_tf.data import Document
 from tablesum_tf.documents.trees import read_source, words_of
 from tablesum_tf.export.cells import apply_format, read_column
+from tablesum_tf.export.conditions import Conditions
 from tablesum_tf.export.documents import ExportedDocumentModel
 from tablesum_tf.export.tables import ExportedTableModel
 from tablesum_tf.loading import BUNDLED, restore
+from tablesum_tf.tables.copying.conditions import side
 from tablesum_tf.tables.copying.formats import (
     EXACT,
     NUMBER_WORDS,
@@ -43,7 +45,8 @@ def assert_same(attribute, form, cells):
         scale=st.sampled_from([0, 2, -3]),
         min_decimals=st.integers(0, 2),
         max_decimals=st.sampled_from([EXACT, 2, 0, -2]),
-        rounding=st.sampled_from(["nearest", "half up", "down"]),
+        rounding=st.sampled_from(["nearest", "half up", "down", "up"]),
+        digits=st.sampled_from([0, 0, 1, 3]),
         group=st.sampled_from(["", ",", "\u202f"]),
         signed=st.booleans(),
         offset=st.integers(-1, 1),
@@ -114,6 +117,36 @@ def test_the_thresholds_of_records_that_share_a_type():
         rows = [[r.type, *(r.cells.get(name, "") for name in names)] for r in table.records]
         expected = model.preprocessor.encode(table).arrays["sides"]
         np.testing.assert_array_equal(exported.arrays(tf.constant(rows))[0]["sides"], expected)
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "weight >= 1000",
+        "arrived - due > 0",
+        "arrived > '2026-06-01'",
+        "weight / (boxes - 1) <= 300",
+        "abs(-boxes) == 1",
+        "carrier == carrier",
+        "carrier != 'x' and not boxes > 2",
+        "boxes < 3 or carrier == 'x'",
+    ],
+)
+def test_a_condition_has_the_same_side(formula):
+    schema, tables = toy.typed(business.rows("shipments", 30))
+    for table in tables[:12]:
+        cells = {name: text for record in table.records for name, text in record.cells.items()}
+        row = [cells.get(name, "") for name in schema.types]
+        texts = tf.where(tf.eye(len(row), dtype=tf.bool), row, "")
+        columns = [read_column(a, texts[:, at], False) for at, a in enumerate(schema.attributes)]
+        found = Conditions(schema, tf.range(len(row)), columns, texts != "").side(formula)
+        assert found == side(schema.parse(formula), table.typed)
+
+
+def test_a_condition_that_the_export_cannot_work_out_is_named():
+    schema, _ = toy.typed(business.rows("shipments", 30))
+    with pytest.raises(TablesumError, match=r"cannot work out 'median\(boxes\) > 1'"):
+        Conditions(schema, tf.range(0), [], tf.zeros((0, 0), tf.bool)).side("median(boxes) > 1")
 
 
 def test_a_long_tables_arrays_and_a_bad_cell():

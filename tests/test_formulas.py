@@ -325,7 +325,7 @@ def test_neither_a_formula_nor_a_threshold_is_found_in_noise(seed):
         for _ in range(60)
     ]
     data = TableDataset(rows, None, True, SETTINGS)
-    assert not data.schema.formulas and not data.fit_preprocessor("mham_plus", SETTINGS).thresholds
+    assert not data.schema.formulas and not data.fit_preprocessor("mham_plus", SETTINGS).conditions
 
 
 def test_a_user_edits_the_formulas_and_a_mistake_is_named(tmp_path):

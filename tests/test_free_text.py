@@ -12,11 +12,11 @@ from tablesum_tf import config
 from tablesum_tf.backends.conversion import convert
 from tablesum_tf.backends.onnx import OnnxBackend
 from tablesum_tf.export.tables import ExportedTableModel
-from tablesum_tf.modeling.preprocessor import Summary, Trace, pad_batch
-from tablesum_tf.tables.checking.profile import _bound
+from tablesum_tf.modeling.preprocessor import Summary, pad_batch
+from tablesum_tf.tables.checking.profile_learning import words_needing_a_cell
 from tablesum_tf.tables.copying.formats import Formats
+from tablesum_tf.tables.copying.word_classes import WordClass, WordClassifier
 from tablesum_tf.tables.dataset import TableDataset
-from tablesum_tf.tables.support import WordClass, WordClassifier
 from tablesum_tf.text.tokens import Token, tokenize
 from tablesum_tf.text.vocabulary import END, START
 from tablesum_tf.training.run import new_model
@@ -40,7 +40,8 @@ def tables(model):
 def test_training_finds_the_words_and_the_first_row_and_turns_the_checklist_on(model):
     formulas = {each.formula for each in model.preprocessor.schema.attributes} - {""}
     assert formulas == {"words(title.title)", "first(point.label)", "first(point.value)"}
-    assert model.preprocessor.options.checklist and model.preprocessor.options.max_series == 8
+    options = model.preprocessor.options
+    assert options.free_text and options.checklist and options.max_series == 8
 
 
 def test_the_checklist_counts_what_is_left_and_a_batch_changes_nothing(model, tables):
@@ -76,11 +77,12 @@ def test_a_word_that_texts_take_from_their_tables_needs_a_cell(model, tables):
     table = dataclasses.replace(
         tables[0], typed=[model.preprocessor.schema.record(0, {0: "Euro sales"})]
     )
-    classes = WordClassifier(entries, (), ["norwa", "euro"])(model.preprocessor.support(table), [])
+    aligner, formats = model.preprocessor.aligner, model.preprocessor.formats
+    classes = WordClassifier(entries, aligner, formats, 0, (), ["norwa", "euro"])(table, [])
     assert [each == WordClass.UNBACKED for each in classes] == [False, True, False, True]
     towns = "Ely Rye Ayr Diss Looe".split() * 2
     _, typed = toy.typed([{"town": f"the {t}", "summary": f"The {t} grew."} for t in towns])
-    assert _bound(typed, Formats()) == ["ayr", "dis", "ely", "looe", "rye"]
+    assert words_needing_a_cell(typed, Formats()) == ["ayr", "dis", "ely", "looe", "rye"]
 
 
 def test_onnx_and_the_export_agree_and_a_trace_covers_the_unread_rows(model, tables):
@@ -111,10 +113,7 @@ def test_a_name_from_nowhere_and_a_value_without_its_label_are_warned_of(model, 
     (_, label), (_, value) = table.typed[1].cells.values()
 
     def kinds(text):
-        tokens = tokenize(text)
-        origins = [(1, 2) if token.text == value else None for token in tokens]
-        trace = Trace(np.ones((len(tokens), len(table.typed))), {}, None, origins)
-        summary = Summary(table, text, [tuple(tokens)], trace=trace)
+        summary = Summary(table, text, [tuple(tokenize(text))])
         return [each.kind for each in checker(summary, 99).warnings]
 
     assert kinds(f"{label} has {value}.") == []

@@ -1,7 +1,6 @@
 """A model that was trained on a few rows with totals and shares, as its user meets it."""
 
 import csv
-import json
 import re
 
 import pytest
@@ -54,13 +53,9 @@ def test_a_computed_copy_has_its_formula_and_cells(model):
 @pytest.mark.parametrize(
     ("column", "value", "expected"),
     [
-        ("last year", "n/a", f"{TOTAL}. {PART}"),
-        (
-            "branch",
-            "N/A",
-            f"The branch sold $50,000 in total, up $10,000 (25.0%) on last year. {PART}",
-        ),
-        ("wholesale", None, "Branch: Elm."),
+        ("last year", "n/a", PART),
+        ("branch", "N/A", PART),
+        ("wholesale", None, ""),
     ],
 )
 def test_a_gap_gives_a_text_without_that_fact(model, column, value, expected, caplog):
@@ -77,7 +72,15 @@ def test_a_tie_for_the_largest_is_warned_of(model):
 
 def test_a_division_by_zero_is_a_gap(model):
     (row,) = model.summarize_rows(ROW | {"last year": 0})
-    assert "blank_cell" in kinds(row) and "% on last year" not in row["summary"].replace(")", "")
+    (warning,) = (each for each in row["warnings"] if each["kind"] == "division_by_zero")
+    assert "it divides by 'last year', which is 0" in warning["message"]
+    assert row["summary"] == PART
+
+
+def test_an_unrounded_cell_is_written_like_the_training_texts(model):
+    (row,) = model.summarize_rows(ROW | {"online": 30000.3333333333})
+    assert row["summary"].startswith(TOTAL) and row["summary"].endswith(PART)
+    assert not row["warnings"]
 
 
 def test_strict_withholds_and_the_sheet_says_why(cli, folder, tmp_path):
@@ -94,10 +97,7 @@ def test_strict_withholds_and_the_sheet_says_why(cli, folder, tmp_path):
     assert "12 of the 13 texts have warnings" in errors and len(errors.splitlines()) == 12
 
 
-def test_training_sets_the_confidence_below_which_a_text_is_unsure(folder):
-    assert (
-        0.1 < json.loads((folder / "config.json").read_text())["settings"]["min_confidence"] <= 0.8
-    )
+def test_a_text_is_unsure_below_the_confidence_that_is_asked_for(folder):
     assert kinds(tablesum_tf.load(folder, min_confidence=0.999999999).summarize_rows(ROW)[0]) == [
         "unsure"
     ]

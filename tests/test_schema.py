@@ -7,11 +7,12 @@ from hypothesis import strategies as st
 
 from tablesum_tf import TablesumError
 from tablesum_tf.datasets.weathergov import COMPASS, SCHEMA
-from tablesum_tf.tables.copying.formats import Formats
+from tablesum_tf.tables.alignment.aligner import Aligner
+from tablesum_tf.tables.checking import measures
+from tablesum_tf.tables.copying.slots import number_slots
 from tablesum_tf.tables.preprocessor import TablePreprocessor
 from tablesum_tf.tables.schema.attributes import Category, Integer, Quantity, Range
 from tablesum_tf.tables.schema.schema import Schema
-from tablesum_tf.tables.support import Support
 from tablesum_tf.text.tokens import tokenize
 from tablesum_tf.text.vocabulary import Vocabulary
 from tests.toy import EXAMPLE, infer, read_tables
@@ -126,10 +127,11 @@ def test_unsupported_numbers():
             ["a"], [Quantity("low", 7), Quantity("total", 9), Range("band", [10, 20], key=key)]
         )
         typed = dataclasses.replace(source, typed=schema.read(source.records))
-        return Support(typed, schema, Formats(), tolerance).unsupported(text)
+        mentions = Aligner(schema, []).align(typed, text, tolerance)
+        return [mention.text for mention in measures.unsupported(mentions, text)]
 
-    text = "From -4 to 22, 1,200 in all, 4 by 7pm."
-    assert unsupported(text, 0) == ["22", "4"]
+    text = "From -4 to 22, 1,200 in all, 3 by 7pm."
+    assert unsupported(text, 0) == ["22", "3"]
     assert unsupported(text, 8) == ["22"]
     assert unsupported("20", 0) == []
     assert unsupported("20", 0, key=True) == ["20"]
@@ -166,6 +168,7 @@ def test_a_number_can_be_copied_as_texts_spell_it(grouped):
     source = table({"type": "a", "units": 1234, "price": 1012.5})
     vocabulary = Vocabulary.build([tokenize("9,999" if grouped else "9999")], 10)
     schema = infer([source])
-    preprocessor = TablePreprocessor(schema, {"copy_numbers": True}, vocabulary)
+    slots = number_slots(schema, vocabulary, reach=5)
+    preprocessor = TablePreprocessor(schema, {"copy_numbers": True}, vocabulary, slots)
     offered = {token.text for token in preprocessor.encode(*preprocessor.read([source])).extension}
     assert {"1,234" if grouped else "1234", "1012.5", "1012.50", "1,012.50"} <= offered

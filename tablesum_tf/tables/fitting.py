@@ -94,6 +94,9 @@ def _network_slots(
         if isinstance(attribute, Quantity) and not options.free_text:
             slot = with_fixed_decimals(slot, _most_decimals(tables, slot.attribute))
         slots.append(slot)
+        if isinstance(attribute, Number) and options.free_text:  # Whatever else, its own value.
+            own = NumberFormat(group=aligner.style.group, mark=aligner.style.mark)
+            slots.append(Slot(slot.attribute, own))
     return with_word_slots(schema, tables, slots, options.free_text)
 
 

@@ -26,10 +26,13 @@ def tokenize_with_copies(
         offered[offer.text].add(rows[offer.record])
     copies: dict[tuple[int, int], Token] = {}
     for mention in aligner.align(table, text, formats.reach):
+        span, written = (mention.start, mention.end), text[mention.start : mention.end]
         if mention.cell is None:
+            # Where the alignment is in doubt, copying teaches more than remembering would.
+            if written in offered and not mention.is_wording and not formats.near_offsets:
+                copies[span] = Token(written, copied=True)
             continue
-        span, (position, index) = (mention.start, mention.end), mention.cell
-        written = text[mention.start : mention.end]
+        position, index = mention.cell
         offset = formats.near_offset(table.typed[position], index, written)
         if offset is not None and position in rows:
             copies[span] = Token(written, copied=True, source=(position, index, offset))
