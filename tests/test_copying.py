@@ -17,7 +17,7 @@ from tablesum_tf import config
 from tablesum_tf.data import Table
 from tablesum_tf.decoding.beam_search import beam_search, constrain
 from tablesum_tf.layers.copying import CopyEmbedding, log_shares_of_spellings
-from tablesum_tf.modeling.preprocessor import pad_batch
+from tablesum_tf.modeling.preprocessor import Summary, pad_batch
 from tablesum_tf.options import SearchOptions, TableOptions
 from tablesum_tf.tables.alignment.aligner import Aligner
 from tablesum_tf.tables.alignment.spans import find_numbers
@@ -237,8 +237,10 @@ def test_a_strict_search_writes_only_backed_numbers_whatever_the_model_prefers(s
     script = np.log(np.random.default_rng(seed).dirichlet(np.ones(len(classes)), (1, 22)))
     script[..., END] = 0
     ids = strict_search(script.astype(np.float32), classes[None]).numpy()
-    text = detokenize(token for step in VOCABULARY.decode(ids, extension) for token in step)
-    assert text and not unsupported(text), text
+    steps = VOCABULARY.decode(ids, extension)
+    text = detokenize(token for step in steps for token in step)
+    mentions = preprocessor.checker.mentions(Summary(table, text, steps))
+    assert text and not measures.unsupported(mentions, text), text
 
 
 def test_the_bundled_model_writes_its_cells_own_numbers_unless_it_may_round():

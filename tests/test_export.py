@@ -108,7 +108,7 @@ def test_a_wide_tables_arrays(corpus):
 
 def test_the_thresholds_of_records_that_share_a_type():
     schema, tables = toy.typed(data := toy.years(200))
-    model = toy.untrained("mham_plus", data, **toy.SMALL)
+    model = toy.untrained("mham_plus", data, **toy.SMALL, max_formulas=0)
     names, exported = (
         [each.name for each in schema.attributes],
         ExportedTableModel(model, model.preprocessor),

@@ -142,9 +142,9 @@ def test_the_page_leads_to_the_doubtful_by_mouse_and_by_keyboard(page):
 
     assert "the first 30 of 41" in texts(page, "nav")[0] and "8" in texts(page, "nav a")
     doubtful = texts(page, ".doubtful h2")
-    ActionChains(page).send_keys("n" * (doubtful.index("8") + 1), Keys.ARROW_RIGHT * 3).perform()
+    ActionChains(page).send_keys("n" * (doubtful.index("8") + 1), Keys.ARROW_RIGHT * 7).perform()
     report = "#report-7"
-    assert texts(page, f"{report} .active") == ["50,000"] and is_in_view(page, f"{report} .origin")
+    assert texts(page, f"{report} .active") == ["30,000"] and is_in_view(page, f"{report} .origin")
     assert texts(page, f"{report} .input") == ["30000", "12000", "8000"]
     assert "blank" in texts(page, f"{report} td")
     ActionChains(page).send_keys(Keys.TAB).perform()

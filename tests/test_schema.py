@@ -130,8 +130,8 @@ def test_unsupported_numbers():
         mentions = Aligner(schema, []).align(typed, text, tolerance)
         return [mention.text for mention in measures.unsupported(mentions, text)]
 
-    text = "From -4 to 22, 1,200 in all, 3 by 7pm."
-    assert unsupported(text, 0) == ["22", "3"]
+    text = "From -4 to 22, 1,200 in all, 4 by 7pm."
+    assert unsupported(text, 0) == ["22", "4"]
     assert unsupported(text, 8) == ["22"]
     assert unsupported("20", 0) == []
     assert unsupported("20", 0, key=True) == ["20"]

@@ -11,6 +11,7 @@ from tablesum_tf.tables.alignment.proposals import number_formats
 from tablesum_tf.tables.alignment.readings import HOUR, Fit, Place, Reader, Reading
 from tablesum_tf.tables.alignment.spans import SHOWN_SCALES, NumberStyle, Span, WrittenNumber
 from tablesum_tf.tables.copying.formats import Format, NumberFormat, Slot
+from tablesum_tf.tables.schema.attributes import parse_number
 from tablesum_tf.tables.schema.formulas import CellIndex
 from tablesum_tf.tables.schema.schema import Schema
 
@@ -111,8 +112,8 @@ class Aligner:
     def _settled(
         self, table: Table, place: Place, reading: Reading, tolerance: float
     ) -> Reading | None:
-        """With the slot's format that writes it, if any does. Other roundings and number words
-        count only for a fact that the texts write so."""
+        """With the slot's format that writes it, if any does. Other roundings, number words and
+        a dropped sign count only for a fact that the texts write so."""
         if reading.format or not (number := place.number):
             return reading
         record = table.typed[reading.cell[0]]
@@ -125,7 +126,10 @@ class Aligner:
                 if slot.format.is_faithful:
                     return reading._replace(format=slot.format, off=0.0)
                 return reading._replace(format=slot.format, fit=Fit.NEAR)
-        if number.is_word:
+        formats = [slot.format for slot in self._formats.get(reading.cell[1], ())]
+        value = parse_number(cell) or 0
+        drops_sign = value < 0 < number.value and number.value - value > tolerance
+        if number.is_word or (drops_sign and all(getattr(f, "signed", True) for f in formats)):
             return None
         if reading.fit != Fit.ROUNDED:
             return reading

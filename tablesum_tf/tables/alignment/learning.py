@@ -5,7 +5,7 @@ import dataclasses
 import functools
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,6 +39,9 @@ _WORTH_OF_DIGITS = 0.9
 _CONSTANT_IN_TEXTS, _CONSTANT_AFTER_WORD, _MIN_CONSTANT = 0.25, 0.8, 3
 
 
+_Texts = Sequence[Sequence[Occurrence]]
+
+
 class _Written(NamedTuple):
     """A number that a cell gave."""
 
@@ -57,15 +60,20 @@ def learn(
     scales = _scales(schema, sample(tables, _MAX_FOR_SCALES), others, style)
     reader, decoys = Reader(schema, slots, scales, style), _decoys(schema, slots)
 
-    def read(tolerance: int) -> list[list[Occurrence]]:
+    def read(tolerance: int, shift: int = 0) -> list[list[Occurrence]]:
+        """With a `shift`, each text against another's table."""
         return [
-            [Occurrence.of(text, place) for place in reader.places(table, text, tolerance, decoys)]
-            for table in tables
+            [
+                Occurrence.of(text, p)
+                for p in reader.places(tables[at - shift], text, tolerance, decoys)
+            ]
+            for at, table in enumerate(tables)
             for text in table.summaries[:1]
         ]
 
     texts = read(0)
-    if reach and len(tables) >= _MIN_FOR_NEAR and _is_loose(texts, near := read(reach)):
+    is_large = reach and len(tables) >= _MIN_FOR_NEAR
+    if is_large and _is_loose(texts, near := read(reach), lambda: read(reach, len(tables) // 2)):
         texts = near
     else:
         reach = 0
@@ -145,15 +153,17 @@ def _scales(
     return scales
 
 
-def _is_loose(exact: Sequence[Sequence[Occurrence]], near: Sequence[Sequence[Occurrence]]) -> bool:
-    """Whether allowing near numbers explains many more, and nearly all."""
+def _is_loose(exact: _Texts, near: _Texts, by_chance: Callable[[], _Texts]) -> bool:
+    """Whether allowing near numbers explains many more, nearly all, and more than chance does."""
 
-    def explained(texts: Sequence[Sequence[Occurrence]]) -> float:
+    def explained(texts: _Texts) -> float:
         places = [place for place, _, _ in itertools.chain(*texts) if place.number]
         return sum(bool(place.readings) for place in places) / max(len(places), 1)
 
     gain = explained(near) - explained(exact)
-    return gain >= max(_MIN_NEAR_SHARE, 1 - explained(near))
+    if gain < max(_MIN_NEAR_SHARE, 1 - explained(near)):
+        return False
+    return explained(near) - explained(by_chance()) >= _MIN_NEAR_SHARE / 2
 
 
 def _number_formats(

@@ -125,7 +125,7 @@ class Odds:
 
     def _best(self, place: Place, written: str, around: Sequence[str]) -> Reading | None:
         weights = self._weights(place, written, around, (), {})
-        if place.readings and not self.facts:  # Nothing speaks against a cell that fits.
+        if place.readings and NO_FACT not in self.facts:  # Nothing speaks against a cell that fits.
             weights.pop()
         return [*place.readings, None][weights.index(max(weights))]
 
