@@ -78,6 +78,7 @@ class Reader:
     ) -> None:
         self._schema, self._style = schema, style
         self._phrases = Formats([s for s in slots if not isinstance(s.format, NumberFormat)])
+        self._unsigned = {s.attribute for s in slots if not getattr(s.format, "signed", True)}
         self._scales = {index: set(own) for index, own in scales.items()}
         self._every_scale = sorted(set().union(*self._scales.values()))
         self._numbers_in = functools.lru_cache(1 << 14)(self._read_cell)
@@ -166,6 +167,8 @@ class Reader:
                 distance = abs(magnitude * factor - size)
                 has_sign = number.value >= 0 or value <= 0
                 off = number.value - value * factor
+                if cell[1] in self._unsigned:
+                    off = min(off, number.value - magnitude * factor, key=abs)
                 # Nobody rounds 62,000 to 100,000, though a chance of 14 may be given as 10.
                 is_too_coarse = number.zeros > 1 and distance > _MAX_ERROR * size
                 if not is_whole:
