@@ -7,7 +7,7 @@ pays. The parts of a chosen formula are cheap to name again, and later ones may 
 import heapq
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -40,15 +40,17 @@ _ROUND_SHARE = 0.15
 _MAX_OPERANDS, _MAX_PAIRED = 50, 8
 # A cell is taken before any formula that merely equals it.
 _BONUS_FOR_A_CELL = 2.0
+_MOST = 0.75
 _BITS_FOR_A_DIGIT = math.log2(10)
 
 
 class Finding(NamedTuple):
-    """`rivals` fit the examples as well."""
+    """`rivals` fit the examples as well. Each comes with the parts that it names."""
 
     formula: str
     bits: float
-    rivals: Sequence[str] = ()
+    parts: Collection[str] = ()
+    rivals: Sequence[tuple[str, Collection[str]]] = ()
 
 
 class _Candidate(NamedTuple):
@@ -89,6 +91,16 @@ class ArithmeticSearch:
     def offer(self, formula: str) -> None:
         """Adds a cheap candidate that another search has thought of."""
         self._simple.append(Term(formula, self._contents.column(formula).values, {}, 1))
+
+    def take_cells(self) -> None:
+        """Those that most texts give come first. After one slip, `min(a, b)` would explain more
+        than `a` does."""
+        for cell in self._cells.values():
+            matches = self._numbers.matches(cell.values)
+            is_exact = matches.widths <= self._numbers.units[matches.spans]
+            saving = self._numbers.saving(matches.spans[is_exact], matches.chances[is_exact])
+            if len(saving.spans) > _MOST * self._texts and saving.bits > 3 * self._texts:
+                self._choose(cell, saving)
 
     def run(self) -> None:
         for _ in range(_MAX_ROUNDS):
@@ -139,7 +151,7 @@ class ArithmeticSearch:
             if own.bits < MARGIN:  # The first was only this one in disguise.
                 continue
             rivals = [
-                candidates[at].term.formula
+                (candidates[at].term.formula, candidates[at].term.parts)
                 for at in others
                 if candidates[at].scale == candidates[best].scale
                 and candidates[at].term.formula != candidates[best].term.formula
@@ -174,10 +186,12 @@ class ArithmeticSearch:
                 savings[at] = self._saving(candidate, own._replace(chances=chances))
         return savings
 
-    def _choose(self, term: Term, saving: Saving, rivals: Sequence[str] = ()) -> None:
+    def _choose(
+        self, term: Term, saving: Saving, rivals: Sequence[tuple[str, Collection[str]]] = ()
+    ) -> None:
         self._numbers.open[saving.spans] = False
         if term.formula not in self._cells and term.formula not in self.known:
-            self.findings.append(Finding(term.formula, saving.bits, rivals))
+            self.findings.append(Finding(term.formula, saving.bits, term.parts, rivals))
             as_part = term._replace(parts={term.formula: math.inf}, bits=0.0, items=None)
             self._chosen.append(as_part)
             self._simple += terms.across_rows(self._contents, as_part)

@@ -105,9 +105,10 @@ class NameSearch:
                 and np.isin(spans, saving.spans).all()
             ]
             close.sort(key=lambda at: -savings[at].bits)
-            rivals = [*chosen.rivals, *(candidates[at].formula for at in close)]
+            rivals = [(formula, chosen.parts) for formula in chosen.rivals]
+            rivals += [(candidates[at].formula, candidates[at].parts) for at in close]
             if chosen.formula not in self._known:
-                yield Finding(chosen.formula, bits, rivals)
+                yield Finding(chosen.formula, bits, chosen.parts, rivals)
                 self.counts += filter(None, [chosen.count])
             self._known.update([chosen.formula, *chosen.parts])
             self._close(chosen, spans)

@@ -1,5 +1,6 @@
 """Adds to a schema the computed values that the example texts state."""
 
+import collections
 import dataclasses
 import functools
 from collections.abc import Iterable, Iterator, Sequence
@@ -38,6 +39,7 @@ def search(schema: Schema, tables: Sequence[Table], others: Sequence[Table] = ()
     with np.errstate(all="ignore"):  # A missing cell or a division by zero matches nothing.
         contents = Contents(schema, [*some, *sample(others, _MAX_OTHERS)])
         arithmetic = ArithmeticSearch(contents, Numbers(texts, number_style(texts)), len(texts))
+        arithmetic.take_cells()
         arithmetic.run()
         findings = []
         if len(tables) >= _MIN_FOR_QUOTES:
@@ -52,7 +54,18 @@ def search(schema: Schema, tables: Sequence[Table], others: Sequence[Table] = ()
                 arithmetic.offer(count)
         if len(arithmetic.known) > known:  # The names have made some groups cheap.
             arithmetic.run()
-    return [*findings, *arithmetic.findings]
+    return _without_refuted_rivals([*findings, *arithmetic.findings])
+
+
+def _without_refuted_rivals(findings: Sequence[Finding]) -> list[Finding]:
+    """A group of columns that other formulas use too is no longer a guess."""
+    uses = collections.Counter(part for finding in findings for part in finding.parts)
+    settled = []
+    for finding in findings:
+        sure = {part for part in finding.parts if uses[part] > 1 and part.startswith("(")}
+        rivals = [(rival, parts) for rival, parts in finding.rivals if sure.issubset(parts)]
+        settled.append(finding._replace(rivals=rivals))
+    return settled
 
 
 def with_findings(schema: Schema, findings: Iterable[Finding], tables: Sequence[Table]) -> Schema:
@@ -60,7 +73,7 @@ def with_findings(schema: Schema, findings: Iterable[Finding], tables: Sequence[
     some = sample(tables, _MAX_TEXTS)
     attributes = []
     known = {fold(attribute.formula or attribute.name) for attribute in schema.attributes}
-    for formula, _, _ in findings:
+    for formula, *_ in findings:
         if fold(formula) not in known and len(formula) <= _MAX_FORMULA_LENGTH:
             known.add(fold(formula))
             attributes.append(with_formula(schema, formula, formula, some).attributes[-1])

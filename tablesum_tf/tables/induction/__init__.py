@@ -1,0 +1,1 @@
+"""Learns a template from example texts and their alignment."""

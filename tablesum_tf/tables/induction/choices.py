@@ -1,0 +1,123 @@
+"""Finds the few words within a sentence that follow a condition, such as "up" and "down".
+
+Each such place becomes a `Choice`, so that one wording serves every combination of conditions.
+"""
+
+import collections
+import dataclasses
+import functools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from tablesum_tf.tables.induction.sentences import Choice, Sentence, Token, Word, Wording
+from tablesum_tf.tables.induction.trees import Grower, Tree
+
+_MAX_WORDS = 3
+# Only the places that vary most are tried, and only if this share of the sentences depart from the
+# commonest words there in one way.
+_MAX_PLACES, _MIN_SHARE = 40, 0.02
+
+
+class _Filling(NamedTuple):
+    """The words that one sentence has between two tokens."""
+
+    sentence: int
+    start: int
+    end: int
+    words: Wording
+
+
+def find_choices(
+    sentences: Sequence[Sentence], grower: Grower, trees: list[Tree[Wording]]
+) -> list[Sentence]:
+    """The sentences with their choices, whose trees are added to `trees`."""
+    found = []
+    for fillings in _places(sentences):
+        rows = [sentences[filling.sentence].row for filling in fillings]
+        labels = [filling.words for filling in fillings]
+        favourite = functools.partial(_commonest, labels)
+        tree = dataclasses.replace(grower, favourite=favourite).grow(rows, labels)
+        if tree.question:
+            length = sum(len(filling.words) for filling in fillings) / len(fillings)
+            found.append((sum(node.bits for _, node in tree.walk()) / (1 + length), tree, fillings))
+    taken: list[dict[tuple[int, int], Choice]] = [{} for _ in sentences]
+    for _, tree, fillings in sorted(found, key=lambda item: -item[0]):
+        free = [_is_free(filling, taken[filling.sentence]) for filling in fillings]
+        if sum(free) < len(fillings) / 2:
+            continue
+        leaves = [leaf for _, leaf in tree.leaves()]
+        counts = collections.Counter(filling.words for filling in fillings)
+        replaced = []
+        # "A 4% and a 6% rise" leaves a sign to the next figure's word, which holds only by luck.
+        is_about_a_sign = any(question[1:] == (">", "0") for question in tree.questions())
+        for leaf in leaves:
+            weights = collections.defaultdict[Wording, float](float)
+            for at in leaf.items:
+                weights[fillings[at].words] += sentences[fillings[at].sentence].weight
+            leaf.value = max(weights, key=lambda w: (bool(w) or not is_about_a_sign, weights[w]))
+            own = collections.Counter(fillings[at].words for at in leaf.items)
+            # Words that belong to another branch are a slip, and those seen once may be a case of
+            # their own, as "flat" is. Both stay as they are.
+            for at in leaf.items:
+                words = fillings[at].words
+                is_usual = words == leaf.value or 2 * own[words] > max(counts[words], 2)
+                replaced += [fillings[at]] if is_usual and free[at] else []
+        tree.prune()
+        is_said = not is_about_a_sign or all(leaf.value for leaf in leaves)
+        if tree.question and is_said and _tells_apart(tree, fillings):
+            for filling in replaced:
+                taken[filling.sentence][filling.start, filling.end] = Choice(len(trees))
+            trees.append(tree)
+            grower.quantities.known.update(tree.sure_questions())
+    return [_with_choices(*pair) for pair in zip(sentences, taken, strict=True)]
+
+
+def _commonest(labels: Sequence[Wording], items: list[int]) -> int:
+    counts = collections.Counter(labels[at] for at in items)
+    return max(items, key=lambda at: counts[labels[at]])
+
+
+def _tells_apart(tree: Tree[Wording], fillings: Sequence[_Filling]) -> bool:
+    """Whether each branch's words are rare in the others. If not, it is only a habit."""
+    strays = 0
+    values = {leaf.value for _, leaf in tree.leaves()}
+    for _, leaf in tree.leaves():
+        strays += sum(fillings[at].words in values - {leaf.value} for at in leaf.items)
+    return strays <= len(fillings) / 7
+
+
+def _places(sentences: Sequence[Sentence]) -> Iterator[list[_Filling]]:
+    """The fillings of each place, between two tokens and a third, where the sentences differ."""
+    places: dict[tuple[Token | None, ...], dict[int, _Filling]] = collections.defaultdict(dict)
+    ambiguous = set()
+    for number, sentence in enumerate(sentences):
+        tokens = [None, None, *sentence.wording, None]
+        for start in range(len(sentence.wording) + 1):
+            for end in range(start, min(start + _MAX_WORDS, len(sentence.wording)) + 1):
+                words = sentence.wording[start:end]
+                if all(isinstance(token, Word) for token in words):
+                    key = (*tokens[start : start + 2], tokens[end + 2])
+                    first = places[key].setdefault(number, _Filling(number, start, end, words))
+                    if first.start != start:
+                        ambiguous.add(key)
+    found: dict[tuple[_Filling, ...], int] = {}
+    for key, by_sentence in places.items():
+        fillings = tuple(by_sentence.values())
+        counts = collections.Counter(filling.words for filling in fillings).most_common(2)
+        if key in ambiguous or len(counts) < 2 or counts[1][1] < _MIN_SHARE * len(sentences):
+            continue
+        (first, _), (second, count) = counts
+        if first[:1] != second[:1] and first[-1:] != second[-1:]:  # Else a narrower place has it.
+            found[fillings] = count
+    yield from map(list, sorted(found, key=lambda fillings: -found[fillings])[:_MAX_PLACES])
+
+
+def _is_free(filling: _Filling, taken: dict[tuple[int, int], Choice]) -> bool:
+    return all(filling.end < start or end < filling.start for start, end in taken)
+
+
+def _with_choices(sentence: Sentence, choices: dict[tuple[int, int], Choice]) -> Sentence:
+    tokens = list(sentence.wording)
+    for (start, end), choice in sorted(choices.items(), key=lambda item: item[0], reverse=True):
+        tokens[start:end] = [choice]
+    return dataclasses.replace(sentence, wording=tuple(tokens))

@@ -1,0 +1,35 @@
+"""The little English that a few examples cannot teach. Other languages get a warning instead."""
+
+import re
+
+from tablesum_tf.tables.induction.sentences import Fact, Word, Wording
+
+COMMON_WORDS = {"the", "with", "and", "of", "from", "were", "its"}
+# How a number after each word must be rounded for the word to be true.
+HEDGES = {
+    **dict.fromkeys(["over", "above", "more", "least"], "down"),
+    **dict.fromkeys(["under", "below", "nearly", "almost", "less", "fewer"], "up"),
+    **dict.fromkeys(["about", "around", "roughly", "approximately", "some"], "nearest"),
+}
+_SINGULAR_VERBS = {"were": "was", "are": "is"}
+_PLURAL = re.compile(r"(?<=[^aeiou])ies$|(?<=[xz])es$|(?<=[cs]h)es$|(?<=ss)es$|(?<![sui])s$")
+
+
+def singular(wording: Wording, formula: str) -> Wording:
+    """A guess at the wording for a count of 1: "were 1 crates" becomes "was 1 crate"."""
+    tokens = list(wording)
+    for at, token in enumerate(wording):
+        if not isinstance(token, Fact) or token.formula != formula:
+            continue
+        for noun_at in range(at + 1, min(at + 3, len(wording))):  # An adjective may come between.
+            noun = wording[noun_at]
+            if not isinstance(noun, Word) or not noun.text.islower():
+                break
+            if ending := _PLURAL.search(noun.text):
+                stem = noun.text[: ending.start()]
+                tokens[noun_at] = noun._replace(text=f"{stem}y" if ending[0] == "ies" else stem)
+                for verb_at in {at - 1, noun_at + 1} & set(range(len(wording))):
+                    if isinstance(verb := wording[verb_at], Word) and verb.text in _SINGULAR_VERBS:
+                        tokens[verb_at] = verb._replace(text=_SINGULAR_VERBS[verb.text])
+                break
+    return tuple(tokens)

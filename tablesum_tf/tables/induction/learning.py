@@ -1,0 +1,193 @@
+"""From example texts to a template, with an account of what was learned and what was not."""
+
+import collections
+import dataclasses
+from collections.abc import Iterator, Sequence
+from typing import Self
+
+import numpy as np
+
+from tablesum_tf.data import Table, sample
+from tablesum_tf.tables.alignment.aligner import Aligner
+from tablesum_tf.tables.alignment.arithmetic import Finding
+from tablesum_tf.tables.alignment.families import Contents
+from tablesum_tf.tables.alignment.search import search, with_computed, with_findings
+from tablesum_tf.tables.induction.made_up import made_up_tables
+from tablesum_tf.tables.induction.messages import Message, find_messages
+from tablesum_tf.tables.induction.planning import Planner, is_percentage
+from tablesum_tf.tables.induction.questions import Quantities, Question
+from tablesum_tf.tables.induction.sentences import Choice, Sentence, Slip, Wording, read_sentences
+from tablesum_tf.tables.induction.trees import Doubtful, Path, Tree
+from tablesum_tf.tables.induction.wordings import Chooser, owners
+from tablesum_tf.tables.induction.writing import Passage, Writer
+from tablesum_tf.tables.schema.schema import Schema
+
+_MAX_TEXTS, _MAX_OTHERS = 400, 200
+# Rival formulas are told apart on the real rows, and on so many made-up ones.
+_MADE_UP_ROWS = 40
+_MAX_RIVALS, _RIVALS_TO_TRY = 2, 4
+# Two figures that differ by less than this share say the same.
+_SAME_FIGURE = 0.001
+
+
+@dataclasses.dataclass(frozen=True)
+class Alignment:
+    """What the examples show of their facts. `schema` has the formulas that were found."""
+
+    schema: Schema
+    aligner: Aligner
+    findings: Sequence[Finding] = ()
+
+    @classmethod
+    def fit(
+        cls, schema: Schema, examples: Sequence[Table], others: Sequence[Table], max_formulas: int
+    ) -> Self:
+        findings = search(schema, examples, others)[:max_formulas] if max_formulas else []
+        some, others = sample(examples, _MAX_TEXTS), sample(others, _MAX_OTHERS)
+        schema = with_findings(schema, findings, [*some, *others])
+        aligner = Aligner.fit(schema, with_computed(schema, some), 0, with_computed(schema, others))
+        return cls(schema, aligner, findings)
+
+
+@dataclasses.dataclass(frozen=True)
+class Learned:
+    """Attributes:
+    source: The template; empty if the examples gave no sentence.
+    formulas, questions: What it states, and what it asks.
+    quantities: The formulas that its questions compare.
+    conditions, doubts: For a person: its questions, and what the examples leave open.
+    slips: Each with its table, and what that has in its place, if this is known.
+    left_out: A sentence of each message that it does not write, with the message's count.
+    """
+
+    source: str
+    formulas: Sequence[str]
+    questions: Sequence[Question]
+    quantities: Sequence[str]
+    conditions: Sequence[str]
+    doubts: Sequence[str]
+    slips: Sequence[tuple[Table, Slip, str]]
+    left_out: Sequence[tuple[str, int]]
+
+
+def learn_template(
+    alignment: Alignment, examples: Sequence[Table], others: Sequence[Table]
+) -> Learned:
+    """`others` are tables without a text. Both may lack the computed values."""
+    schema = alignment.schema
+    examples = with_computed(schema, sample(examples, _MAX_TEXTS))
+    known = [*examples, *with_computed(schema, sample(others, _MAX_OTHERS))]
+    sentences, slips = read_sentences(alignment.aligner, examples)
+    counts = collections.Counter(formula for sentence in sentences for formula in sentence.figures)
+    with np.errstate(all="ignore"):
+        stated = [formula for formula, count in counts.most_common() if count > len(examples) / 10]
+        quantities = Quantities(Contents(schema, known), stated)
+        messages = find_messages(sentences, quantities)
+        choices: list[Tree[Wording]] = []
+        trees = _plan(messages, sentences, quantities, alignment.aligner, choices)
+        written = {at for at, tree in enumerate(trees) if tree.question or tree.value}
+        passages = [Passage(trees[at], _breaks(messages[at])) for at in sorted(written)]
+        writer = Writer(schema, passages, choices)
+        doubts = [doubt for passage in passages for doubt in _doubts(passage.tree, choices)]
+        doubts += _shares_past_the_whole(passages, quantities)
+        doubts += _rival_formulas(alignment, writer.formulas, known, len(examples))
+    doubts = list({doubt.formula: doubt for doubt in doubts}.values())
+    left_out = [
+        (m.sentences[0].text, len(m.rows)) for at, m in enumerate(messages) if at not in written
+    ]
+    left_out += [(s.text, 1) for s in sentences if not s.figures and not s.is_explained]
+    corrections = [(slip, _instead(slip, quantities)) for slip in slips]
+    return Learned(
+        writer.source(doubts) if passages else "",
+        writer.formulas,
+        writer.questions,
+        writer.quantities,
+        list(map(writer.test, writer.questions)),
+        list(dict.fromkeys(map(writer.reason, doubts))),
+        # A figure that cannot be worked out, as in the first row of a series, is no slip.
+        [(examples[s.row], s, right) for s, right in corrections if right or not s.formula],
+        sorted(left_out, key=lambda pair: -pair[1]),
+    )
+
+
+def _plan(
+    messages: Sequence[Message],
+    sentences: Sequence[Sentence],
+    quantities: Quantities,
+    aligner: Aligner,
+    choices: list[Tree[Wording]],
+) -> list[Tree[Wording]]:
+    """A tree for each message."""
+    weights = list({sentence.row: sentence.weight for sentence in sentences}.values())
+    counts = [collections.defaultdict[str, float](float) for _ in messages]
+    for message, own in zip(messages, counts, strict=True):
+        for sentence in message.sentences:
+            for formula in {fact.formula for fact in sentence.facts} - {""}:
+                own[formula] += sentence.weight
+    chooser = Chooser(sentences, aligner.style)
+    trees = []
+    for message, owned in zip(messages, owners(counts), strict=True):
+        owned = owned & message.figures if message.figures else owned
+        trees.append(Planner(message, owned, weights, quantities, chooser, choices).plan())
+    return trees
+
+
+def _breaks(message: Message) -> int:
+    return collections.Counter(s.breaks for s in message.sentences).most_common(1)[0][0]
+
+
+def _doubts(
+    tree: Tree[Wording], choices: Sequence[Tree[Wording]], start: Path = ()
+) -> Iterator[Doubtful]:
+    for path, node in tree.walk(start):
+        for doubt in node.doubts:
+            yield doubt.under(path)
+        for token in node.value or ():
+            if isinstance(token, Choice):
+                yield from _doubts(choices[token.number].on(path), choices, path)
+
+
+def _shares_past_the_whole(
+    passages: Sequence[Passage], quantities: Quantities
+) -> Iterator[Doubtful]:
+    leaves = (leaf for passage in passages for _, leaf in passage.tree.leaves())
+    for token in (token for leaf in leaves for token in leaf.value or ()):
+        if not isinstance(token, Choice | tuple) and is_percentage(token):
+            is_a_share = " / " in token.formula and " - " not in token.formula
+            if is_a_share and np.nanmax(quantities.numbers(token.formula)) <= 1:
+                reason = "{0} is over 100%, which it never was in the examples."
+                yield Doubtful(f"{token.formula} > 1", reason, [token.formula])
+
+
+def _rival_formulas(
+    alignment: Alignment, formulas: Sequence[str], tables: Sequence[Table], examples: int
+) -> Iterator[Doubtful]:
+    """Those that agree with a chosen formula on every example, but not on every row."""
+    findings = [f for f in alignment.findings if f.formula in formulas and f.rivals]
+    if not findings:
+        return
+    plain = dataclasses.replace(alignment.schema)
+    rows = [*tables, *made_up_tables(plain, tables, _MADE_UP_ROWS, seed=0)]
+    quantities = Quantities(Contents(alignment.schema, rows), ())
+    for formula, *_, rivals in findings:
+        told_apart = []
+        for rival, _ in rivals[:_RIVALS_TO_TRY]:
+            if quantities.is_number(formula):
+                test = f"abs(abs({formula}) - abs({rival})) > {_SAME_FIGURE} * abs({formula})"
+            else:
+                test = f"{formula} != {rival}"
+            differs = quantities.numbers(test) == 1
+            is_new = not any((differs <= other).all() for other in told_apart)
+            if differs.any() and not differs[:examples].any() and is_new:
+                told_apart.append(differs)
+                reason = "The examples fit both {0} and {1}, which differ here."
+                yield Doubtful(test, reason, [formula, rival])
+            if len(told_apart) == _MAX_RIVALS:
+                break
+
+
+def _instead(slip: Slip, quantities: Quantities) -> str:
+    if not slip.formula or not slip.format:
+        return ""
+    value = quantities.values(slip.formula)[slip.row]
+    return slip.format(value.text) if value.text else ""

@@ -1,0 +1,139 @@
+"""Groups the sentences that say the same thing in other words, or its opposite.
+
+Such sentences share their figures, and no text has two of them.
+"""
+
+import collections
+import dataclasses
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from tablesum_tf.tables.induction.questions import Quantities, Question, absence, stems
+from tablesum_tf.tables.induction.sentences import Sentence, words_of
+
+# Two groups are alternatives if at most this share of the smaller's texts have both.
+_MAX_TOGETHER = 0.15
+_LIKENESSES = (0.55, 0.3, 0.0)
+# A longer sentence that only one text has says more than "there were none".
+_MAX_TOKENS_OF_A_CASE = 10
+
+
+@dataclasses.dataclass
+class Message:
+    sentences: list[Sentence]
+
+    @property
+    def rows(self) -> set[int]:
+        return {sentence.row for sentence in self.sentences}
+
+    @property
+    def figures(self) -> set[str]:
+        return {formula for sentence in self.sentences for formula in sentence.figures}
+
+    @property
+    def formulas(self) -> list[str]:
+        """Of all its facts, the commonest first."""
+        facts = (fact.formula for sentence in self.sentences for fact in sentence.facts)
+        return [formula for formula, _ in collections.Counter(facts).most_common() if formula]
+
+    @property
+    def words(self) -> set[str]:
+        return {word for sentence in self.sentences for word in words_of(sentence.wording)}
+
+    @property
+    def position(self) -> float:
+        positions, weights = zip(*((s.position, s.weight) for s in self.sentences), strict=True)
+        return float(np.average(positions, weights=weights))
+
+    def excludes(self, other: "Message") -> bool:
+        return len(self.rows & other.rows) <= _MAX_TOGETHER * len(other.rows)
+
+
+def find_messages(sentences: Sequence[Sentence], quantities: Quantities) -> list[Message]:
+    """In the order in which the texts have them."""
+    messages: list[Message] = []
+    groups = _groups((s.figures, s) for s in sentences if s.figures)
+    # Those with mostly the same figures join first, before a distant one can take their text's place.
+    for least in _LIKENESSES:
+        seeds = {id(group): group.sentences[0].figures for group in groups}
+        messages = []
+        for group in groups:
+            own = seeds[id(group)]
+            likeness = [len(own & seeds[id(m)]) / len(own | seeds[id(m)]) for m in messages]
+            fellows = [
+                at for at, m in enumerate(messages) if likeness[at] > least and m.excludes(group)
+            ]
+            best = max(fellows, key=likeness.__getitem__, default=None)
+            _join(messages, group, None if best is None else messages[best])
+        groups = sorted(messages, key=lambda message: -sum(s.weight for s in message.sentences))
+    with_figures = list(messages)
+    # A sentence with nothing but a slip may belong anywhere.
+    for group in _groups((s.wording, s) for s in sentences if not s.figures and s.is_explained):
+        home = _special_case_of(group, with_figures, quantities)
+        fellows = [
+            message
+            for message in messages
+            if not message.figures and message.excludes(group) and _are_akin(message, group)
+        ]
+        _join(messages, group, home or max(fellows, key=lambda m: _overlap(m, group), default=None))
+    # "No carrier is on record" is the special case of a message that has only a name.
+    for group in [message for message in messages if not message.formulas]:
+        named = [message for message in messages if message.formulas and not message.figures]
+        if home := _special_case_of(group, named, quantities):
+            messages.remove(group)
+            home.sentences += group.sentences
+    return sorted(messages, key=lambda message: message.position)
+
+
+def _groups(keyed: Iterable[tuple[object, Sentence]]) -> list[Message]:
+    """The weightiest first."""
+    groups = collections.defaultdict(list)
+    for key, sentence in keyed:
+        groups[key].append(sentence)
+    by_weight = sorted(groups.values(), key=lambda group: -sum(s.weight for s in group))
+    return list(map(Message, by_weight))
+
+
+def _join(messages: list[Message], group: Message, home: Message | None) -> None:
+    if home:
+        home.sentences += group.sentences
+    else:
+        messages.append(group)
+
+
+def _overlap(message: Message, group: Message) -> int:
+    """The stems of the group's words that the message has in its words or columns."""
+    known = stems(" ".join([*message.words, *message.formulas]))
+    return len(stems(" ".join(group.words)) & known)
+
+
+def _are_akin(message: Message, group: Message) -> bool:
+    """Without figures, a shared word or name must show it, or else their place in the text."""
+    if _overlap(message, group) or set(message.formulas) & set(group.formulas):
+        return True
+    return len(group.rows) > 1 and abs(message.position - group.position) < 0.15
+
+
+def _special_case_of(
+    group: Message, messages: Sequence[Message], quantities: Quantities
+) -> Message | None:
+    """The message for which the group stands when a figure is 0 or 1, or a list or cell is empty,
+    as "Nobody complained" does."""
+    rows = sorted(group.rows)
+    if len(rows) == 1 and len(group.sentences[0].wording) > _MAX_TOKENS_OF_A_CASE:
+        return None
+    homes = []
+    for message in filter(lambda message: message.excludes(group), messages):
+        for formula in message.formulas:
+            cases = list(filter(None, [absence(formula)]))
+            if quantities.is_number(formula):
+                cases += [Question(formula, "==", "0"), Question(formula, "==", "1")]
+            for case in cases:
+                if np.mean(quantities.answers(case)[rows] == 1) >= 1 - _MAX_TOGETHER:
+                    homes.append(message)
+    likely = [home for home in homes if _overlap(home, group)]
+    # With no word in common, it takes two examples and no other candidate.
+    if not likely and len(rows) > 1 and len({id(home) for home in homes}) == 1:
+        likely = homes
+    return max(likely, key=lambda home: _overlap(home, group), default=None)

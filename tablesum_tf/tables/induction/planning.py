@@ -1,0 +1,348 @@
+"""Decides for one message when it is written, and in which of its wordings."""
+
+import collections
+import dataclasses
+import itertools
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from tablesum_tf.tables.alignment.limits import limit_between
+from tablesum_tf.tables.copying.formats import NumberFormat
+from tablesum_tf.tables.induction import english
+from tablesum_tf.tables.induction.choices import find_choices
+from tablesum_tf.tables.induction.messages import Message
+from tablesum_tf.tables.induction.questions import BLANK, Quantities, Question, absence, at_limit
+from tablesum_tf.tables.induction.sentences import (
+    Choice,
+    Fact,
+    Sentence,
+    Word,
+    Wording,
+    facts_of,
+    words_of,
+)
+from tablesum_tf.tables.induction.trees import Doubtful, Grower, Path, Tree, allows
+from tablesum_tf.tables.induction.wordings import Chooser
+
+# A sentence with figures is written if this share of the texts have it. One with none rests on
+# nothing unless a condition predicts it, or nearly all the texts have just those words.
+_MIN_SHARE_WITH_FIGURES, _MIN_SHARE_IF_PREDICTED, _MIN_SHARE_OF_FIXED_WORDS = 0.3, 0.5, 0.75
+# In bits: what a condition must save to decide whether a sentence is written at all, and what it may
+# fall short by when it only chooses a wording.
+_MARGIN_FOR_PRESENCE, _LENIENCY = 2.0, 3.0
+# Past so many branches or figures, a rare case gets a warning and no wording of its own.
+_MAX_EDGE_DEPTH, _MAX_FIGURES_FOR_CASES = 3, 4
+# A count is expected to reach 1 some day if an example is as small as this, or as small a part of
+# the largest.
+_SMALL_COUNT = 5
+_MAX_EXTRA_TOKENS = 3
+
+
+class Planner:
+    """Args:
+    weights: Of each example.
+    owned: The figures that this message is to state.
+    choices: The trees of all `Choice` tokens. This message's are added.
+    """
+
+    def __init__(
+        self,
+        message: Message,
+        owned: Collection[str],
+        weights: Sequence[float],
+        quantities: Quantities,
+        chooser: Chooser,
+        choices: list[Tree[Wording]],
+    ) -> None:
+        self._message, self._owned, self._weights = message, owned, np.array(weights)
+        self._quantities, self._chooser, self._choices = quantities, chooser, choices
+        self._sentences = [sentence for sentence in message.sentences if sentence.is_explained]
+        counts = collections.Counter(f.formula for s in self._sentences for f in s.facts)
+        usual = [formula for formula, count in counts.items() if 5 * count >= len(self._sentences)]
+        self._menu = quantities.menu(usual, message.words)
+        self._edges = list(self._menu.edges)
+
+    def plan(self) -> Tree[Wording]:
+        """A leaf's value is None where nothing is written."""
+        if not self._sentences:
+            return Tree([])
+        tree = self._with_figures() if self._message.figures else self._without_figures()
+        tree.prune()
+        self._quantities.known.update(tree.sure_questions())
+        return tree
+
+    def _grow(self, sentences: Sequence[Sentence]) -> Tree[Wording]:
+        def favourite(items: list[int]) -> int:
+            best = self._chooser.ranked([sentences[at] for at in items], self._owned)[0]
+            return next(at for at in items if sentences[at] is best)
+
+        grower = Grower(self._quantities, self._menu, leniency=_LENIENCY, favourite=favourite)
+        return grower.grow([s.row for s in sentences], [s.wording for s in sentences])
+
+    def _with_figures(self) -> Tree[Wording]:
+        rows = self._message.rows
+        everyone = range(len(self._weights))
+        grower = Grower(self._quantities, self._menu, _MARGIN_FOR_PRESENCE)
+        presence = grower.grow(everyone, [row in rows for row in everyone])
+        shares = {id(leaf): self._share(rows, leaf.items) for _, leaf in presence.leaves()}
+        # A true sentence does no harm. So it is left out only where hardly any text has it.
+        least = _MIN_SHARE_WITH_FIGURES / (3 if presence.question else 1)
+        if max(shares.values()) < _MIN_SHARE_WITH_FIGURES or len(rows) < min(2, len(everyone)):
+            return Tree([])
+        if not self._owned:
+            return Tree([])
+        self._find_choices()
+        self._sentences = self._admissible()
+        for _, leaf in presence.leaves():
+            leaf.value = () if shares[id(leaf)] >= least else None
+        presence.prune()
+        for path, leaf in presence.leaves():
+            if leaf.value is not None:
+                own = [sentence for sentence in self._sentences if sentence.row in leaf.items]
+                leaf.become(self._worded(own or self._sentences, path))
+        return presence
+
+    def _find_choices(self) -> None:
+        """Whole wordings come first, as they pool the evidence for a condition. A place within
+        them may then ask the same question, with the same doubts."""
+        whole = self._grow(self._sentences)
+        settled = {n.question: n.doubts for _, n in whole.walk() if n.question and n.bits > 1}
+        first = len(self._choices)
+        grower = Grower(self._quantities, self._menu, settled=settled)
+        self._sentences = find_choices(self._sentences, grower, self._choices)
+        # What one wording turns on, another may turn on too.
+        asked = [question for tree in self._choices[first:] for question in tree.questions()]
+        self._edges += [q for q in dict.fromkeys([*asked, *settled]) if q not in self._edges]
+
+    def _admissible(self) -> list[Sentence]:
+        """Those whose words are known to rest on the table: they state the message's usual figures,
+        or several texts have them, or they stand for a 0 or the like."""
+        best = self._chooser.ranked(self._sentences, self._owned)[0]
+        usual = best.figures.intersection(self._owned)
+        counts = collections.Counter(sentence.wording for sentence in self._sentences)
+        cases = [
+            Question(formula, "==", "0") for formula in usual if self._quantities.is_number(formula)
+        ]
+        cases += filter(None, map(absence, usual))
+
+        def is_admissible(sentence: Sentence) -> bool:
+            if usual <= sentence.figures or counts[sentence.wording] > 1:
+                return True
+            is_case = any(self._quantities.answers(case)[sentence.row] == 1 for case in cases)
+            return is_case and len(sentence.wording) <= len(best.wording) + _MAX_EXTRA_TOKENS
+
+        return list(filter(is_admissible, self._sentences))
+
+    def _worded(self, sentences: Sequence[Sentence], path: Path) -> Tree[Wording]:
+        tree = self._grow(sentences)
+        for branch, leaf in tree.leaves():
+            own = [sentences[at] for at in leaf.items]
+            leaf.become(self._with_edges(own, (*path, *branch), _MAX_EDGE_DEPTH))
+        self._bound_special_cases(tree, sentences, path)
+        return self._with_empty_lists(tree, path)
+
+    def _without_figures(self) -> Tree[Wording]:
+        by_row = {sentence.row: sentence for sentence in self._sentences}
+        everyone = range(len(self._weights))
+        labels = [by_row[row].wording if row in by_row else None for row in everyone]
+        margin = _MARGIN_FOR_PRESENCE if None in labels else 0
+        tree = Grower(self._quantities, self._menu, margin).grow(everyone, labels)
+        for path, leaf in tree.leaves():
+            own = [by_row[row] for row in leaf.items if row in by_row]
+            if not own:
+                continue
+            best = self._chooser.ranked(own, ())[0]
+            same = {sentence.row for sentence in own if sentence.wording == best.wording}
+            elsewhere = labels.count(best.wording) - len(same)
+            share = self._share(by_row, leaf.items)
+            is_fixed = self._share(same, leaf.items) >= _MIN_SHARE_OF_FIXED_WORDS
+            is_predicted = bool(path) and share >= _MIN_SHARE_IF_PREDICTED and elsewhere < len(same)
+            # A name that only this message gives is a fact, in whatever words.
+            is_a_fact = any(fact.formula in self._owned for fact in best.facts) and len(same) > 1
+            is_repeated = len(own) > 1 or len(everyone) == 1 or (path and share == 1)
+            if is_repeated and (is_fixed or is_predicted or (is_a_fact and share >= 0.5)):
+                leaf.value = self._chooser.formatted(best.wording)
+        return tree
+
+    def _share(self, rows: Collection[int], among: Sequence[int]) -> float:
+        weights = self._weights[list(among)]
+        return float(weights[[row in rows for row in among]].sum() / weights.sum())
+
+    def _with_edges(self, sentences: Sequence[Sentence], path: Path, depth: int) -> Tree[Wording]:
+        """The best wording; but on a side of an edge where no example had it, another."""
+        ranked = self._chooser.ranked(sentences, self._owned)
+        # Of two that state the same, one that serves more cases needs fewer branches.
+        fellows = [s for s in ranked[:4] if s.figures == ranked[0].figures]
+        best = min(fellows, key=lambda s: sum(self._has_examples(c) for c in self._open(s, path)))
+        leaf: Tree[Wording] = Tree([], self._chooser.formatted(best.wording))
+        for question, answer in self._open(best, path):
+            is_rare = question.sign == "==" and answer
+            is_long = len(best.figures) > _MAX_FIGURES_FOR_CASES
+            others = self._on_side(sentences, question, answer)
+            others = others or self._on_side(self._sentences, question, answer, path)
+            if others and depth and not (is_rare and is_long):
+                rest = self._on_side(sentences, question, not answer) or sentences
+                sides = {
+                    side: self._with_edges(own, (*path, (question, side)), depth - 1)
+                    for side, own in ((answer, others), (not answer, rest))
+                }
+                return Tree([], None, question, sides[True], sides[False])
+        for question, answer in self._open(best, path):
+            is_zero = question[1:] == ("==", "0") and answer
+            if is_zero and Question(question.left, ">", "0") not in self._menu.edges:
+                continue  # "There were 0 complaints" is true.
+            # A comparison that examples have on both sides, though not here, is hardly the cause.
+            if question.limit is None and self._has_examples((question, answer)):
+                continue
+            case = _case(question, answer)
+            reason = "No example shows what to write when {0}."
+            leaf.doubts.append(Doubtful(case, reason, [case], is_general=question.sign == "=="))
+        return self._with_singulars(leaf, best, path)
+
+    def _with_singulars(self, leaf: Tree[Wording], best: Sentence, path: Path) -> Tree[Wording]:
+        ones = [q for q, answer in self._open(best, path) if q[1:] == ("==", "1") and answer]
+        if len(ones) != 1 or not leaf.value:
+            return leaf
+        guess: Tree[Wording] = Tree([], english.singular(leaf.value, ones[0].left))
+        doubts = leaf.doubts
+        if self._chooser.is_english and guess.value != leaf.value:
+            doubts = [doubt for doubt in doubts if doubt.formula != ones[0].formula]
+        elif not self._chooser.is_english:
+            return leaf
+        return Tree([], None, ones[0], guess, Tree([], leaf.value), doubts=doubts)
+
+    def _has_examples(self, case: tuple[Question, bool]) -> bool:
+        return bool(self._on_side(self._sentences, *case))
+
+    def _on_side(
+        self, sentences: Sequence[Sentence], question: Question, answer: bool, path: Path = ()
+    ) -> list[Sentence]:
+        """A figure of 0 is on neither side of its sign."""
+        tests = [*path, (question, answer)]
+        if question[1:] == (">", "0"):
+            tests.append((question._replace(sign="=="), False))
+        answers = self._quantities.answers
+        return [s for s in sentences if all(answers(q)[s.row] == a for q, a in tests)]
+
+    def _open(self, sentence: Sentence, path: Path) -> list[tuple[Question, bool]]:
+        """The sides of edges that a row on `path` may take, and its wording is not known to suit."""
+        cases = []
+        for question in self._edges:
+            for answer in (True, False):
+                is_possible = allows(path, question, answer)
+                if question[1:] == (">", "0") and not answer:
+                    is_possible &= allows(path, question._replace(sign=">="), False)
+                is_open = is_possible and self._matters(sentence.wording, question)
+                if is_open and not self._suits(sentence.wording, question, answer):
+                    cases.append((question, answer))
+        return cases
+
+    def _matters(self, wording: Wording, question: Question) -> bool:
+        if question.limit is None or question not in self._menu.edges:
+            return True
+        places = [
+            at
+            for at, token in enumerate(wording)
+            if isinstance(token, Fact) and token.formula == question.left
+        ]
+        numbers = self._quantities.numbers(question.left)
+        least, most = np.nanmin(np.abs(numbers)), np.nanmax(np.abs(numbers))
+        is_small = least <= _SMALL_COUNT or (_SMALL_COUNT * least <= most <= 1000)
+        if question.right == "1":
+            nouns = (token for at in places for token in wording[at + 1 : at + 2])
+            return is_small and any(isinstance(t, Word) and t.text.isalpha() for t in nouns)
+        if question.sign == ">":
+            # A minus sign says it all. Without one, even a wording with no figure must: "It fell".
+            own = (f for s in self._sentences for f in s.facts if f.formula == question.left)
+            return not any(fact.written.startswith("-") for fact in own)
+        is_signed = Question(question.left, ">", "0") in self._menu.edges
+        return bool(places) and (is_small or is_signed)
+
+    def _suits(self, wording: Wording, question: Question, answer: bool) -> bool:
+        """Whether an example has it on that side. Or else, whether examples there have all its
+        words and choices; but a sign must then be among the choices."""
+        examples = self._on_side(self._sentences, question, answer)
+        if any(sentence.wording == wording for sentence in examples):
+            return True
+        is_special = question.limit in (0, 1) and question in self._menu.edges
+        if is_special and not self._chooses(wording, question):
+            return False
+        if question.right.startswith('"'):  # A name needs the words next to it: "the Netherlands".
+            pairs = {pair for sentence in examples for pair in itertools.pairwise(sentence.wording)}
+            return pairs.issuperset(itertools.pairwise(wording))
+        seen = {word for sentence in examples for word in words_of(sentence.wording)}
+        return bool(examples) and seen.issuperset(words_of(wording))
+
+    def _chooses(self, wording: Wording, question: Question) -> bool:
+        """Whether one of its choices asks that question, or one that all rows answer alike."""
+        own = self._quantities.answers(question)
+        for token in wording:
+            for other in (
+                self._choices[token.number].questions() if isinstance(token, Choice) else ()
+            ):
+                differences = np.abs(own - self._quantities.answers(other))
+                if not 0.05 < np.nanmean(differences) < 0.95 and other.sign[0] == question.sign[0]:
+                    return True
+        return False
+
+    def _bound_special_cases(
+        self, tree: Tree[Wording], sentences: Sequence[Sentence], path: Path
+    ) -> None:
+        """ "Doubled" stands for the figure only as far as its examples go. Past that, the wording
+        that states the figure takes over again."""
+        for branch, node in list(tree.walk(path)):
+            question = node.question
+            if not question or not question.limit or question.sign == "==" or not node.items:
+                continue
+            for answer, special, general in ((True, node.yes, node.no), (False, node.no, node.yes)):
+                assert special and general
+                stating = [sentences[at] for at in node.items]
+                stating = [s for s in stating if question.left in s.figures]
+                own = self._on_side([sentences[at] for at in node.items], question, answer)
+                if not stating or not own or any(question.left in s.figures for s in own):
+                    continue
+                values = self._quantities.numbers(question.left)[[s.row for s in own]]
+                end = float(values.max() if answer else values.min())
+                reach = (abs(end - question.limit) + 1e-9) * (1 if answer else -1) / 2
+                limit = limit_between(*sorted([end, end + reach])).value
+                outer = at_limit(question.left, limit, end if answer else -np.inf)
+                way = (*branch, (question, answer), (outer, answer))
+                sides = {
+                    answer: self._with_edges(stating, way, _MAX_EDGE_DEPTH),
+                    not answer: dataclasses.replace(special),
+                }
+                special.become(Tree([], None, outer, sides[True], sides[False]))
+
+    def _with_empty_lists(self, tree: Tree[Wording], path: Path) -> Tree[Wording]:
+        """An empty list is no gap, and neither is a cell that examples have blank. Either gets the
+        words that those examples have, or none."""
+        for branch, leaf in tree.leaves():
+            for fact in facts_of(leaf.value or ()):
+                if not (question := absence(fact.formula)):
+                    continue
+                examples = self._on_side(self._sentences, question, True)
+                examples = [sentence for sentence in examples if not sentence.figures]
+                is_needed = examples or question.sign != BLANK
+                if is_needed and allows((*path, *branch), question, True):
+                    empty: Tree[Wording] = Tree([])
+                    if examples:
+                        empty.value = self._chooser.ranked(examples, ())[0].wording
+                    elif not (self._quantities.answers(question)[: len(self._weights)] == 1).any():
+                        reason = "No example shows what to write when {0} is empty."
+                        empty.doubts.append(
+                            Doubtful(question.formula, reason, [fact.formula], True)
+                        )
+                    leaf.become(Tree([], None, question, empty, dataclasses.replace(leaf)))
+        return tree
+
+
+def _case(question: Question, answer: bool) -> str:
+    if answer:
+        return question.formula
+    opposite = {">": "<", ">=": "<", "==": "!="}.get(question.sign)
+    return f"{question.left} {opposite} {question.right}" if opposite else f"not {question.formula}"
+
+
+def is_percentage(fact: Fact) -> bool:
+    return isinstance(fact.format, NumberFormat) and fact.format.scale == 2

@@ -1,0 +1,300 @@
+"""The yes-or-no questions about a row on which its wording may turn, and what each costs."""
+
+import dataclasses
+import functools
+import itertools
+import math
+import operator
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from tablesum_tf.tables.alignment.evidence import Floats
+from tablesum_tf.tables.alignment.families import Contents
+from tablesum_tf.tables.alignment.terms import enclosed
+from tablesum_tf.tables.schema.attributes import Category, Measured
+from tablesum_tf.tables.schema.formulas import Value, only
+from tablesum_tf.tables.schema.numbers import plain
+
+TESTS = {">": operator.gt, ">=": operator.ge, "==": operator.eq}
+BLANK = "blank"
+# What it costs to name a quantity that the sentence states or names, one that those are made of,
+# and any other.
+_OWN_BITS, _RELATED_BITS, _OTHER_BITS = 0.5, 1.5, 3.5
+# Two quantities are compared only if their usual sizes are within this factor.
+_COMPARABLE = 2.5
+_MAX_FELLOWS = 4
+# If one is the smaller in fewer than one of so many rows, it is a part of the other or the like.
+_ROWS_FOR_AN_EXCEPTION = 40
+# A sentence with more facts than this is a list, and no comparison.
+_MAX_OWN = 6
+_SUGGESTED_BITS = 2.7
+_MAX_QUANTITIES, _MAX_VALUES = 48, 12
+_STEM = 5
+_NAME = r"(\w+|\[([^\]]|\]\])*\])"
+_OF_OTHER_ROWS = ("previous(", "group_")
+
+
+class Question(NamedTuple):
+    """`left sign right`, where `right` is a formula, a number or a text in quotes; or `BLANK`."""
+
+    left: str
+    sign: str
+    right: str = ""
+
+    @property
+    def formula(self) -> str:
+        if self.sign == BLANK:
+            return f"blank({self.left})"
+        return f"{self.left} {self.sign} {self.right}"
+
+    @property
+    def limit(self) -> float | None:
+        """`right`, if it is a number."""
+        return float(self.right) if re.fullmatch(r"-?[0-9.]+", self.right) else None
+
+
+@dataclasses.dataclass(frozen=True)
+class Menu:
+    """What may be asked of one message's rows.
+
+    Attributes:
+        fixed: Questions, with their costs in bits.
+        scales: Quantities that may be cut at any limit, with their costs.
+        edges: The questions on which wording turns so often that a wording is not trusted on a
+            side where no example had it.
+        suggested: Those that concern the message's own facts.
+    """
+
+    fixed: dict[Question, float]
+    scales: dict[str, float]
+    edges: Sequence[Question]
+    suggested: Collection[Question]
+
+
+def stems(text: str) -> set[str]:
+    return {word[:_STEM] for word in re.findall(r"[^\W\d_]{4,}", text.lower())}
+
+
+class Quantities:
+    """The values of formulas in the examples' tables, which come first, and in other tables.
+
+    Attributes:
+        known: Questions that other wording turns on, which are cheap to ask again.
+    """
+
+    def __init__(self, contents: Contents, stated: Collection[str]) -> None:
+        self.contents, self._stated = contents, list(stated)
+        self.known: set[Question] = set()
+        self.values = functools.cache(self._values)
+        self.numbers = functools.cache(self._numbers)
+        self.answers = functools.cache(self._answers)
+        self._comparable = functools.cache(lambda formulas: list(self._comparable_pairs(formulas)))
+        self.is_number = functools.cache(self._is_number)
+        self.is_date = functools.cache(self._is_date)
+
+    def _values(self, formula: str) -> list[Value]:
+        schema = self.contents.schema
+        found = [at for at in schema.formulas if schema.attributes[at].formula == formula]
+        if not found:
+            compute = schema.parse(formula)
+            return [only(compute(table.typed)) for table in self.contents.tables]
+        # The tables have it worked out already.
+        attribute, values = schema.attributes[found[0]], []
+        for table in self.contents.tables:
+            text = next((r.cells[found[0]].text for r in table.typed if found[0] in r.cells), "")
+            is_number = text and isinstance(attribute, Measured)
+            values.append(
+                Value(cast(Measured, attribute).value(text) if is_number else math.nan, text)
+            )
+        return values
+
+    def _numbers(self, formula: str) -> Floats:
+        return np.round([value.number for value in self.values(formula)], 9)
+
+    def _answers(self, question: Question) -> Floats:
+        """`(tables,)`: 1, 0, or NaN where a cell is missing."""
+        texts = np.array([value.text for value in self.values(question.left)])
+        if question.sign == BLANK:
+            return (texts == "").astype(float)
+        if question.right.startswith('"'):
+            return np.where(texts == "", np.nan, texts == question.right[1:-1])
+        left = self.numbers(question.left)
+        right = self.numbers(question.right) if question.limit is None else question.limit
+        return np.asarray(TESTS[question.sign](left, right) + 0.0 * left * right)
+
+    def _is_date(self, formula: str) -> bool:
+        return any(re.match(r"\d{4}-\d\d", value.text) for value in self.values(formula))
+
+    def _is_number(self, formula: str) -> bool:
+        values = [value for value in self.values(formula) if value.text]
+        is_measured = bool(values) and all(math.isfinite(value.number) for value in values)
+        return is_measured and not self.is_date(formula)
+
+    def is_whole(self, formula: str) -> bool:
+        return not np.nansum(self.numbers(formula) % 1)
+
+    def menu(self, own: Collection[str], words: Collection[str]) -> Menu:
+        """For a message that states the formulas `own`, and has these `words`."""
+        costs = self._costs(own, stems(" ".join(words)))
+        numbers = [formula for formula in costs if self.is_number(formula)]
+        numbers = [f for f in numbers if f in own or not f.startswith(_OF_OTHER_ROWS)]
+        fixed: dict[Question, float] = {}
+        scales = {formula: costs[formula] + 1.5 for formula in numbers}
+        edges = []
+        for formula in numbers:
+            for question in self._special_values(formula):
+                fixed[question] = costs[formula] + (0.9 if question.sign == "==" else 0)
+                edges += [question] if formula in own else []
+        for a, b in self._comparable(tuple(costs)):
+            bits = self._comparison_bits(a, b, costs, own)
+            fixed[Question(a, ">=", b)] = bits
+            if (self.numbers(a) == self.numbers(b)).any():
+                fixed[Question(a, ">", b)] = bits + 0.1
+            if bits < _OWN_BITS + _RELATED_BITS and not self._is_difference(a, b, own):
+                edges.append(Question(a, ">=", b))
+            if bits <= _SUGGESTED_BITS:
+                scales[f"{enclosed(a)} - {enclosed(b)}"] = bits + 3
+                if not self.is_date(a):
+                    scales[f"{enclosed(a)} / {enclosed(b)}"] = bits + 2
+        for formula, bits in costs.items():
+            fixed |= {question: bits + extra for question, extra in self._equalities(formula)}
+        for formula in own:
+            if question := emptiness(formula):
+                fixed[question] = _OWN_BITS
+        # The more there is to ask, the more each question costs. Those that the message's own facts
+        # suggest share half of the chance among themselves, and the rest the other half.
+        every = [*fixed.values(), *scales.values()]
+        own_mass = sum(2**-bits for bits in every if bits <= _SUGGESTED_BITS)
+        other_mass = sum(2**-bits for bits in every) - own_mass
+
+        def normalized(bits: float) -> float:
+            return bits + math.log2(
+                max(2 * (own_mass if bits <= _SUGGESTED_BITS else other_mass), 1)
+            )
+
+        return Menu(
+            {question: normalized(bits) for question, bits in fixed.items()},
+            {formula: normalized(bits) for formula, bits in scales.items()},
+            edges,
+            {question for question, bits in fixed.items() if bits <= _SUGGESTED_BITS},
+        )
+
+    def _comparison_bits(
+        self, a: str, b: str, costs: Mapping[str, float], own: Collection[str]
+    ) -> float:
+        """A figure beside its target or the like is suggested even if the sentence has only one of
+        them, unless it has many such fellows, as the parts of a whole do."""
+        if b.startswith(_OF_OTHER_ROWS):
+            is_ranked = f"rank({a})" in own and b == f"group_mean({a})"
+            return 2 * _OWN_BITS if is_ranked else costs[a] + min(costs[b], _RELATED_BITS)
+        cheaper, dearer = sorted([costs[a], costs[b]])
+        is_part = a in b or b in a
+        if cheaper == _OWN_BITS and not is_part and len(own) <= _MAX_OWN:
+            centre = a if costs[a] == cheaper else b
+            fellows = sum(centre in pair for pair in self._comparable(tuple(costs)))
+            return cheaper + min(dearer, 1 if fellows <= _MAX_FELLOWS else dearer)
+        return cheaper + dearer + 1
+
+    def _costs(self, own: Collection[str], words: Collection[str]) -> dict[str, float]:
+        contents, schema = self.contents, self.contents.schema
+        cells = [cell.formula for cell in contents.cells if not _is_found(contents, cell.formula)]
+        for kind, index in contents.common:
+            attribute = schema.attributes[index]
+            is_single = kind not in contents.repeated and attribute.name != attribute.formula
+            if is_single and not isinstance(attribute, Measured):
+                is_filled = all(v.text for v in self.values(contents.reference(kind, index)))
+                if isinstance(attribute, Category) or not is_filled:
+                    cells.append(contents.reference(kind, index))
+        costs = dict.fromkeys(own, _OWN_BITS)
+        for formula in [*cells, *self._stated]:
+            name = stems(formula)
+            if formula in cells and name and name <= set(words):
+                bits = _OWN_BITS
+            else:
+                is_part = any(formula in whole for whole in own)
+                bits = _RELATED_BITS if is_part else _OTHER_BITS
+            costs.setdefault(formula, bits)
+        for formula, bits in list(costs.items()):
+            if formula in cells and self.is_number(formula):
+                if schema.group_columns:
+                    costs.setdefault(f"group_mean({formula})", max(bits, _RELATED_BITS) + 2)
+                if schema.series_columns:
+                    costs.setdefault(f"previous({formula})", max(bits, _RELATED_BITS) + 2)
+        return dict(sorted(costs.items(), key=lambda item: item[1])[:_MAX_QUANTITIES])
+
+    def _special_values(self, formula: str) -> Iterator[Question]:
+        numbers = self.numbers(formula)
+        if formula.startswith(("rank(", "group_count(")):
+            return
+        yield Question(formula, "==", "0")
+        if " - " in formula or (numbers < 0).any():
+            yield Question(formula, ">", "0")
+        if self.is_whole(formula):
+            yield Question(formula, "==", "1")
+
+    def _comparable_pairs(self, formulas: Sequence[str]) -> Iterator[tuple[str, str]]:
+        """Pairs of dates, and pairs of numbers whose ranges overlap."""
+        measured = [f for f in formulas if self.is_number(f) or self.is_date(f)]
+        for a, b in itertools.combinations(measured, 2):
+            first, second = self.numbers(a), self.numbers(b)
+            if np.nanmin(first) > np.nanmax(second) or np.nanmin(second) > np.nanmax(first):
+                continue
+            sizes = sorted(float(np.nanmedian(np.abs(numbers))) for numbers in (first, second))
+            rarer = min((first > second).sum(), (first < second).sum())
+            is_ordered = rarer < len(first) // _ROWS_FOR_AN_EXCEPTION
+            is_ranked = all("rank" in f or "max(" in f or "min(" in f for f in (a, b))
+            # A figure of another row is compared only with the row's own.
+            if any(f.startswith(_OF_OTHER_ROWS) for f in (a, b)) and a not in b and b not in a:
+                continue
+            if sizes[1] <= _COMPARABLE * sizes[0] and not is_ordered and not is_ranked:
+                yield (b, a) if b in a else (a, b)
+
+    def _is_difference(self, a: str, b: str, own: Collection[str]) -> bool:
+        """Whether the sign of a stated figure says the same as their comparison."""
+        order = np.sign(self.numbers(a) - self.numbers(b))
+        signs = (np.sign(self.numbers(formula)) * order for formula in own if " - " in formula)
+        return any(not ((product > 0).any() and (product < 0).any()) for product in signs)
+
+    def _equalities(self, formula: str) -> Iterator[tuple[Question, float]]:
+        texts = [value.text for value in self.values(formula)]
+        if "" in texts and any(texts) and is_cell(formula):
+            yield Question(formula, BLANK), 0
+        if self.is_number(formula) or self.is_date(formula) or emptiness(formula):
+            return
+        values, counts = np.unique([t for t in texts if t and '"' not in t], return_counts=True)
+        for at in np.argsort(-counts, kind="stable")[:_MAX_VALUES]:
+            if counts[at] > 1:
+                yield Question(formula, "==", f'"{values[at]}"'), 1 + math.log2(len(values))
+
+
+def emptiness(formula: str) -> Question | None:
+    """For a list of names, whether it has none."""
+    if found := re.match(r"join\((?:ranked\(-?)?where\((.+? [<>]=? (?:\(.+?\)|[^,]+)), ", formula):
+        return Question(f"sum({found[1]})", "==", "0")
+    return None
+
+
+def absence(formula: str) -> Question | None:
+    """Whether a list is empty, or a cell blank. Any other missing value is just a gap."""
+    return emptiness(formula) or (Question(formula, BLANK) if is_cell(formula) else None)
+
+
+def is_cell(formula: str) -> bool:
+    return bool(re.fullmatch(rf"({_NAME}\.)?{_NAME}", formula))
+
+
+def at_limit(formula: str, limit: float, below: float) -> Question:
+    """The test that puts `below`, the largest example under the limit, on its "no" side."""
+    return Question(formula, ">=" if limit > below and limit else ">", plain(limit))
+
+
+def _is_found(contents: Contents, cell: str) -> bool:
+    """Whether it is a computed value that is named by its formula, and is asked of as that."""
+    schema = contents.schema
+    found = (
+        at for at in schema.formulas if schema.attributes[at].name == schema.attributes[at].formula
+    )
+    return any(contents.reference(schema.type_of(index), index) == cell for index in found)

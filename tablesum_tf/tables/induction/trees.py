@@ -1,0 +1,282 @@
+"""Finds the conditions that predict a choice of words, and says where the examples leave them open.
+
+Alternatives are synonyms, unless a question describes them in fewer bits than it costs. Under a
+question, each alternative is either free, or tied to one answer but for a rare slip. Seen n times,
+always with an answer that a share p of the examples give, a tie is 1 / p^n times as likely.
+"""
+
+import dataclasses
+import math
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from tablesum_tf.tables.alignment.evidence import Flags, Floats, Indices, cost_weight
+from tablesum_tf.tables.alignment.limits import limit_between
+from tablesum_tf.tables.induction.questions import BLANK, Menu, Quantities, Question, at_limit
+from tablesum_tf.tables.schema.numbers import plain
+
+T = TypeVar("T")
+Path = tuple[tuple[Question, bool], ...]
+
+MAX_DEPTH = 5
+# The chance that an alternative is tied to an answer, and that a tied one is written with the other.
+_TIED, _SLIP = 0.7, 0.02
+# A label counts as tied if it is at most so common on one side, as a share of the other.
+_MAX_STRAY_SHARE = 0.15
+# A question is cheap to ask again once it has saved so many bits.
+SURE_BITS, _BITS_TO_ASK_AGAIN = 3.0, 3.0
+# A question is a rival if it is at least this likely to be the true one.
+_RIVAL_SHARE = 0.12
+_MAX_RIVALS = 2
+
+
+class Doubtful(NamedTuple):
+    """Rows for which `formula` holds are not settled by the examples, for the `reason`.
+
+    In the reason, `{0}` and `{1}` stand for the `subjects`, which are formulas. One that
+    `is_general` is so rare that it need not say on which branch it arises.
+    """
+
+    formula: str
+    reason: str
+    subjects: Sequence[str] = ()
+    is_general: bool = False
+
+    def under(self, path: Path) -> "Doubtful":
+        """For the rows that take `path`."""
+        tests = [q.formula if answer else f"not ({q.formula})" for q, answer in path]
+        return (
+            self if self.is_general else self._replace(formula=" and ".join([*tests, self.formula]))
+        )
+
+
+@dataclasses.dataclass
+class Tree(Generic[T]):
+    """A leaf has no `question`.
+
+    Attributes:
+        items: The positions of its examples.
+        bits: What the question saves beyond its cost.
+        doubts: About the question, without the path to it.
+    """
+
+    items: list[int]
+    value: T | None = None
+    question: Question | None = None
+    yes: "Tree[T] | None" = None
+    no: "Tree[T] | None" = None
+    bits: float = 0.0
+    doubts: list[Doubtful] = dataclasses.field(default_factory=list)
+
+    def walk(self, path: Path = ()) -> Iterator[tuple[Path, "Tree[T]"]]:
+        yield path, self
+        if self.question and self.yes and self.no:
+            yield from self.yes.walk((*path, (self.question, True)))
+            yield from self.no.walk((*path, (self.question, False)))
+
+    def leaves(self) -> list[tuple[Path, "Tree[T]"]]:
+        return [(path, node) for path, node in self.walk() if not node.question]
+
+    def questions(self) -> list[Question]:
+        return [node.question for _, node in self.walk() if node.question]
+
+    def sure_questions(self) -> list[Question]:
+        return [node.question for _, node in self.walk() if node.question and node.bits > SURE_BITS]
+
+    def on(self, path: Path) -> "Tree[T]":
+        """A copy without the questions that `path` has answered."""
+        if not (self.question and self.yes and self.no):
+            return dataclasses.replace(self)
+        yes, no = (
+            branch.on((*path, (self.question, answer)))
+            for branch, answer in ((self.yes, True), (self.no, False))
+        )
+        if not allows(path, self.question, False):
+            return yes
+        return (
+            dataclasses.replace(self, yes=yes, no=no) if allows(path, self.question, True) else no
+        )
+
+    def become(self, other: "Tree[T]") -> None:
+        vars(self).update(vars(other))
+
+    def prune(self) -> None:
+        """Drops each question whose answers lead to the same words."""
+        if self.yes and self.no:
+            self.yes.prune()
+            self.no.prune()
+            if not self.yes.question and not self.no.question and self.yes.value == self.no.value:
+                doubts = [doubt for doubt in self.doubts if doubt.is_general]
+                for path, leaf in self.leaves():
+                    doubts += [doubt.under(path) for doubt in leaf.doubts]
+                self.become(Tree(self.items, self.yes.value, doubts=doubts))
+
+
+class _Split(NamedTuple):
+    question: Question
+    bits: float  # Saved beyond its cost.
+    gain: float
+    is_pure: bool  # No label is on both sides.
+    unsettled: tuple[float, float] | None = None
+
+
+@dataclasses.dataclass
+class Grower:
+    """Attributes:
+    margin: What a question must save beyond its cost.
+    leniency: What one that the message suggests may fall short by, if it parts the labels cleanly.
+        A needless question only chooses between synonyms, while a missed one writes what is false.
+    favourite: Gives, of some examples, one with the label that would be written for them. No
+        question is asked whose answers both have that label.
+    settled: Questions that more of the same message's examples have chosen, with their doubts.
+    """
+
+    quantities: Quantities
+    menu: Menu
+    margin: float = 1.0
+    leniency: float = 0.0
+    favourite: Callable[[list[int]], int] | None = None
+    settled: Mapping[Question, list[Doubtful]] = dataclasses.field(default_factory=dict)
+
+    def grow(self, rows: Sequence[int], labels: Sequence[Hashable]) -> Tree[Any]:
+        ids = {label: number for number, label in enumerate(dict.fromkeys(labels))}
+        numbered = np.array([ids[label] for label in labels], np.int64)
+        return self._branch(np.array(rows, np.int64), numbered, np.arange(len(rows)), MAX_DEPTH)
+
+    def _branch(self, rows: Indices, labels: Indices, items: Indices, depth: int) -> Tree[Any]:
+        leaf: Tree[Any] = Tree(items.tolist())
+        _, own = np.unique(labels[items], return_inverse=True)
+        if not depth or not len(items) or not own.max():
+            return leaf
+        splits = sorted(self._splits(rows[items], own), key=lambda split: -split.bits)
+        if self.favourite:
+            own_rows = rows[items][labels[items] == labels[self.favourite(items.tolist())]]
+            splits = [split for split in splits if self._is_tied(own_rows, rows[items], split)]
+        best = next(filter(self._pays, splits), None)
+        if not best:
+            return leaf
+        answers = self.quantities.answers(best.question)[rows[items]]
+        yes, no = (self._branch(rows, labels, items[answers == a], depth - 1) for a in (1, 0))
+        doubts = list(self._doubts(best, splits, rows[items]))
+        return Tree(items.tolist(), None, best.question, yes, no, best.bits, doubts)
+
+    def _is_tied(self, own_rows: Indices, rows: Indices, split: _Split) -> bool:
+        """Whether one answer all but excludes the label that `own_rows` have."""
+        answers = self.quantities.answers(split.question)
+        own, every = ([(answers[some] == a).sum() for a in (0, 1)] for some in (own_rows, rows))
+        shares = sorted(np.divide(own, every))
+        return bool(shares[0] <= _MAX_STRAY_SHARE * shares[1])
+
+    def _pays(self, split: _Split) -> bool:
+        is_likely = split.is_pure and split.gain > 0 and split.question in self.menu.suggested
+        return split.bits >= self.margin - (self.leniency if is_likely else 0)
+
+    def _splits(self, rows: Indices, labels: Indices) -> Iterator[_Split]:
+        hot = np.eye(labels.max() + 1, dtype=np.int64)[labels]  # (examples, labels)
+        weight = cost_weight(len(rows)) ** 0.5
+        costs = dict(self.menu.fixed)
+        for question in sorted(self.quantities.known):
+            again = _BITS_TO_ASK_AGAIN + math.log2(len(self.quantities.known))
+            costs[question] = min(costs.get(question, again), again)
+        costs |= dict.fromkeys(self.settled, 0.5)
+        for question, cost in costs.items():
+            answers = self.quantities.answers(question)[rows]
+            if (answers == 1).any() and (answers == 0).any():
+                gain, is_pure = _gains(hot[answers == 1].sum(0), hot[answers >= 0].sum(0))
+                yield _Split(question, float(gain) - weight * cost, float(gain), bool(is_pure))
+        for formula, cost in self.menu.scales.items():
+            values = self.quantities.numbers(formula)[rows]
+            order = np.argsort(values)[: np.isfinite(values).sum()]
+            cuts = np.flatnonzero(np.diff(values[order]) > 0)
+            if not len(cuts):
+                continue
+            counts = hot[order].cumsum(axis=0)
+            gains, are_pure = _gains(counts[cuts], counts[-1])
+            at = int(np.argmax(gains))
+            if gains[at] - cost < self.margin - self.leniency - 4:
+                continue
+            below, above = values[order][cuts[at] : cuts[at] + 2].tolist()
+            limit = limit_between(below, above)
+            question = at_limit(formula, limit.value, below)
+            if question not in costs and not (limit.value == above == 0):
+                bits = float(gains[at]) - weight * (cost + limit.bits)
+                unsettled = (limit.low, limit.high) if limit.low < limit.high else None
+                yield _Split(question, bits, float(gains[at]), bool(are_pure[at]), unsettled)
+
+    def _doubts(self, best: _Split, splits: Sequence[_Split], rows: Indices) -> Iterator[Doubtful]:
+        question, quantities = best.question, self.quantities
+        if question in self.settled:
+            yield from self.settled[question]
+            return
+        # Nothing rivals a sentence's own sign, or its own 0 or 1, as a reason for its words.
+        if question.sign == BLANK or (question in self.menu.suggested and question.limit in (0, 1)):
+            return
+        # Against the chance that the alternatives are mere synonyms, which is 1.
+        odds = [2.0 ** min(split.bits - best.bits, 0) for split in splits]
+        total = sum(odds) + 2.0 ** min(-best.bits, 60)
+        if best.unsettled and total < 1 / _RIVAL_SHARE:
+            low, high = best.unsettled
+            if not (quantities.is_whole(question.left) and high - low <= 1):
+                within = f"{plain(low)} <= {question.left} <= {plain(high)}"
+                reason = f"No example shows where between {plain(low)} and {plain(high)}"
+                yield Doubtful(within, reason + " the wording turns for {0}.", [question.left])
+        own = quantities.answers(question)
+        is_compared = question.limit is None and question.sign != "==" and best.bits > 0
+        if (
+            is_compared
+            and quantities.is_whole(question.left)
+            and quantities.is_whole(question.right)
+        ):
+            tie = question._replace(sign="==")
+            if not (quantities.answers(tie)[rows] == 1).any():
+                reason = "No example shows what to write when {0}."
+                yield Doubtful(tie.formula, reason, [tie.formula], is_general=True)
+        rivals = 0
+        for split, weight in zip(splits, odds, strict=True):
+            other = quantities.answers(split.question)
+            is_alike = np.nanmean(np.abs(own - other)[rows]) < 0.5
+            differs = np.abs(own - other) == is_alike
+            is_same_test = split.question.left == question.left and (
+                split.question.right == question.right or question.limit == 0
+            )
+            if weight / total >= _RIVAL_SHARE and differs.any() and not is_same_test:
+                pair = [question.formula, split.question.formula]
+                formula = f"({pair[0]}) {'!=' if is_alike else '=='} ({pair[1]})"
+                reason = "The examples do not show whether the wording turns on {0} or on {1}."
+                yield Doubtful(formula, reason, pair)
+                if (rivals := rivals + 1) == _MAX_RIVALS:
+                    return
+
+
+def _gains(yes: Indices, total: Indices) -> tuple[Floats, Flags]:
+    """From the counts of each label, `(..., labels)`, among all the examples and among those that
+    answer yes: the bits that each question saves, and whether no label is on both sides."""
+    no = total - yes
+    share = yes.sum(axis=-1, keepdims=True) / total.sum()
+    odds = np.full(yes.shape, math.log2(1 - _TIED))
+    for own, other, chance in ((yes, no, share), (no, yes, 1 - share)):
+        tied = np.log2(_TIED * chance) + own * np.log2(1 / chance - _SLIP * (1 / chance - 1))
+        odds = np.logaddexp2(odds, tied + other * math.log2(_SLIP))
+    return (odds * (total > 0)).sum(axis=-1), ~((yes > 0) & (no > 0)).any(axis=-1)
+
+
+def allows(path: Path, question: Question, answer: bool) -> bool:
+    """Whether a row on `path` could give that answer, as far as tests of one quantity show."""
+    if (question, not answer) in path:
+        return False
+    own = [(q, a) for q, a in (*path, (question, answer)) if q.left == question.left]
+    limits = [q.limit for q, _ in own if q.limit is not None]
+    if question.limit is None:
+        return True
+    tests: dict[str, Callable[[float, float], bool]] = {
+        ">": float.__gt__,
+        ">=": float.__ge__,
+        "==": float.__eq__,
+    }
+    return any(
+        all(tests[q.sign](limit + step, q.limit) == a for q, a in own if q.limit is not None)
+        for limit in limits
+        for step in (-1e-6, 0.0, 1e-6)
+    )
