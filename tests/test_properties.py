@@ -61,7 +61,11 @@ EXPRESSIONS = st.recursive(
 @given(EXPRESSIONS, st.integers(-9, 9), st.integers(-9, 9))
 def test_a_formula_gives_what_python_does_and_nothing_for_a_division_by_zero(text, a, b):
     cells = {"a": a, "b": b}
-    formula = formulas.parse(text, lambda _, n: lambda _: [formulas.Value(cells[n], str(cells[n]))])
+
+    def lookup(label, name, elsewhere):
+        return lambda _: [formulas.Value(cells[name], str(cells[name]))]
+
+    formula = formulas.Parser(lookup, (), ()).parse(text)
     found = formulas.only(formula([]))
     try:
         assert math.isclose(found.number, eval(text, cells.copy()), abs_tol=1e-9)

@@ -86,10 +86,12 @@ def fit_preprocessor(
 def _network_slots(
     schema: Schema, tables: Sequence[Table], aligner: Aligner, options: TableOptions
 ) -> list[Slot]:
-    slots = []
+    slots, is_loose = [], bool(Formats(aligner.slots).near_offsets)
     for slot in aligner.slots:
         attribute = schema.attributes[slot.attribute]
         if isinstance(attribute, Number) and not options.copy_numbers:
+            continue
+        if attribute.key and is_loose:  # Among near numbers, a match with a key is chance.
             continue
         if isinstance(attribute, Quantity) and not options.free_text:
             slot = with_fixed_decimals(slot, _most_decimals(tables, slot.attribute))
