@@ -8,6 +8,7 @@ from tablesum_tf import options
 from tablesum_tf.errors import TablesumError
 
 DEFAULT_PRESET = "cpu"
+TEMPLATE = "template"
 _TRAINING = (options.Budget, options.Placement, options.TrainingOptions)
 _RUNNING = (options.SearchOptions, options.FileOptions, options.BackendOptions)
 _READING_TABLES = (options.GroundingOptions, options.LayoutOptions)
@@ -44,6 +45,7 @@ TABLES = Family(
     default_model="mham_plus",
     models={
         "nearest": {},
+        TEMPLATE: {"max_formulas": 48},
         "mbw": {"attribute_attention": False, "lstm": True, "selected_records": 8.5},
         "nhm": {"attribute_attention": False},
         "mham": {},
@@ -58,7 +60,8 @@ TABLES = Family(
             "copy_cells": True,
             "binary_numbers": False,
             "max_thresholds": 48,
-            "max_formulas": 24,
+            "max_formulas": 48,
+            "taught_rows": 600,
             "cell_dropout": 0.15,
             "sized": True,
             "dropout": 0.1,
@@ -163,6 +166,10 @@ def family_of(model: str) -> Family:
             return family
     names = ", ".join(name for family in FAMILIES for name in family.models)
     raise TablesumError(f"Unknown --model {model!r}. Use one of {names}.")
+
+
+def is_network(model: str) -> bool:
+    return model not in (TEMPLATE, family_of(model).baseline)
 
 
 def overlay(base: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:

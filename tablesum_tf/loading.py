@@ -100,7 +100,7 @@ def _summarizer(folder: Path, stored: StoredModel, settings: dict[str, Any]) -> 
         preprocessor = tables = TablePreprocessor.from_parts(stored.parts, settings)
         if name == NearestSummarizer.name:
             return NearestSummarizer(tables, stored.parts, stored.weights["vectors"])
-        if name == "template":
+        if name == config.TEMPLATE:
             from tablesum_tf.tables.templates.summarizer import TemplateSummarizer  # Needs Liquid.
 
             return TemplateSummarizer.load(folder, tables)
@@ -112,15 +112,27 @@ def _summarizer(folder: Path, stored: StoredModel, settings: dict[str, Any]) -> 
         preprocessor = documents = Seq2SeqPreprocessor.from_parts(stored.parts, settings)
         if documents.options.select:
             documents.shorten = restore_selector(folder / SELECTOR).shorten
-    return summarizer_class(name)(
-        name, preprocessor, _backend(folder, stored, preprocessor, settings), settings
-    )
+    backend = _backend(folder, stored, preprocessor, settings)
+    return network_summarizer(name, preprocessor, backend, settings, stored.parts.get("guide"))
 
 
-def summarizer_class(name: str) -> type[NeuralSummarizer[Any]]:
+def network_summarizer(
+    name: str,
+    preprocessor: Any,
+    backend: Backend,
+    settings: Mapping[str, Any],
+    guide: Mapping[str, Any] | None = None,
+) -> NeuralSummarizer[Any]:
+    """`guide` is the template that a table network keeps beside it, if any."""
+    if guide:
+        from tablesum_tf.tables.templates.guided import GuidedSummarizer  # Needs Liquid.
+
+        return GuidedSummarizer(name, preprocessor, backend, settings, guide)
     if name in config.TABLES.models:
-        return TableSummarizer
-    return SelectorSummarizer if name in config.SELECTORS else NeuralSummarizer
+        return TableSummarizer(name, preprocessor, backend, settings)
+    if name in config.SELECTORS:
+        return SelectorSummarizer(name, preprocessor, backend, settings)
+    return NeuralSummarizer(name, preprocessor, backend, settings)
 
 
 def restore_selector(folder: Path) -> SelectorSummarizer:

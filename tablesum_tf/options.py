@@ -233,6 +233,9 @@ class TableOptions(NetworkOptions):
     binary_numbers: bool = option(True, "Code a number's size in binary, as the paper does.")
     max_thresholds: int = option(0, "Most values to find at which the texts' wording changes.")
     max_formulas: int = option(0, "Most totals, differences and the like to find in the texts.")
+    taught_rows: int = option(
+        0, "Learn a template too. With under half so many texts, train on so many of its texts."
+    )
     checklist: bool = option(False, "Tell the decoder which cells it has copied so far.")
     free_text: bool = option(
         False, "The texts follow no pattern: copy single words too, and check names and labels."

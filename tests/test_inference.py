@@ -153,3 +153,13 @@ def test_a_kind_that_the_user_chose_still_refuses(tmp_path):
     rows = rows_of([*usual_cells("{n}"), "closed"], "wide")
     with pytest.raises(tablesum_tf.TablesumError, match="'closed' is not a number"):
         tablesum_tf.train(rows, tmp_path / "model", model="nearest", schema=schema)
+
+
+@pytest.mark.parametrize("form", ["wide", "long"])
+@pytest.mark.parametrize(("pattern", "kind", "odd"), MISFITS)
+def test_a_guessed_kind_never_refuses_validation_data(tmp_path, caplog, form, pattern, kind, odd):
+    rows, validation = rows_of(usual_cells(pattern), form), rows_of([odd], form)
+    for _ in range(2):  # The second call resumes.
+        model = tablesum_tf.train(rows, tmp_path, validation=validation, model="nearest")
+        assert kind_of_a(model._preprocessor.schema) == "text"
+    assert caplog.text.count(f"not as the kind {kind!r}") == 1 and repr(odd) in caplog.text

@@ -34,6 +34,7 @@ def train(
     preset: str | None = None,
     schema: PathLike | None = None,
     init_from: PathLike | None = None,
+    template: PathLike | None = None,
     **settings: Any,
 ) -> Model:
     """Trains a model into `model_dir`, or resumes the same run there, and returns it.
@@ -46,6 +47,8 @@ def train(
         preset: `paper` or, by default, `cpu`.
         schema: For tables, `weathergov` or a schema file; by default it is inferred.
         init_from: The folder of a model to fine-tune, or the bundled `weathergov` or `news`.
+        template: A Liquid file to use in place of a learned one. The model is then `template`,
+            unless you name `mham_plus`, which learns from its texts.
         **settings: Any setting that `tablesum train --help` lists, such as `max_minutes=3`.
     """
     from tablesum_tf.datasets.weathergov import SCHEMA
@@ -56,7 +59,9 @@ def train(
     data = list(data) if isinstance(data, Iterator) else data
     given = {name: value for name, value in settings.items() if value is not None}
     columns = SCHEMA if schema == "weathergov" else None if schema is None else SchemaFile(schema)
-    plan = make_plan(data, validation, Path(model_dir), model, preset, columns, init_from, given)
+    plan = make_plan(
+        data, validation, Path(model_dir), model, preset, columns, init_from, given, template
+    )
     return Model(run(plan))
 
 

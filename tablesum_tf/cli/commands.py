@@ -67,6 +67,7 @@ def train(flags: Flags, arguments: Sequence[str]) -> None:
     flags.add("preset", "cpu, the default; paper; or for documents equations. It sets defaults.")
     flags.add("schema", "`weathergov`, or a schema file; by default it is inferred from the data.")
     flags.add("init_from", "A model folder to fine-tune, or the bundled news or weathergov.")
+    flags.add("template", "Your own Liquid file, in place of a learned one. It needs no texts.")
     flags.add_options(config.GROUPS)
     values = flags.parse(arguments)
     tablesum_tf.train(**values)

@@ -9,7 +9,7 @@ import math
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import IO, Any
 
 from tablesum_tf.data import Dialect, Faulty, Formatted, PathLike, fold
@@ -49,6 +49,13 @@ def write_output(
             text = " ".join(row["summary"].split())
             line = json.dumps(row, ensure_ascii=False) if kind == "jsonl" else text
             stream.write(f"{line}\n".encode())
+
+
+def write_rows_as_csv(path: PathLike, rows: Sequence[Mapping[str, Any]], dialect: Dialect) -> None:
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    lines = ([_flat(row.get(name)) for name in names] for row in rows)
+    with files.atomic_file(path) as stream:
+        _write_delimited(stream, [names, *lines], dialect, ".csv")
 
 
 def emit(text: str) -> None:

@@ -6,9 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from tablesum_tf.data import Arrays
-from tablesum_tf.modeling.folder import StoredModel
+from tablesum_tf.modeling.folder import StoredModel, write_model
 from tablesum_tf.modeling.preprocessor import Preprocessor
 from tablesum_tf.modeling.summarizer import Summarizer
+
+BELOW_BASELINE = (
+    "%s scores below %s, which learns nothing, so do not rely on it. Train longer with "
+    "--max_minutes, add examples, or check that the data holds all that the texts say."
+)
 
 
 class Dataset(abc.ABC):
@@ -18,6 +23,7 @@ class Dataset(abc.ABC):
         count: How many sources `training` has.
         hashes: What tells this data from other data, for resuming.
         base: The model to start from, if any.
+        guide: The template that the network is to keep beside it, if any.
     """
 
     training: Iterable[Any]
@@ -25,6 +31,7 @@ class Dataset(abc.ABC):
     count: int
     hashes: dict[str, str]
     base: StoredModel | None
+    guide: Mapping[str, Any] | None = None
 
     @abc.abstractmethod
     def suggest(self, name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -53,11 +60,20 @@ class Dataset(abc.ABC):
 
     @abc.abstractmethod
     def baseline(self, settings: Mapping[str, Any]) -> Summarizer[Any]:
-        """The family's model that learns nothing."""
+        """The model, if it is no network."""
 
     @abc.abstractmethod
     def rivals(self) -> list[Summarizer[Any]]:
         """The baselines of the closing report."""
+
+    def store(self, model: Any, folder: Path) -> None:
+        """Writes the `baseline`."""
+        write_model(folder, model.stored())
+
+    def verdict(self, model: Summarizer[Any], folder: Path) -> list[str]:
+        """The closing report's lines on what was learned, if the family has more to say than scores.
+        It may leave files for the user in the model's `folder`."""
+        return []
 
     def notes(self) -> dict[str, str]:
         """Files for the user to find in the model folder, by name."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from tablesum_tf.data import Table, chunked
 from tablesum_tf.modeling.preprocessor import Summary, Trace
-from tablesum_tf.modeling.summarizer import THREADS, NeuralSummarizer, Summarizer
+from tablesum_tf.modeling.summarizer import THREADS, NeuralSummarizer
 from tablesum_tf.tables.checking.gaps import TRIALS, Gaps
 from tablesum_tf.tables.checking.sentences import sentence_openings, shared_sentences, summary_of
 from tablesum_tf.tables.preprocessor import TablePreprocessor
@@ -22,13 +22,7 @@ _PART = 128  # Tables that are decoded, and then checked, together.
 
 
 class TableSummarizer(NeuralSummarizer[Table]):
-    """Attributes:
-    template: If there is one, it writes the rows that have gaps, and the warnings of its
-        `generate` go to every row.
-    """
-
     preprocessor: TablePreprocessor
-    template: Summarizer[Table] | None = None
 
     def summarize(self, sources: Sequence[Table]) -> list[Summary[Table]]:
         """In parts of like size, so that one is checked while another is decoded."""
@@ -67,15 +61,10 @@ class TableSummarizer(NeuralSummarizer[Table]):
         preprocessor = self.preprocessor
         gaps = [Gaps(preprocessor.schema, preprocessor.profile, table) for table in sources]
         summaries = self._drafts(sources)
-        if self.template:
-            for at, written in enumerate(self.template.generate(sources)):
-                chosen = written if gaps[at].can_be_filled else summaries[at]
-                summaries[at] = dataclasses.replace(chosen, warnings=written.warnings)
-        else:
-            with_gaps = [at for at in range(len(sources)) if gaps[at].can_be_filled]
-            trials = self._drafts([table for at in with_gaps for table in gaps[at].trials()])
-            for at, own in zip(with_gaps, chunked(trials, TRIALS), strict=True):
-                summaries[at] = self._around_gaps(gaps[at], summaries[at], own)
+        with_gaps = [at for at in range(len(sources)) if gaps[at].can_be_filled]
+        trials = self._drafts([table for at in with_gaps for table in gaps[at].trials()])
+        for at, own in zip(with_gaps, chunked(trials, TRIALS), strict=True):
+            summaries[at] = self._around_gaps(gaps[at], summaries[at], own)
         checked = []
         for summary, own_gaps in zip(summaries, gaps, strict=True):
             summary = dataclasses.replace(summary, warnings=[*own_gaps.doubts, *summary.warnings])

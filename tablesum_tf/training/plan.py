@@ -11,19 +11,21 @@ from typing import Any, NamedTuple
 from tablesum_tf import config, loading
 from tablesum_tf.data import Document, PathLike
 from tablesum_tf.documents.dataset import DocumentDataset
-from tablesum_tf.errors import TablesumError
+from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.io.documents import are_documents, holds_documents
 from tablesum_tf.io.rows import Row, items_of
 from tablesum_tf.io.streams import origin
 from tablesum_tf.modeling.dataset import Dataset
-from tablesum_tf.modeling.folder import WEIGHTS
+from tablesum_tf.modeling.folder import TEMPLATE, WEIGHTS
 from tablesum_tf.options import (
     BackendOptions,
     Budget,
     DocumentOptions,
     FileOptions,
     Placement,
+    SearchOptions,
     TableOptions,
+    TrainingOptions,
 )
 from tablesum_tf.tables.dataset import TableDataset
 from tablesum_tf.tables.schema.editing import SchemaFile
@@ -36,7 +38,7 @@ _FREE_ON_RESUME |= {"recompute"}
 # Options of a network that no weight's shape or meaning depends on.
 _FREE_IN_FINE_TUNING = {"dropout", "word_dropout", "cell_dropout", "sized", "max_target"}
 _FREE_IN_FINE_TUNING |= {"vocabulary_size", "least_count", "recompute", "precision"}
-_FREE_IN_FINE_TUNING |= {"select", "selector", "max_formulas"}
+_FREE_IN_FINE_TUNING |= {"select", "selector", "max_formulas", "taught_rows"}
 
 
 class Plan(NamedTuple):
@@ -57,10 +59,16 @@ def make_plan(
     schema: Schema | SchemaFile | None,
     init_from: PathLike | None,
     given: dict[str, Any],
+    template: PathLike | None = None,
 ) -> Plan:
     """Takes the arguments of `tablesum_tf.train`, and reads the data. Writes nothing."""
     folder = RunFolder(model_dir)
     earlier = folder.earlier_run()
+    if template is not None:
+        model = _model_for_a_template(model, init_from)
+    if model == config.TEMPLATE:
+        earlier = None  # It is learned anew each time.
+        _warn_of_network_settings(given)
     started_from = {} if init_from is None else {"init_from": os.fspath(init_from)}
     base = None
     if earlier and started_from and started_from.items() <= earlier.request.items():
@@ -77,12 +85,17 @@ def make_plan(
     preset, family = preset or config.DEFAULT_PRESET, config.family_of(name)
     request = {"model": name, "preset": preset, **started_from, **_fixed_on_resume(given, given)}
     settings = config.resolve(name, preset, {**(base.settings(given) if base else {}), **given})
-    learns = name != family.baseline
+    learns = config.is_network(name)
+    if earlier and "taught_rows" in settings and "taught_rows" not in given:
+        settings["taught_rows"] = earlier.settings.get("taught_rows", 0)  # It shapes the data.
 
     arguments = (data, validation, learns, settings, base.stored if base else None)
     if family is config.TABLES:
         resumed = _stored_schema(folder) if earlier else None
-        dataset: Dataset = TableDataset(*arguments, schema, resumed)
+        kind = TableDataset
+        if name == config.TEMPLATE:
+            from tablesum_tf.tables.template_dataset import TemplateDataset as kind  # Needs Liquid.
+        dataset: Dataset = kind(*arguments, schema, resumed, template)
     elif schema is None:
         dataset = DocumentDataset(*arguments)
     else:
@@ -125,8 +138,11 @@ class StartingModel:
         self.stored = loading.read_current(self.folder)
         header = self.stored.config
         self.name, self._settings = header["model"], header["settings"]
-        if self.name == config.family_of(self.name).baseline:
-            raise TablesumError(f"--init_from: {self.name} has no weights to start from.")
+        if not config.is_network(self.name):
+            advice = (
+                f" Give --template={folder / TEMPLATE}." if self.name == config.TEMPLATE else ""
+            )
+            raise TablesumError(f"--init_from: {self.name} has no weights to start from.{advice}")
         if model and {model, self.name} == set(config.SELECTORS):
             self.name, self._settings = model, {**self._settings, "cut": model == "compressive"}
         if model not in (None, self.name) or schema is not None:
@@ -150,6 +166,19 @@ class StartingModel:
         if self.name in config.SELECTORS:  # Its own run may have read less than a user's needs.
             own |= {"max_words": config.DOCUMENTS.models[self.name]["max_words"]}
         return own
+
+
+def _model_for_a_template(model: str | None, init_from: PathLike | None) -> str | None:
+    if model not in (None, config.TEMPLATE, config.TABLES.default_model):
+        raise TablesumError(f"{model} has no use for --template. Leave out --model.")
+    return model if model or init_from else config.TEMPLATE
+
+
+def _warn_of_network_settings(given: Mapping[str, Any]) -> None:
+    groups = (Budget, Placement, TrainingOptions, TableOptions, SearchOptions, BackendOptions)
+    unused = given.keys() & {name for group in groups for name in group.names()}
+    if names := sorted(unused - {"max_formulas"}):
+        log.warning("A template has no use for %s.", ", ".join(f"--{name}" for name in names))
 
 
 def _newer_settings(

@@ -9,8 +9,7 @@ from typing import Any, cast
 from tablesum_tf import config, loading
 from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.io import files
-from tablesum_tf.modeling.dataset import Dataset
-from tablesum_tf.modeling.folder import write_model
+from tablesum_tf.modeling.dataset import BELOW_BASELINE, Dataset
 from tablesum_tf.modeling.summarizer import Backend, NeuralSummarizer, Summarizer
 from tablesum_tf.options import Budget
 from tablesum_tf.runtime import start_tensorflow
@@ -31,7 +30,7 @@ _HEADINGS = {
 def run(plan: Plan) -> Summarizer[Any]:
     """Returns the trained model. Of several workers, only the chief writes."""
     strategy, folder, backend = plan.settings["strategy"], plan.folder, plan.settings["backend"]
-    learns = plan.card.model != config.family_of(plan.card.model).baseline
+    learns = config.is_network(plan.card.model)
     if strategy == "multi_worker" and not learns:
         raise TablesumError(f"{plan.card.model} needs only one process. Leave out --strategy.")
     is_chief = strategy != "multi_worker" or read_cluster()[1] == 0
@@ -52,18 +51,20 @@ def run(plan: Plan) -> Summarizer[Any]:
         if trained and (backend, strategy) == ("keras", "single"):  # Its graphs are traced already.
             cast(Any, trained).assign(cast(Any, model).backend.weights())
             cast(Any, model).backend = trained
-    if learns and is_chief and (best := folder.restore().best):
+    if is_chief and (lines := plan.data.verdict(model, folder.model_dir)):
+        log.info("%s", "\n".join(["", *lines, ""]))
+    elif learns and is_chief and (best := folder.restore().best):
         _report(model, best, plan.data)
     return model
 
 
 def _store_baseline(plan: Plan) -> None:
     model, state = plan.data.baseline(plan.settings), RunState()
-    if plan.data.held_out:
+    if plan.data.held_out and model.name != config.TEMPLATE:  # A template has learned from them.
         state.best = model.preprocessor.evaluate(model.generate(plan.data.held_out))
         metric = model.preprocessor.metric
         log.info("Validation %s %.2f", metric.upper(), state.best[metric])
-    write_model(plan.folder.model_dir, model.stored())
+    plan.data.store(model, plan.folder.model_dir)
     plan.card.write(plan.folder.model_dir, state)
     plan.folder.save(state, {})
 
@@ -122,7 +123,7 @@ def new_model(name: str, data: Dataset, settings: Mapping[str, Any]) -> NeuralSu
 
     backend = KerasBackend(preprocessor := data.fit_preprocessor(name, settings))
     backend.assign(data.initial_weights(preprocessor, backend.weights()))
-    return loading.summarizer_class(name)(name, preprocessor, backend, settings)
+    return loading.network_summarizer(name, preprocessor, backend, settings, data.guide)
 
 
 def _report(model: Summarizer[Any], scores: dict[str, float], data: Dataset) -> None:
@@ -141,9 +142,4 @@ def _report(model: Summarizer[Any], scores: dict[str, float], data: Dataset) -> 
     log.info("%s", "\n".join(["", *lines, ""]))
     metric = model.preprocessor.metric
     if better := [name for name, row in rows.items() if row[metric] > scores[metric]]:
-        log.warning(
-            "%s scores below %s, which learns nothing, so do not rely on it. Train longer with "
-            "--max_minutes, add examples, or check that the data holds all that the texts say.",
-            model.name,
-            better[0],
-        )
+        log.warning(BELOW_BASELINE, model.name, better[0])

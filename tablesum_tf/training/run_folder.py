@@ -10,6 +10,7 @@ from typing import Any
 import filelock
 import numpy as np
 
+from tablesum_tf import config
 from tablesum_tf.data import Arrays
 from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.io import files
@@ -123,6 +124,10 @@ class RunFolder:
     def _resume_or_start(self, identity: RunIdentity) -> None:
         files.remove_partial_files(self.model_dir)
         earlier, state, untrained = self._saved_run(), self.restore(), self.is_untrained()
+        if earlier and earlier.request.get("model") == identity.request["model"] == config.TEMPLATE:
+            # It is learned in seconds, so new texts may replace it. An edit of it stays.
+            files.write_json(self._identity, {"format_version": 1, **dataclasses.asdict(identity)})
+            return
         if earlier and (earlier.facts() == identity.facts() or not untrained):
             self._refuse_other_run(earlier.facts(), identity.facts())
             minutes = state.seconds / 60

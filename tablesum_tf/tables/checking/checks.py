@@ -58,12 +58,8 @@ class Checker:
         doubts = [*summary.warnings, *self.of_cells(summary.source), *self.of_text(summary)]
         if len(summary.steps) >= max_length:
             doubts.append(Doubt("cut_off", f"It reached --max_length, {max_length}."))
-        doubts = list(dict.fromkeys(doubts))
-        if doubts and self.options.strict:
-            doubts = list(dict.fromkeys(doubt._replace(start=None, end=None) for doubt in doubts))
-            withheld = Doubt("withheld", "--strict withholds a text that has a warning.")
-            return Summary(summary.source, "", [], warnings=[*doubts, withheld])
-        return dataclasses.replace(summary, warnings=doubts)
+        summary = dataclasses.replace(summary, warnings=list(dict.fromkeys(doubts)))
+        return withheld(summary) if doubts and self.options.strict else summary
 
     def mentions(self, summary: Summary[Table]) -> list[Mention]:
         """The text's alignment. Where the writer copied a number, its copy says from what."""
@@ -115,7 +111,7 @@ class Checker:
         if self.is_free_text:
             yield from free_text_doubts(self.schema, self.profile.common_names, summary, mentions)
         yield from self._repetitions(summary)
-        yield from self._low_confidence(summary)
+        yield from self.of_confidence(summary)
 
     def _about(self, kind: str, table: Table, cell: CellIndex, message: str) -> Doubt:
         name = self.schema.cell_name(table.typed[cell[0]], cell[1])
@@ -176,7 +172,7 @@ class Checker:
         if doubled or count > self.profile.max_repeats:
             yield Doubt("repetition", f"It repeats {doubled[0] if doubled else phrase!r}.")
 
-    def _low_confidence(self, summary: Summary[Table]) -> Iterator[Doubt]:
+    def of_confidence(self, summary: Summary[Table]) -> Iterator[Doubt]:
         chance, at = summary.weakest()
         if chance >= self.options.min_confidence:
             return
@@ -186,6 +182,13 @@ class Checker:
         start, end = locate(summary.tokens, summary.text)[at]
         message = f"The model gave {summary.tokens[at].text!r} a chance of only {chance:.0%}."
         yield Doubt("unsure", message, start=start, end=end)
+
+
+def withheld(summary: Summary[Table]) -> Summary[Table]:
+    """What `--strict` leaves of a text with warnings."""
+    doubts = [doubt._replace(start=None, end=None) for doubt in summary.warnings]
+    doubts.append(Doubt("withheld", "--strict withholds a text that has a warning."))
+    return type(summary)(summary.source, "", [], warnings=list(dict.fromkeys(doubts)))
 
 
 def unsupported_number(text: str, start: int, end: int) -> Doubt:

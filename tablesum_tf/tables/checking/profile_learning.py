@@ -57,6 +57,11 @@ def learn_profile(
     )
 
 
+def ranges_of(schema: Schema, tables: Sequence[Table]) -> Profile:
+    """The part of a profile that needs no texts."""
+    return Profile(cells=_usual_cells(schema, tables, {}, Profile(), False))
+
+
 def _stated(
     tables: Sequence[Table], mentions: Sequence[Sequence[Mention]], formats: Formats, share: float
 ) -> dict[_Key, bool]:

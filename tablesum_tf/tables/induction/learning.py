@@ -58,6 +58,7 @@ class Learned:
     conditions, doubts: For a person: its questions, and what the examples leave open.
     slips: Each with its table, and what that has in its place, if this is known.
     left_out: A sentence of each message that it does not write, with the message's count.
+    sound_examples: Those with no slip, no typo, and no such sentence.
     """
 
     source: str
@@ -68,6 +69,7 @@ class Learned:
     doubts: Sequence[str]
     slips: Sequence[tuple[Table, Slip, str]]
     left_out: Sequence[tuple[str, int]]
+    sound_examples: Sequence[Table]
 
 
 def learn_template(
@@ -75,7 +77,8 @@ def learn_template(
 ) -> Learned:
     """`others` are tables without a text. Both may lack the computed values."""
     schema = alignment.schema
-    examples = with_computed(schema, sample(examples, _MAX_TEXTS))
+    originals = sample(examples, _MAX_TEXTS)
+    examples = with_computed(schema, originals)
     known = [*examples, *with_computed(schema, sample(others, _MAX_OTHERS))]
     sentences, slips = read_sentences(alignment.aligner, examples)
     counts = collections.Counter(formula for sentence in sentences for formula in sentence.figures)
@@ -96,6 +99,11 @@ def learn_template(
         (m.sentences[0].text, len(m.rows)) for at, m in enumerate(messages) if at not in written
     ]
     left_out += [(s.text, 1) for s in sentences if not s.figures and not s.is_explained]
+    kept = [
+        s for at in written for s in messages[at].sentences if s.is_explained and not s.is_mended
+    ]
+    unsound = collections.Counter(sentence.row for sentence in sentences)
+    unsound.subtract(sentence.row for sentence in kept)
     corrections = [(slip, _instead(slip, quantities)) for slip in slips]
     return Learned(
         writer.source(doubts) if passages else "",
@@ -107,6 +115,7 @@ def learn_template(
         # A figure that cannot be worked out, as in the first row of a series, is no slip.
         [(examples[s.row], s, right) for s, right in corrections if right or not s.formula],
         sorted(left_out, key=lambda pair: -pair[1]),
+        [table for row, table in enumerate(originals) if not unsound[row]],
     )
 
 

@@ -36,6 +36,7 @@ _MAX_EDGE_DEPTH, _MAX_FIGURES_FOR_CASES = 3, 4
 # A count is expected to reach 1 some day if an example is as small as this, or as small a part of
 # the largest.
 _SMALL_COUNT = 5
+_SMALL_LARGEST_COUNT = 200
 _MAX_EXTRA_TOKENS = 3
 
 
@@ -248,7 +249,7 @@ class Planner:
         ]
         numbers = self._quantities.numbers(question.left)
         least, most = np.nanmin(np.abs(numbers)), np.nanmax(np.abs(numbers))
-        is_small = least <= _SMALL_COUNT or (_SMALL_COUNT * least <= most <= 1000)
+        is_small = least <= _SMALL_COUNT or (_SMALL_COUNT * least <= most <= _SMALL_LARGEST_COUNT)
         if question.right == "1":
             nouns = (token for at in places for token in wording[at + 1 : at + 2])
             return is_small and any(isinstance(t, Word) and t.text.isalpha() for t in nouns)

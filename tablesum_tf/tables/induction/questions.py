@@ -238,6 +238,10 @@ class Quantities:
     def _comparable_pairs(self, formulas: Sequence[str]) -> Iterator[tuple[str, str]]:
         """Pairs of dates, and pairs of numbers whose ranges overlap."""
         measured = [f for f in formulas if self.is_number(f) or self.is_date(f)]
+        # A figure comes before what it is compared with: a total before a cell, and sales before
+        # the target that stands to their right.
+        order = {cell.formula: at for at, cell in enumerate(self.contents.cells)}
+        measured.sort(key=lambda formula: order.get(formula, -1))
         for a, b in itertools.combinations(measured, 2):
             first, second = self.numbers(a), self.numbers(b)
             if np.nanmin(first) > np.nanmax(second) or np.nanmin(second) > np.nanmax(first):

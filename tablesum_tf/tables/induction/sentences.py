@@ -73,6 +73,7 @@ class Sentence:
     row: The number of its example.
     position: Where it stands in that text, from 0 to 1.
     breaks: The line ends before it.
+    is_mended: Its `wording` corrects a slip or typo of its `text`.
     """
 
     row: int
@@ -81,6 +82,12 @@ class Sentence:
     position: float
     weight: float = 1.0
     breaks: int = 0
+    is_mended: bool = False
+
+    def mended(self, wording: Wording) -> "Sentence":
+        if wording == self.wording:
+            return self
+        return dataclasses.replace(self, wording=wording, is_mended=True)
 
     @functools.cached_property
     def facts(self) -> list[Fact]:
@@ -256,7 +263,7 @@ def _without_typos(sentences: Sequence[Sentence], schema: Schema) -> list[Senten
     for sentence in sentences:
         is_singular = any(fact.cell in ("1", "-1") for fact in sentence.facts)
         wording = tuple(corrected(token, is_singular) for token in sentence.wording)
-        mended.append(dataclasses.replace(sentence, wording=wording))
+        mended.append(sentence.mended(wording))
     return mended
 
 
@@ -296,5 +303,5 @@ def _without_slips(sentences: Sequence[Sentence]) -> tuple[list[Sentence], list[
                 slips.append(Slip(sentence.row, token.written, meant.formula, meant.format))
             else:
                 slips.append(Slip(sentence.row, token.written))
-        mended.append(dataclasses.replace(sentence, wording=tuple(tokens)))
+        mended.append(sentence.mended(tuple(tokens)))
     return mended, slips

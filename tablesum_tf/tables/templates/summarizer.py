@@ -15,6 +15,7 @@ from tablesum_tf.io.streams import open_text
 from tablesum_tf.modeling.folder import TEMPLATE, damaged, write_model
 from tablesum_tf.modeling.preprocessor import Doubt, Evidence, Panel, Summary, Trace
 from tablesum_tf.modeling.summarizer import Summarizer
+from tablesum_tf.tables.checking.checks import withheld
 from tablesum_tf.tables.preprocessor import TablePreprocessor
 from tablesum_tf.tables.schema.attributes import Category
 from tablesum_tf.tables.schema.schema import Schema
@@ -87,16 +88,16 @@ class TemplateSummarizer(Summarizer[Table]):
         return summaries
 
     def summarize(self, sources: Sequence[Table]) -> list[Summary[Table]]:
-        return list(map(self._checked, self.generate(sources)))
+        summaries = list(map(self.with_cell_doubts, self.generate(sources)))
+        if self.preprocessor.grounding.strict:
+            return [withheld(summary) if summary.warnings else summary for summary in summaries]
+        return summaries
 
-    def _checked(self, summary: Summary[Table]) -> Summary[Table]:
+    def with_cell_doubts(self, summary: Summary[Table]) -> Summary[Table]:
         of_cells = list(dict.fromkeys(self._cell_doubts(summary.source)))
-        doubts = [*summary.warnings, *of_cells]
-        if doubts and self.preprocessor.grounding.strict:
-            doubts = [doubt._replace(start=None, end=None) for doubt in doubts]
-            doubts.append(Doubt("withheld", "--strict withholds a text that has a warning."))
-            return TemplateSummary(summary.source, "", (), warnings=doubts)
-        return dataclasses.replace(summary, warnings=doubts) if of_cells else summary
+        if not of_cells:
+            return summary
+        return dataclasses.replace(summary, warnings=[*summary.warnings, *of_cells])
 
     def _cell_doubts(self, table: Table) -> Iterator[Doubt]:
         """A tie counts only where it is written, and a new name only where it chooses words."""

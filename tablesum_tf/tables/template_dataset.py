@@ -1,0 +1,57 @@
+"""Training data for `--model=template`, which needs no network."""
+
+import contextlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from tablesum_tf.data import digest
+from tablesum_tf.errors import TablesumError, log
+from tablesum_tf.io import files
+from tablesum_tf.modeling.folder import TEMPLATE
+from tablesum_tf.modeling.summarizer import Summarizer
+from tablesum_tf.tables.dataset import TableDataset
+from tablesum_tf.tables.induction import verdict
+
+# Beside an edited template: what the examples alone would give.
+LEARNED = "learned.liquid"
+_FINGERPRINT = "training/template.json"
+
+
+class TemplateDataset(TableDataset):
+    is_for_a_template = True
+
+    def baseline(self, settings: Mapping[str, Any]) -> Summarizer[Any]:
+        assert self.teacher
+        return self.teacher.with_validation.summarizer()
+
+    def _prepare(self, hold_out: bool, resumed: object) -> None:
+        assert self.teacher
+        if not self.teacher.template:
+            raise TablesumError(
+                f"{self.origin}: no sentence of the texts rests on the table in a way that they "
+                "share, so there is no template to learn. Add texts that state the cells, write "
+                "your own for --template, or use the default --model."
+            )
+
+    def store(self, model: Any, folder: Path) -> None:
+        """A template that the user has edited stays."""
+        path, source = folder / TEMPLATE, model.template.source
+        with contextlib.suppress(OSError, ValueError):
+            if json.loads((folder / _FINGERPRINT).read_bytes()) == digest(path.read_text("utf-8")):
+                path.unlink()
+        if path.exists() and path.read_bytes() != source.encode():
+            files.write_text(folder / LEARNED, source)
+            log.warning("%s has your edits, and stays. The new template is %s.", path, LEARNED)
+        elif self.teacher and not self.teacher.given:
+            files.write_json(folder / _FINGERPRINT, digest(source))
+        model.save(folder)
+        log.info("The template is %s. An edit takes effect at the next `summarize`.", path)
+
+    def verdict(self, model: Summarizer[Any], folder: Path) -> list[str]:
+        assert self.teacher
+        if not self.teacher.examples:
+            return []
+        lines = verdict.table_of_scores(self.teacher, *verdict.cross_validate(self.teacher))
+        return [*lines, *self._account(self.teacher.with_validation, folder)]

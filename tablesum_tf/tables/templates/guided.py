@@ -1,0 +1,106 @@
+"""A network that keeps a template beside it, to write around gaps and to say what is unsettled."""
+
+import dataclasses
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from tablesum_tf.data import Table
+from tablesum_tf.modeling.folder import StoredModel
+from tablesum_tf.modeling.preprocessor import Doubt, Evidence, Panel, Summary, Trace
+from tablesum_tf.modeling.summarizer import Backend
+from tablesum_tf.tables.checking.checks import withheld
+from tablesum_tf.tables.checking.gaps import Gaps
+from tablesum_tf.tables.preprocessor import TablePreprocessor
+from tablesum_tf.tables.summarizer import TableSummarizer
+from tablesum_tf.tables.templates.rendering import Template
+from tablesum_tf.tables.templates.summarizer import TemplateSummarizer, TemplateSummary
+
+_WORD = re.compile(r"[^\W\d_]+")
+_TAG = re.compile(r"\{% comment %\}.*?\{% endcomment %\}|\{%.*?%\}|\{\{.*?\}\}", re.DOTALL)
+
+
+class GuidedSummarizer(TableSummarizer):
+    """`guide` has the template's `source`, and `has_taught` if the network learned from its texts."""
+
+    def __init__(
+        self,
+        name: str,
+        preprocessor: TablePreprocessor,
+        backend: Backend,
+        settings: Mapping[str, Any],
+        guide: Mapping[str, Any],
+    ) -> None:
+        super().__init__(name, preprocessor, backend, settings)
+        self._guide = guide
+        template = Template(guide["source"], preprocessor.schema, "the model's template")
+        self._template = TemplateSummarizer(preprocessor, template)
+        self._wording = _words(_TAG.sub(" ", template.source))
+
+    def stored(self) -> StoredModel:
+        stored = super().stored()
+        return dataclasses.replace(stored, parts={**stored.parts, "guide": dict(self._guide)})
+
+    def _checked(self, sources: Sequence[Table]) -> list[Summary[Table]]:
+        schema, profile = self.preprocessor.schema, self.preprocessor.profile
+        summaries = list(map(self._template.with_cell_doubts, self._template.generate(sources)))
+        whole = [
+            at
+            for at, summary in enumerate(summaries)
+            if not any(
+                doubt.kind in ("blank_cell", "undefined_value") for doubt in summary.warnings
+            )
+            and not Gaps(schema, profile, sources[at]).can_be_filled
+        ]
+        for at, draft in zip(whole, self._drafts([sources[at] for at in whole]), strict=True):
+            doubts = dict.fromkeys(self._doubts(draft, summaries[at]))
+            summaries[at] = dataclasses.replace(draft, warnings=list(doubts))
+        if self.preprocessor.grounding.strict:
+            return [withheld(summary) if summary.warnings else summary for summary in summaries]
+        return summaries
+
+    def _doubts(self, draft: Summary[Table], guide: Summary[Table]) -> Iterator[Doubt]:
+        checker = self.preprocessor.checker
+        if draft.text == guide.text:
+            yield from guide.warnings
+            yield from checker.of_confidence(draft)
+            return
+        yield from (doubt._replace(start=None, end=None) for doubt in guide.warnings)
+        if not self._guide["has_taught"]:
+            yield from checker.of_cells(draft.source)
+        yield from checker.of_text(draft)
+        if len(draft.steps) >= self.search.max_length:
+            yield Doubt("cut_off", f"It reached --max_length, {self.search.max_length}.")
+        ours, theirs = _words(draft.text), _words(guide.text)
+        strays = (ours - theirs) & self._wording
+        if self._guide["has_taught"] and strays and theirs - ours:
+            message = f"The examples use {min(strays)!r} for other rows. Their rules give: "
+            yield Doubt("unsure", message + guide.text)
+
+    def details(self, summaries: Sequence[Summary[Table]]) -> list[dict[str, Any]]:
+        drafts = [summary for summary in summaries if not isinstance(summary, TemplateSummary)]
+        found = iter(super().details(drafts))
+        return [
+            self._template.details([s])[0] if isinstance(s, TemplateSummary) else next(found)
+            for s in summaries
+        ]
+
+    def traces(self, summaries: Sequence[Summary[Table]]) -> list[Trace | None]:
+        return [
+            self._template.traces([summary])[0] if isinstance(summary, TemplateSummary) else trace
+            for summary, trace in zip(summaries, super().traces(summaries), strict=True)
+        ]
+
+    def evidence(self, summary: Summary[Table], trace: Trace) -> list[Evidence]:
+        if isinstance(summary, TemplateSummary):
+            return self._template.evidence(summary, trace)
+        return super().evidence(summary, trace)
+
+    def panels(self, summary: Summary[Table], trace: Trace) -> list[Panel]:
+        if isinstance(summary, TemplateSummary):
+            return self._template.panels(summary, trace)
+        return super().panels(summary, trace)
+
+
+def _words(text: str) -> set[str]:
+    return set(_WORD.findall(text.lower()))
