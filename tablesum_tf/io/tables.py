@@ -29,12 +29,14 @@ class TableReader:
     """Attributes:
     columns: Those of a model. With them the form is known too, and tables are read one by one.
     reads_all: The model takes other columns as well.
+    hints: Names that the header may have, for a file that may have no column of texts.
     """
 
     layout: LayoutOptions = dataclasses.field(default_factory=LayoutOptions)
     options: FileOptions = dataclasses.field(default_factory=FileOptions)
     columns: Collection[str] = ()
     reads_all: bool = False
+    hints: Collection[str] = ()
 
     def __call__(self, source: TableSource) -> Iterator[Table]:
         """Reads a file, a folder of `.events` files, a data frame, or dicts like a file's rows."""
@@ -73,7 +75,7 @@ class TableReader:
             return [layout.type_column]
         if self.columns:
             return [*self.columns, *[layout.id_column] * self.reads_all]
-        return [layout.summary_column, layout.type_column, *layout.summary_names[1:]]
+        return [layout.summary_column, layout.type_column, *layout.summary_names[1:], *self.hints]
 
     def from_rows(self, rows: Iterable[Row], name: str) -> Iterator[Table]:
         """Takes rows that are tables with `records`, tables of flat cells, or single records."""

@@ -2,13 +2,14 @@
 
 import dataclasses
 import hashlib
+import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tablesum_tf.data import Arrays, Original, PathLike, Table, digest, fold, loosen, sample
 from tablesum_tf.errors import TablesumError, log
-from tablesum_tf.io.streams import origin
+from tablesum_tf.io.streams import open_text, origin
 from tablesum_tf.io.tables import TableReader
 from tablesum_tf.modeling.dataset import Dataset
 from tablesum_tf.modeling.folder import StoredModel
@@ -65,6 +66,7 @@ class TableDataset(Dataset):
         template: PathLike | None = None,
     ) -> None:
         self.base, self._settings, self.origin = base, settings, origin(data)
+        self._hints = _names_in(template) if template else []
         raw, self.schema = self._read(data, given, resumed and _without_findings(resumed))
         other = None
         if validation is not None:
@@ -166,7 +168,7 @@ class TableDataset(Dataset):
         layout, options = LayoutOptions.pick(self._settings), FileOptions.pick(self._settings)
         if settled and layout.form == "auto":
             layout = dataclasses.replace(layout, form=settled.form)
-        tables = list(TableReader(layout, options)(data))
+        tables = list(TableReader(layout, options, hints=self._hints)(data))
         form = "wide" if tables[0].wide else "long"
         if settled and settled.form != form:
             forms = {"long": "a row for each record", "wide": "a row for each example"}
@@ -242,6 +244,14 @@ class TableDataset(Dataset):
 
 
 _HELD_OUT_SHARE, _MAX_HELD_OUT = 0.1, 1000
+
+
+def _names_in(template: PathLike) -> list[str]:
+    """Every word and quoted or bracketed name in its tags, of which some are columns."""
+    with open_text(template) as stream:
+        tags = " ".join(re.findall(r"\{[{%].*?[%}]\}", stream.read(), re.DOTALL))
+    names = re.findall(r"\w+", tags) + re.findall(r"""\[["']?([^\]"']+)""", tags)
+    return list(dict.fromkeys(names))
 
 
 def _without_findings(schema: Schema) -> Schema:
