@@ -28,7 +28,7 @@ def settings_for(
     batches and more dropout, so that it cannot just remember them. Rare words are left out of
     a large corpus, since each slows every step."""
     summaries = [summary for table in tables for summary in table.summaries]
-    longest = max(len(tokenize(text)) for text in sorted(summaries, key=len)[-200:])
+    longest = max(len(tokenize(text)) for text in sorted(summaries, key=len)[-200:] or [""])
     suggested: dict[str, Any] = {"max_length": max(settings["max_length"], longest * 3 // 2)}
     if not settings["sized"]:
         return suggested

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tablesum_tf.data import Table, sample
 from tablesum_tf.tables.alignment.proposals import phrase_formats
 from tablesum_tf.tables.alignment.spans import PhraseFinder
-from tablesum_tf.tables.copying.formats import Slot
+from tablesum_tf.tables.copying.formats import DateFormat, Slot
 from tablesum_tf.tables.schema.attributes import Number
 from tablesum_tf.tables.schema.formulas import is_words
 from tablesum_tf.tables.schema.schema import Schema
@@ -28,7 +28,7 @@ class _Candidate(NamedTuple):
     matches: list[_Match]
     by_chance: list[_Match]  # Its matches in the texts of other tables.
     cells: int
-    is_whole: bool  # What it writes tells all the cells apart.
+    is_whole: bool  # What it writes tells all the cells apart, or is part of a date.
 
 
 def learn_phrase_slots(schema: Schema, tables: Sequence[Table]) -> list[Slot]:
@@ -54,6 +54,7 @@ def learn_phrase_slots(schema: Schema, tables: Sequence[Table]) -> list[Slot]:
                 offers = [(row, written) for row, text in cells if (written := write(text))]
                 slot = Slot(index, cell_format)
                 is_whole = len({text for _, text in offers}) == len({text for _, text in cells})
+                is_whole |= isinstance(cell_format, DateFormat)
                 candidates.append(_candidate(slot, offers, finders, is_whole))
         # A computed name is also some cell, and may be another computed one: they do not compete.
         if attribute.formula:

@@ -9,7 +9,7 @@ import functools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from tablesum_tf.tables.induction.sentences import Choice, Sentence, Token, Word, Wording
+from tablesum_tf.tables.induction.sentences import Choice, Fact, Sentence, Token, Word, Wording
 from tablesum_tf.tables.induction.trees import Grower, Tree
 
 _MAX_WORDS = 3
@@ -95,7 +95,7 @@ def _places(sentences: Sequence[Sentence]) -> Iterator[list[_Filling]]:
         for start in range(len(sentence.wording) + 1):
             for end in range(start, min(start + _MAX_WORDS, len(sentence.wording)) + 1):
                 words = sentence.wording[start:end]
-                if all(isinstance(token, Word) for token in words):
+                if all(isinstance(token, Word) for token in words) or _is_picked_name(words):
                     key = (*tokens[start : start + 2], tokens[end + 2])
                     first = places[key].setdefault(number, _Filling(number, start, end, words))
                     if first.start != start:
@@ -110,6 +110,14 @@ def _places(sentences: Sequence[Sentence]) -> Iterator[list[_Filling]]:
         if first[:1] != second[:1] and first[-1:] != second[-1:]:  # Else a narrower place has it.
             found[fillings] = count
     yield from map(list, sorted(found, key=lambda fillings: -found[fillings])[:_MAX_PLACES])
+
+
+def _is_picked_name(tokens: Wording) -> bool:
+    """The texts may call one column otherwise than its heading does."""
+    match tokens:
+        case [Fact(formula=formula)]:
+            return "name_of_" in formula or formula.startswith("nth(ranked((")
+    return False
 
 
 def _is_free(filling: _Filling, taken: dict[tuple[int, int], Choice]) -> bool:

@@ -1,5 +1,6 @@
 """The little English that a few examples cannot teach. Other languages get a warning instead."""
 
+import itertools
 import re
 
 from tablesum_tf.tables.induction.sentences import Fact, Word, Wording
@@ -11,8 +12,29 @@ HEDGES = {
     **dict.fromkeys(["under", "below", "nearly", "almost", "less", "fewer"], "up"),
     **dict.fromkeys(["about", "around", "roughly", "approximately", "some"], "nearest"),
 }
+# No count of examples tells opposites from synonyms if their condition is not in the table. These
+# are used only to warn of that.
+_FOR = """above ahead beat best better climbed early exceeded excellent gain gained good grew growth
+    high higher improved increase increased large met more over passed positive profit rise rose
+    strong surplus up won""".split()
+_AGAINST = """bad behind below decline declined decrease decreased deficit down dropped failed fall
+    fell fewer late less loss lost low lower missed negative poor short slipped small under weak
+    worse worst""".split()
+_NEGATIONS = {"no", "not", "never", "none", "nobody"}
 _SINGULAR_VERBS = {"were": "was", "are": "is"}
 _PLURAL = re.compile(r"(?<=[^aeiou])ies$|(?<=[xz])es$|(?<=[cs]h)es$|(?<=ss)es$|(?<![sui])s$")
+
+
+def leanings(wording: Wording) -> dict[int, str]:
+    """A word of it that speaks for something, under 1, and one that speaks against, under -1."""
+    words = [
+        token.text.lower()
+        for token, following in itertools.pairwise([*wording, None])
+        if isinstance(token, Word) and not (token.text in HEDGES and isinstance(following, Fact))
+    ]
+    sign = 1 if _NEGATIONS.isdisjoint(words) else -1
+    found = {sign: word for word in words if word in _FOR}
+    return found | {-sign: word for word in words if word in _AGAINST}
 
 
 def singular(wording: Wording, formula: str) -> Wording:

@@ -38,6 +38,7 @@ _MAX_EDGE_DEPTH, _MAX_FIGURES_FOR_CASES = 3, 4
 _SMALL_COUNT = 5
 _SMALL_LARGEST_COUNT = 200
 _MAX_EXTRA_TOKENS = 3
+_MAX_SLIP_SHARE = 0.1
 
 
 class Planner:
@@ -110,7 +111,7 @@ class Planner:
         whole = self._grow(self._sentences)
         settled = {n.question: n.doubts for _, n in whole.walk() if n.question and n.bits > 1}
         first = len(self._choices)
-        grower = Grower(self._quantities, self._menu, settled=settled)
+        grower = Grower(self._quantities, self._menu, leniency=_LENIENCY, settled=settled)
         self._sentences = find_choices(self._sentences, grower, self._choices)
         # What one wording turns on, another may turn on too.
         asked = [question for tree in self._choices[first:] for question in tree.questions()]
@@ -164,6 +165,7 @@ class Planner:
             is_repeated = len(own) > 1 or len(everyone) == 1 or (path and share == 1)
             if is_repeated and (is_fixed or is_predicted or (is_a_fact and share >= 0.5)):
                 leaf.value = self._chooser.formatted(best.wording)
+                leaf.doubts += _unexplained_opposites(best, own)
         return tree
 
     def _share(self, rows: Collection[int], among: Sequence[int]) -> float:
@@ -193,12 +195,14 @@ class Planner:
             is_zero = question[1:] == ("==", "0") and answer
             if is_zero and Question(question.left, ">", "0") not in self._menu.edges:
                 continue  # "There were 0 complaints" is true.
-            # A comparison that examples have on both sides, though not here, is hardly the cause.
-            if question.limit is None and self._has_examples((question, answer)):
+            # A condition that examples have on both sides, though not here, is hardly the cause.
+            is_special = question in self._menu.edges and question.limit is not None
+            if not is_special and self._has_examples((question, answer)):
                 continue
             case = _case(question, answer)
             reason = "No example shows what to write when {0}."
             leaf.doubts.append(Doubtful(case, reason, [case], is_general=question.sign == "=="))
+        leaf.doubts += _unexplained_opposites(best, sentences)
         return self._with_singulars(leaf, best, path)
 
     def _with_singulars(self, leaf: Tree[Wording], best: Sentence, path: Path) -> Tree[Wording]:
@@ -336,6 +340,18 @@ class Planner:
                         )
                     leaf.become(Tree([], None, question, empty, dataclasses.replace(leaf)))
         return tree
+
+
+def _unexplained_opposites(best: Sentence, sentences: Sequence[Sentence]) -> list[Doubtful]:
+    """If other examples of the same case say the opposite, more often than a slip would."""
+    own = english.leanings(best.wording)
+    for sign, word in own.items() if len(own) == 1 else ():
+        others = (english.leanings(sentence.wording) for sentence in sentences)
+        opposites = [leanings[-sign] for leanings in others if leanings.keys() == {-sign}]
+        if len(opposites) > max(1, _MAX_SLIP_SHARE * len(sentences)):
+            reason = f"No condition was found that tells '{word}' from '{opposites[0]}'."
+            return [Doubtful("1", reason)]
+    return []
 
 
 def _case(question: Question, answer: bool) -> str:

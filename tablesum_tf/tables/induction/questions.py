@@ -6,7 +6,7 @@ import itertools
 import math
 import operator
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -65,13 +65,13 @@ class Menu:
         scales: Quantities that may be cut at any limit, with their costs.
         edges: The questions on which wording turns so often that a wording is not trusted on a
             side where no example had it.
-        suggested: Those that concern the message's own facts.
+        suggested: The questions and quantities that concern the message's own facts.
     """
 
     fixed: dict[Question, float]
     scales: dict[str, float]
     edges: Sequence[Question]
-    suggested: Collection[Question]
+    suggested: Set[Question | str]
 
 
 def stems(text: str) -> set[str]:
@@ -158,7 +158,8 @@ class Quantities:
             if bits <= _SUGGESTED_BITS:
                 scales[f"{enclosed(a)} - {enclosed(b)}"] = bits + 3
                 if not self.is_date(a):
-                    scales[f"{enclosed(a)} / {enclosed(b)}"] = bits + 2
+                    scales[f"{enclosed(a)} / {enclosed(b)}"] = bits + 2.5
+                    scales[f"{enclosed(b)} / {enclosed(a)}"] = bits + 2.5
         for formula, bits in costs.items():
             fixed |= {question: bits + extra for question, extra in self._equalities(formula)}
         for formula in own:
@@ -179,7 +180,7 @@ class Quantities:
             {question: normalized(bits) for question, bits in fixed.items()},
             {formula: normalized(bits) for formula, bits in scales.items()},
             edges,
-            {question for question, bits in fixed.items() if bits <= _SUGGESTED_BITS},
+            {item for item, bits in (*fixed.items(), *scales.items()) if bits <= _SUGGESTED_BITS},
         )
 
     def _comparison_bits(
@@ -194,8 +195,12 @@ class Quantities:
         is_part = a in b or b in a
         if cheaper == _OWN_BITS and not is_part and len(own) <= _MAX_OWN:
             centre = a if costs[a] == cheaper else b
-            fellows = sum(centre in pair for pair in self._comparable(tuple(costs)))
-            return cheaper + min(dearer, 1 if fellows <= _MAX_FELLOWS else dearer)
+            pairs = (pair for pair in self._comparable(tuple(costs)) if centre in pair)
+            fellows = {formula for pair in pairs for formula in pair} - {centre}
+            # One that the texts state is likelier than one that they never do.
+            likely = fellows.intersection(self._stated) or fellows
+            if len(likely) <= _MAX_FELLOWS and not likely.isdisjoint([a, b]):
+                return cheaper + min(dearer, 1)
         return cheaper + dearer + 1
 
     def _costs(self, own: Collection[str], words: Collection[str]) -> dict[str, float]:

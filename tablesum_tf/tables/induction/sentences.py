@@ -133,6 +133,7 @@ def read_sentences(aligner: Aligner, tables: Sequence[Table]) -> tuple[list[Sent
             for mention in mentions
             if not mention.is_wording
         }
+        facts = _with_whole_dates(facts)
         for span, key in spelled[row].items():
             if counts[key] < max(2, _FIXED_SHARE * len(tables)):
                 facts[span] = Fact("", written=key[1])
@@ -173,6 +174,25 @@ def _fact(schema: Schema, table: Table, mention: Mention) -> Fact:
     is_figure = isinstance(mention.format, NumberFormat) or bool(attribute.formula)
     cell = record.cells[mention.cell[1]].text
     return Fact(formula, _part(mention.format), True, is_figure, mention.format, cell, written)
+
+
+def _with_whole_dates(facts: dict[tuple[int, int], Fact]) -> dict[tuple[int, int], Fact]:
+    """The parts of "May 5, 2026" are of one date, even if another has that month or year too."""
+    runs: list[list[tuple[int, int]]] = []
+    for span in (span for span in sorted(facts) if isinstance(facts[span].format, DateFormat)):
+        if runs and span[0] - runs[-1][-1][1] <= len(", "):
+            runs[-1].append(span)
+        else:
+            runs.append([span])
+    whole = dict(facts)
+    for run in runs:
+        parts = [facts[span] for span in run]
+        for date in parts:
+            if all(part.format and part.format(date.cell) == part.written for part in parts):
+                for span, part in zip(run, parts, strict=True):
+                    whole[span] = dataclasses.replace(part, formula=date.formula, cell=date.cell)
+                break
+    return whole
 
 
 def _part(cell_format: Format) -> str:

@@ -20,7 +20,7 @@ from tablesum_tf.tables.schema.numbers import plain
 T = TypeVar("T")
 Path = tuple[tuple[Question, bool], ...]
 
-MAX_DEPTH = 5
+MAX_DEPTH = 6
 # The chance that an alternative is tied to an answer, and that a tied one is written with the other.
 _TIED, _SLIP = 0.7, 0.02
 # A label counts as tied if it is at most so common on one side, as a share of the other.
@@ -47,9 +47,9 @@ class Doubtful(NamedTuple):
     def under(self, path: Path) -> "Doubtful":
         """For the rows that take `path`."""
         tests = [q.formula if answer else f"not ({q.formula})" for q, answer in path]
-        return (
-            self if self.is_general else self._replace(formula=" and ".join([*tests, self.formula]))
-        )
+        if self.is_general or not tests:
+            return self
+        return self._replace(formula=" and ".join([*tests, self.formula]).removesuffix(" and 1"))
 
 
 @dataclasses.dataclass
@@ -151,12 +151,27 @@ class Grower:
         if not depth or not len(items) or not own.max():
             return leaf
         splits = sorted(self._splits(rows[items], own), key=lambda split: -split.bits)
-        if self.favourite:
-            own_rows = rows[items][labels[items] == labels[self.favourite(items.tolist())]]
-            splits = [split for split in splits if self._is_tied(own_rows, rows[items], split)]
-        best = next(filter(self._pays, splits), None)
-        if not best:
-            return leaf
+        if not self.favourite:
+            return self._split(rows, labels, items, depth, splits) or leaf
+        is_favourite = labels == labels[self.favourite(items.tolist())]
+        own_rows = rows[items][is_favourite[items]]
+        tied = [split for split in splits if self._is_tied(own_rows, rows[items], split)]
+        if tree := self._split(rows, labels, items, depth, tied):
+            return tree
+        # It may take several questions to exclude the favourite, as with "too hot or too cold".
+        tree = self._split(rows, labels, items, depth, [s for s in splits if s.bits > SURE_BITS])
+        for _, end in tree.leaves() if tree else ():
+            expected = is_favourite[items].mean() * len(end.items)
+            if expected >= 2 and is_favourite[end.items].sum() <= _MAX_STRAY_SHARE * expected:
+                return tree or leaf
+        return leaf
+
+    def _split(
+        self, rows: Indices, labels: Indices, items: Indices, depth: int, splits: Sequence[_Split]
+    ) -> Tree[Any] | None:
+        """By the best of `splits` that pays."""
+        if not (best := next(filter(self._pays, splits), None)):
+            return None
         answers = self.quantities.answers(best.question)[rows[items]]
         yes, no = (self._branch(rows, labels, items[answers == a], depth - 1) for a in (1, 0))
         doubts = list(self._doubts(best, splits, rows[items]))
@@ -170,7 +185,8 @@ class Grower:
         return bool(shares[0] <= _MAX_STRAY_SHARE * shares[1])
 
     def _pays(self, split: _Split) -> bool:
-        is_likely = split.is_pure and split.gain > 0 and split.question in self.menu.suggested
+        is_suggested = not self.menu.suggested.isdisjoint([split.question, split.question.left])
+        is_likely = split.is_pure and split.gain > 0 and is_suggested
         return split.bits >= self.margin - (self.leniency if is_likely else 0)
 
     def _splits(self, rows: Indices, labels: Indices) -> Iterator[_Split]:
@@ -216,7 +232,7 @@ class Grower:
         # Against the chance that the alternatives are mere synonyms, which is 1.
         odds = [2.0 ** min(split.bits - best.bits, 0) for split in splits]
         total = sum(odds) + 2.0 ** min(-best.bits, 60)
-        if best.unsettled and total < 1 / _RIVAL_SHARE:
+        if best.unsettled and total < 1 / (3 * _RIVAL_SHARE):
             low, high = best.unsettled
             if not (quantities.is_whole(question.left) and high - low <= 1):
                 within = f"{plain(low)} <= {question.left} <= {plain(high)}"
