@@ -10,9 +10,11 @@ FLAGS ?=
 export ORT_DISABLE_TELEMETRY := 1
 
 .PHONY: demo install install-benepar install-bllip test fuzz lint reproduce-weathergov reproduce-cnndm \
-	news reproduce-e2e reproduce-webnlg reproduce-chart2text benchmark docs
+	news reproduce-e2e reproduce-webnlg reproduce-chart2text reproduce-who benchmark docs
 
 demo: install
+	$(BIN)/tablesum train --data=examples/clinics.csv --model=template --model_dir=runs/demo/clinics
+	$(BIN)/tablesum summarize --input=examples/new-clinics.csv --model_dir=runs/demo/clinics
 	$(BIN)/tablesum summarize --input=examples/forecast.csv --heatmap=runs/demo/heatmap.png
 	@echo "The heatmap is runs/demo/heatmap.png"
 	$(BIN)/tablesum summarize --input=examples/story.txt
@@ -42,7 +44,7 @@ test: install
 
 fuzz: install
 	$(BIN)/python -m pytest --numprocesses=2 --hypothesis-profile=fuzz -m hypothesis \
-		tests/test_document_text.py tests/test_formulas.py tests/test_properties.py \
+		tests/test_alignment.py tests/test_document_text.py tests/test_formulas.py tests/test_properties.py \
 		tests/test_readers.py tests/test_schema.py tests/test_sheets.py tests/test_text.py
 
 lint: install
@@ -71,6 +73,9 @@ reproduce-e2e: install
 reproduce-webnlg reproduce-chart2text: install
 	$(BIN)/python -m experiments.reproduce_open_tables --corpus=$(@:reproduce-%=%) \
 		$(if $(MODELS),--models="$(MODELS)") $(FLAGS)
+
+reproduce-who: install
+	$(BIN)/python -m experiments.reproduce_who $(if $(MODELS),--models="$(MODELS)") $(FLAGS)
 
 benchmark: install
 	$(BIN)/python -m experiments.benchmark $(FLAGS)

@@ -1,4 +1,4 @@
-"""WebNLG and Chart2Text as rows with `records`: from `TABLESUM_DATA`, or from their publishers."""
+"""The open corpora as rows with `records`: from `TABLESUM_DATA`, or from their publishers."""
 
 import csv
 import gzip
@@ -14,7 +14,7 @@ from typing import Any
 
 from defusedxml import ElementTree
 
-from experiments import runs
+from experiments import runs, who
 from tablesum_tf.errors import TablesumError
 
 Row = dict[str, Any]
@@ -24,8 +24,9 @@ PARTS = ("train", "validation", "test")
 URLS = {
     "webnlg": "https://github.com/fuzihaofzh/webnlg-dataset/archive/1c777e22cc3f3f8c50ecd791c72756a53663cea8.zip",
     "chart2text": "https://github.com/mrseanryan/Chart2Text-heuristics/archive/74deb132235c5b8952ff1c14598a4b1fa503d1d6.zip",
+    "who": "https://github.com/cured4nlg/cured4nlg/archive/ae701d129f27767ed5f7b91606343a1c6a386467.zip",
 }
-SIZES = {"webnlg": (6940, 872, 1862), "chart2text": (5814, 1246, 1245)}
+SIZES = {"webnlg": (6940, 872, 1862), "chart2text": (5814, 1246, 1245), "who": (180, 18, 42)}
 _WEBNLG_FILES = ("train/.*xml", "dev/.*xml", "test/testdata_with_lex.xml")
 
 
@@ -40,8 +41,15 @@ def load(corpus: str, folder: Path) -> Parts:
         try:
             path = tfds.download.DownloadManager(download_dir=folder).download(URLS[corpus])
             with zipfile.ZipFile(path) as archive:
-                parts = (_webnlg if corpus == "webnlg" else _chart2text)(archive)
-        except (OSError, KeyError, zipfile.BadZipFile, tfds.download.DownloadError) as error:
+                readers = {"webnlg": _webnlg, "chart2text": _chart2text, "who": who.parts_of}
+                parts = readers[corpus](archive)
+        except (
+            OSError,
+            KeyError,
+            StopIteration,
+            zipfile.BadZipFile,
+            tfds.download.DownloadError,
+        ) as error:
             raise TablesumError(f"Cannot get {URLS[corpus]} ({error}). {remedy}") from error
     if (sizes := tuple(map(len, parts.values()))) != SIZES[corpus]:
         raise TablesumError(f"{URLS[corpus]} has {sizes} tables, not {SIZES[corpus]}. {remedy}")

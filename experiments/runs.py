@@ -84,6 +84,10 @@ def using_tfds() -> Iterator[None]:
         yield
 
 
+def write_predictions(folder: Path, rows: Iterable[Mapping[str, Any]]) -> None:
+    files.write_text(folder / PREDICTIONS, "".join(json.dumps(row) + "\n" for row in rows))
+
+
 def evaluate(
     rows: Sequence[dict[str, Any]],
     references: Sequence[dict[str, Any]] | Path,
@@ -93,7 +97,7 @@ def evaluate(
     **scoring: Any,
 ) -> Result:
     """Stores and scores `rows`, and compares them with those `baselines` that have been run."""
-    files.write_text(folder / PREDICTIONS, "".join(json.dumps(row) + "\n" for row in rows))
+    write_predictions(folder, rows)
     score = functools.partial(tablesum_tf.score, rows, references, metrics=metrics, **scoring)
     paths = {name: other / PREDICTIONS for name, other in baselines.items()}
     compared = {name: score(baseline=path) for name, path in paths.items() if path.exists()}

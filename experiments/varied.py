@@ -206,8 +206,9 @@ def write(report: Report, draw: random.Random) -> str:
     if draw.random() < _SLIP_SHARE:
         at = draw.choice(list(re.finditer("[0-9]", text))).start()
         text = f"{text[:at]}{int(text[at]) % 9 + 1}{text[at + 1 :]}"
-    if draw.random() < _TYPO_SHARE:
-        at = draw.choice(list(re.finditer(r"(?<= [a-z]{2})[a-z]{3}", text))).start()
+    long_words = list(re.finditer(r"(?<= [a-z]{2})[a-z]{3}", text))
+    if draw.random() < _TYPO_SHARE and long_words:
+        at = draw.choice(long_words).start()
         text = text[:at] + text[at + 1] + text[at] + text[at + 2 :]
     return text
 

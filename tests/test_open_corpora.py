@@ -2,12 +2,13 @@
 
 import functools
 import http.server
+import io
 import threading
 import zipfile
 
 import pytest
 
-from experiments import open_corpora
+from experiments import open_corpora, who
 from tablesum_tf import TablesumError
 
 ENTRY = """<benchmark><entries><entry category="{}" eid="Id1" size="1">
@@ -53,3 +54,30 @@ def test_each_archive_becomes_rows_and_one_of_another_size_is_refused(served, mo
         ["2019", "Figs", 4.5, "%"],
         ["2019", "Plums", "few"],
     ]
+
+
+def test_the_who_archive_gets_last_week_s_figures_and_its_figures_are_checked():
+    inner, outer = io.BytesIO(), io.BytesIO()
+    header = "Reporting Country/Territory/Area\tNew cases in last 7 days\tNew deaths in last 7 days"
+    with zipfile.ZipFile(inner, "w") as archive:
+        archive.writestr("data/other/population-2020.tsv", "Country\tPopulation\nElbia\t200000\n")
+        for date, cases in (("2021-03-09", 400), ("2021-04-06", 500)):
+            for region in who.REGIONS:
+                name = f"{date}-{region.lower().replace(' ', '-')}"
+                table = f"{header}\nElbia\t{cases}\t-\n{region}\t{3 * cases + 60}\t7\n"
+                archive.writestr(f"data/tables/{name}.tsv", table)
+                archive.writestr(f"data/texts-cleaned/cleaned-{name}.txt", "It rose.\nA lot.")
+    with zipfile.ZipFile(outer, "w") as archive:
+        archive.writestr("root/dataset/data.zip", inner.getvalue())
+    parts = who.parts_of(zipfile.ZipFile(outer))
+    assert [len(rows) for rows in parts.values()] == [6, 0, 6]
+    row = parts["test"][0]
+    country = {"name": "Elbia", "cases": 500, "cases last week": 400, "population": 200000}
+    assert (row["summary"], row["records"][1]) == (
+        "It rose. A lot.",
+        {"type": "country", **country},
+    )
+    text = (
+        "It had over 1500 cases and 8 deaths. Elbia had 500 (250.0 per 100000; 25% up), not 1560."
+    )
+    assert who.figures_of_the_table(text, row) == [True, False, True, True, True, False]

@@ -47,6 +47,7 @@ class TablePreprocessor(Preprocessor[Table]):
     """
 
     family, metric, batch_rows, format_version = "tables", "bleu", 256, 2
+    warns_of_values = True  # Of a file's new categories, apart from any text's own warnings.
 
     def __init__(
         self,
@@ -121,7 +122,9 @@ class TablePreprocessor(Preprocessor[Table]):
         return [self.options, *groups], {**parts, "vocabulary": self.vocabulary.to_json()}
 
     def read(self, source: Any) -> Iterable[Table]:
-        return read_tables(self.schema, source, self.layout, self._file_options)
+        return read_tables(
+            self.schema, source, self.layout, self._file_options, self.warns_of_values
+        )
 
     def encode(self, source: Table) -> Example:
         return self.encoder(source)

@@ -18,13 +18,18 @@ from tablesum_tf.tables.schema.schema import Schema
 
 
 def read_tables(
-    schema: Schema, source: Any, layout: LayoutOptions, options: FileOptions
+    schema: Schema,
+    source: Any,
+    layout: LayoutOptions,
+    options: FileOptions,
+    warn_of_values: bool = True,
 ) -> Iterable[Table]:
     """Checks all of them first. The result can be iterated more than once."""
     keep: Any = list if schema.spans_rows else Spool
     try:
         raw = read_for(schema, source, layout, options, keep)
-        tables: Iterable[Table] = keep(_not_empty(schema, table) for table in raw.typed(schema))
+        typed = raw.typed(schema, of_values=warn_of_values)
+        tables: Iterable[Table] = keep(_not_empty(schema, table) for table in typed)
     except TablesumError:
         if isinstance(source, str | os.PathLike) and holds_documents(source):
             raise TablesumError(

@@ -9,7 +9,15 @@ import functools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from tablesum_tf.tables.induction.sentences import Choice, Fact, Sentence, Token, Word, Wording
+from tablesum_tf.tables.induction.sentences import (
+    Choice,
+    Fact,
+    Sentence,
+    Token,
+    Word,
+    Wording,
+    words_of,
+)
 from tablesum_tf.tables.induction.trees import Grower, Tree
 
 _MAX_WORDS = 3
@@ -40,6 +48,7 @@ def find_choices(
         if tree.question:
             length = sum(len(filling.words) for filling in fillings) / len(fillings)
             found.append((sum(node.bits for _, node in tree.walk()) / (1 + length), tree, fillings))
+    uses = collections.Counter(word for s in sentences for word in words_of(s.wording))
     taken: list[dict[tuple[int, int], Choice]] = [{} for _ in sentences]
     for _, tree, fillings in sorted(found, key=lambda item: -item[0]):
         free = [_is_free(filling, taken[filling.sentence]) for filling in fillings]
@@ -63,8 +72,10 @@ def find_choices(
                 is_usual = words == leaf.value or 2 * own[words] > max(counts[words], 2)
                 replaced += [fillings[at]] if is_usual and free[at] else []
         tree.prune()
+        # A word that only one text has may be a typo, and another wording may do without it.
+        is_sure = all(uses[word] > 1 for leaf in leaves for word in words_of(leaf.value or ()))
         is_said = not is_about_a_sign or all(leaf.value for leaf in leaves)
-        if tree.question and is_said and _tells_apart(tree, fillings):
+        if tree.question and is_said and is_sure and _tells_apart(tree, fillings):
             for filling in replaced:
                 taken[filling.sentence][filling.start, filling.end] = Choice(len(trees))
             trees.append(tree)

@@ -183,19 +183,21 @@ def rows_to_write(teacher: Teacher) -> list[tuple[Table, str]]:
         }
         best = min(rarest, key=rarest.__getitem__)
         count, phrase = rarest[best]
-        reason = f"Only {count} of the examples are in the case that gives {phrase!r:.80}."
+        if chosen and count >= len(teacher.examples) / 4:
+            break
+        reason = f"Few examples ({count}) are in the case that gives {phrase!r:.80}."
         chosen.append((candidates[best], reason))
         seen.update(_phrases(renderings[best]))
         del reasons[best]
-        if count >= len(teacher.examples) / 4:
-            break
     return chosen
 
 
 def _phrases(rendering: Rendering) -> set[str]:
     """The words between its values."""
     ends = [0, *(end for copy in rendering.copies for end in copy[:2]), len(rendering.text)]
-    between = (rendering.text[a:b].strip() for a, b in zip(ends[::2], ends[1::2], strict=True))
+    between = (
+        rendering.text[a:b].strip(" .,;") for a, b in zip(ends[::2], ends[1::2], strict=True)
+    )
     return {phrase for phrase in between if any(map(str.isalpha, phrase))}
 
 

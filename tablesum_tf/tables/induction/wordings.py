@@ -24,7 +24,7 @@ _LATEST = 24
 # Plain rounding may miss one of so many.
 _MENTIONS_FOR_A_SLIP = 10
 # Beside its likeness to the other examples, from 0 to 1, a wording loses so much for each of these.
-_FOR_A_MISSING_FACT, _FOR_A_STRAY_FACT, _FOR_ROUNDING, _FOR_A_ONE_OFF_WORD = 0.4, 0.2, 0.15, 0.03
+_FOR_A_MISSING_FACT, _FOR_A_STRAY_FACT, _FOR_ROUNDING, _FOR_A_ONE_OFF_WORD = 0.4, 0.2, 0.15, 0.08
 
 
 class Chooser:

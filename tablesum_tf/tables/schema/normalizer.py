@@ -67,7 +67,7 @@ class RawTables:
         named = {f"{record.type} {k}" if fold(k) in self._mixed else k: text for k, text in cells}
         return dataclasses.replace(record, cells=named)
 
-    def typed(self, schema: Schema, warn: bool = True) -> Iterator[Table]:
+    def typed(self, schema: Schema, warn: bool = True, of_values: bool = True) -> Iterator[Table]:
         """The tables with normal spellings and their `typed` records. Raises at a bad cell."""
         normalizer = Normalizer(schema, self)
         if warn:
@@ -81,7 +81,7 @@ class RawTables:
             for table in self.tables:
                 records = normalizer(table)
                 yield dataclasses.replace(table, records=records, typed=schema.read(records))
-        if warn:
+        if warn and of_values:
             normalizer.warn_of_unseen_values()
 
 

@@ -59,6 +59,7 @@ class TemplateSummarizer(Summarizer[Table]):
 
     def __init__(self, preprocessor: TablePreprocessor, template: Template) -> None:
         self.preprocessor = preprocessor
+        preprocessor.warns_of_values = False  # A template knows which values choose its words.
         self.template = template
         self._folded_source = fold(template.source).replace("'", '"')
         # The categories that choose words, as the template quotes a value of theirs.

@@ -1,0 +1,240 @@
+"""`--model=template`, as its user meets it: from a few texts to a template, and the verdict."""
+
+import csv
+import math
+import random
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import tablesum_tf
+from experiments import business, reproduce_varied, runs, varied
+from tablesum_tf import TablesumError
+from tablesum_tf.tables.induction import trees
+from tests import toy
+
+CLINICS, NEW_CLINICS = (toy.ROOT / "examples" / f"{n}clinics.csv" for n in ("", "new-"))
+
+
+def learned(rows, folder, **settings):
+    return tablesum_tf.train(rows, folder, model="template", **settings)
+
+
+def written(model, row):
+    (found,) = model.summarize_rows([row])
+    return found["summary"], [warning["kind"] for warning in found["warnings"]]
+
+
+def examples(write, count=12, seed=0):
+    """Rows of a shop's sales and target, with the texts of `write(row, draw)`."""
+    draw, rows = random.Random(seed), []
+    for number in range(count):
+        sales = draw.randint(2000, 9000)
+        row = {"shop": f"Shop{'abcdefghijklmnopqrst'[number]}", "sales": sales}
+        row["target"] = sales + (-1) ** number * draw.randint(50, 700)
+        rows.append(row | {"summary": write(row, draw)})
+    return rows
+
+
+ELM = {"shop": "Elm", "sales": 5000, "target": 5200}
+
+
+@pytest.mark.parametrize("corpus", varied.CORPORA)
+def test_ten_texts_in_varied_wording_are_enough(corpus, tmp_path):
+    found = reproduce_varied.counts(corpus, "template", 10, seed=11, folder=tmp_path)
+    assert found["right"] >= 0.9 * found["count"]
+    assert found["wrong_silent"] <= 0.01 * found["count"]
+    assert found["right_warned"] <= 0.15 * found["right"]
+
+
+@pytest.mark.parametrize("corpus", ["shipments", "harvests", "meters"])
+def test_twenty_texts_of_one_wording_give_that_wording(corpus, tmp_path):
+    new = business.rows(corpus, 50, test=True, seed=1)
+    model = learned(business.rows(corpus, 20), tmp_path)
+    assert model.summarize(new) == [row["summary"] for row in new]
+
+
+def test_a_condition_of_two_parts_is_found_in_any_language(tmp_path):
+    new = business.rows("inspections", 50, test=True, seed=1)
+    model = learned(business.rows("inspections", 150), tmp_path)
+    assert model.summarize(new) == [row["summary"] for row in new]
+
+
+def test_the_gain_of_a_question_is_that_of_free_or_tied_labels():
+    yes, total = np.array([4, 0, 1]), np.array([4, 3, 3])
+    share, expected = 0.5, 0.0
+    for ayes, count in zip(yes, total, strict=True):
+        tied = [
+            0.7 * share * ((1 - 0.02 * (1 - share)) / share) ** own * 0.02 ** (count - own)
+            for own in (ayes, count - ayes)
+        ]
+        expected += math.log2(0.3 + sum(tied))
+    gain, is_pure = trees._gains(yes, total)
+    assert gain == pytest.approx(expected) and not is_pure
+
+
+def test_synonyms_are_no_doubt_and_one_is_chosen(tmp_path):
+    verbs = ["sold", "took", "made"]
+    model = learned(
+        examples(lambda r, d: f"{r['shop']} {d.choice(verbs)} {r['sales']:,}."), tmp_path
+    )
+    text, kinds = written(model, ELM)
+    assert text in [f"Elm {verb} 5,000." for verb in verbs] and not kinds
+
+
+def test_opposites_that_no_condition_explains_are_a_doubt(tmp_path):
+    rows = examples(
+        lambda r, d: f"It sold {r['sales']:,} in {d.choice(['good', 'bad'])} weather.", 20
+    )
+    assert written(learned(rows, tmp_path), ELM)[1] == ["unsure"]
+
+
+def test_a_side_that_no_example_has_is_a_doubt(tmp_path):
+    rows = examples(lambda r, d: f"It sold {r['sales']:,} and beat its target of {r['target']:,}.")
+    rows = [row | {"summary": row["summary"] * (row["sales"] > row["target"])} for row in rows]
+    model = learned(rows, tmp_path)
+    assert written(model, ELM)[1] == ["unsure"] and not written(model, ELM | {"sales": 5300})[1]
+    (first, *_) = csv.DictReader((tmp_path / "write-next.csv").read_text().splitlines())
+    assert int(first["sales"]) < int(first["target"]) and "sales < target" in first["reason"]
+
+
+def test_a_remark_that_rests_on_nothing_is_not_written_and_a_fixed_one_is(tmp_path):
+    remarks = ["It rained all week.", "Staff were tired.", "A van broke down."]
+    rows = examples(lambda r, d: f"{r['shop']} sold {r['sales']:,}. {d.choice(remarks)} Thank you.")
+    assert written(learned(rows, tmp_path), ELM) == ("Elm sold 5,000. Thank you.", [])
+
+
+def test_over_rounds_down_and_an_unrounded_cell_is_written_like_the_examples(tmp_path):
+    rows = examples(lambda r, d: f"It sold over {r['sales'] // 100 * 100:,} of {r['target']:,}.")
+    new = ELM | {"sales": 5290, "target": 5200.3333}
+    assert written(learned(rows, tmp_path), new)[0] == "It sold over 5,200 of 5,200."
+
+
+def test_one_crate_a_name_that_ends_in_a_stop_and_a_negative_amount(tmp_path):
+    draw = random.Random(0)
+    rows = [
+        {"from": name, "crates": n, "paid": paid}
+        | {"summary": f"We got {n} crates from {name}. We paid ${paid:,.2f}."}
+        for name in [f"Farm {letter}x" for letter in "ABCDEFGHIJKL"]
+        for n, paid in [(draw.randint(2, 60), draw.randint(10_000, 900_000) / 100)]
+    ]
+    model = learned(rows, tmp_path)
+    new = {"from": "Oss Ltd.", "crates": 1, "paid": 500.5}
+    assert written(model, new) == ("We got 1 crate from Oss Ltd. We paid $500.50.", [])
+    assert written(model, new | {"paid": -500.5}) == (
+        "We got 1 crate from Oss Ltd. We paid -$500.50.",
+        ["out_of_range"],
+    )
+
+
+def test_a_share_past_the_whole_and_a_change_from_zero_are_warned_of(tmp_path):
+    def write(row, draw):
+        share = (row["sales"] - 1000) / row["sales"]
+        row["online"] = row["sales"] - 1000
+        return f"It sold {row['sales']:,}. Online was {share:.1%} of that."
+
+    model = learned(examples(write), tmp_path)
+    (row,) = model.summarize_rows([ELM | {"online": 6030}])
+    assert row["summary"] == "It sold 5,000. Online was 120.6% of that."
+    assert any("over 100%" in warning["message"] for warning in row["warnings"])
+    (row,) = model.summarize_rows([ELM | {"sales": 0, "online": 0}])
+    assert row["summary"] == "It sold 0." and "divides by" in row["warnings"][0]["message"]
+
+
+def test_formulas_that_agree_on_every_example_are_a_doubt_where_they_differ(tmp_path):
+    draw, rows = random.Random(0), []
+    for number in range(60):
+        row = {name: draw.randint(1000, 9000) for name in ("north", "south", "east", "west")}
+        text = f"The best region sold {max(row.values()):,}."
+        rows.append(
+            row | {"summary": text if number < 16 and max(row, key=row.get) != "west" else ""}
+        )
+    model = learned(rows, tmp_path)
+    row = {"north": 2000, "south": 7000, "east": 3000, "west": 1000}
+    assert written(model, row) == ("The best region sold 7,000.", [])
+    assert written(model, row | {"west": 8000}) == ("The best region sold 8,000.", ["unsure"])
+
+
+def test_the_verdict_names_slips_what_was_left_out_and_the_rows_to_write(cli, tmp_path):
+    status, _, errors = cli(
+        "train", f"--data={CLINICS}", "--model=template", f"--model_dir={tmp_path}"
+    )
+    assert status == 0 and "By cross-validation, on 10 texts" in errors and "nearest" in errors
+    assert "line 8: 1,342, where the table gives 1,324" in errors
+    assert "'The car park was resurfaced.'" in errors and "Write these next: line 13" in errors
+    source = (tmp_path / "report.liquid").read_text()
+    assert "{% if visits >= plan %}beat{% else %}missed{% endif %}" in source
+    assert "cancelations" not in source and "car park" not in source
+
+
+def test_it_trains_and_writes_without_tensorflow(tmp_path):
+    code = (
+        f"import sys, tablesum_tf; model = tablesum_tf.train({str(CLINICS)!r}, {str(tmp_path)!r}, "
+        f"model='template'); print(model.summarize({str(NEW_CLINICS)!r})[2]); "
+        "print({'tensorflow', 'keras'} & sys.modules.keys())"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=toy.ROOT)
+    assert printed.splitlines() == [
+        "Fernhill saw 1,948 patients in June. It beat its plan of 1,800. There were 3 cancellations.",
+        "set()",
+    ]
+
+
+def test_new_texts_replace_the_template_unless_it_was_edited(tmp_path, caplog):
+    path = tmp_path / "report.liquid"
+    learned(examples(lambda r, d: f"It sold {r['sales']:,}."), tmp_path)
+    took = examples(lambda r, d: f"It took {r['sales']:,}.")
+    assert learned(took, tmp_path).summarize([ELM]) == ["It took 5,000."]
+    path.write_text(path.read_text().replace("It", "{{ shop }}"))
+    assert learned(took, tmp_path, max_steps=9).summarize([ELM]) == ["Elm took 5,000."]
+    assert (tmp_path / "learned.liquid").read_text().startswith("It took")
+    assert "has your edits" in caplog.text and "no use for --max_steps" in caplog.text
+
+
+def test_a_user_s_template_needs_no_texts(cli, tmp_path):
+    source = tmp_path / "mine.liquid"
+    source.write_text("{{ shop }} is {{ sales | minus: target | abs }} off.")
+    data, folder = runs.write_csv(tmp_path / "a.csv", [ELM, ELM | {"sales": 9}]), tmp_path / "m"
+    assert cli("train", f"--data={data}", f"--template={source}", f"--model_dir={folder}")[0] == 0
+    assert tablesum_tf.load(folder).summarize([ELM]) == ["Elm is 200 off."]
+    with pytest.raises(TablesumError, match="Give --template="):
+        tablesum_tf.train(data, tmp_path / "n", init_from=folder)
+
+
+def test_texts_that_rest_on_nothing_get_an_error_and_no_model(tmp_path):
+    rows = examples(lambda r, d: " ".join(d.sample("fig oak elm ash yew box fir".split(), 4)))
+    with pytest.raises(TablesumError, match="no template to learn"):
+        learned(rows, tmp_path / "m")
+    assert not (tmp_path / "m").exists()
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_even_one_text_gives_a_template(count, tmp_path):
+    rows = examples(lambda r, d: f"{r['shop']} sold {r['sales']:,}.")
+    rows = [row | {"summary": row["summary"] * (at < count)} for at, row in enumerate(rows)]
+    assert learned(rows, tmp_path).summarize([ELM]) == ["Elm sold 5,000."]
+
+
+def test_braces_in_the_examples_stay_text(tmp_path):
+    rows = examples(lambda r, d: f"It sold {r['sales']:,} {{{{ shop }}}} {{% raw %}}.")
+    assert learned(rows, tmp_path).summarize([ELM]) == ["It sold 5,000 {{ shop }} {% raw %}."]
+
+
+def test_the_network_learns_from_twenty_texts_and_the_template_writes_around_gaps(tmp_path):
+    settings = {"max_steps": 120, "validate_every": 120}
+    model = tablesum_tf.train(varied.sheet("clinics", 20, seed=11), tmp_path, **settings)
+    reports = varied.reports("clinics", 100, seed=11, test=True)
+    rows = model.summarize_rows([report.cells for report in reports])
+    right = [
+        varied.is_right(*pair) for pair in zip(reports, [r["summary"] for r in rows], strict=True)
+    ]
+    assert np.mean(right) >= 0.95 and np.mean([bool(row["warnings"]) for row in rows]) <= 0.15
+    gap = reports[0].cells | {"plan": None}
+    text, kinds = written(model, gap)
+    assert f"{gap['visits']:,}" in text and "plan" not in text and kinds == ["blank_cell"]
+    model.explain([gap, reports[1].cells], tmp_path / "page.html")
+    assert "data-token" in (tmp_path / "page.html").read_text("utf-8")
+    again = tablesum_tf.train(varied.sheet("clinics", 20, seed=11), tmp_path, **settings)
+    assert again.summarize_rows([report.cells for report in reports]) == rows
