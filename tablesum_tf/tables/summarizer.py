@@ -13,7 +13,12 @@ from tablesum_tf.data import Table, chunked
 from tablesum_tf.modeling.preprocessor import Summary, Trace
 from tablesum_tf.modeling.summarizer import THREADS, NeuralSummarizer
 from tablesum_tf.tables.checking.gaps import TRIALS, Gaps
-from tablesum_tf.tables.checking.sentences import sentence_openings, shared_sentences, summary_of
+from tablesum_tf.tables.checking.sentences import (
+    sentence_openings,
+    shared_sentences,
+    summary_of,
+    without_offsets,
+)
 from tablesum_tf.tables.preprocessor import TablePreprocessor
 from tablesum_tf.tables.upgrade.blanks import is_garbled
 from tablesum_tf.text.tokens import Phrase
@@ -84,9 +89,12 @@ class TableSummarizer(NeuralSummarizer[Table]):
                     gaps.doubts.clear()
                 return draft
         types = [record.type for record in table.typed]
+        slips = int(gaps.borrows_records)  # Records of two tables may together be like none.
         kept = [
             sentence
-            for sentence in shared_sentences([trial.written for trial in trials], self._openings)
+            for sentence in shared_sentences(
+                list(map(without_offsets, trials)), self._openings, slips
+            )
             if [record.type for record in trials[sentence.trial].source.typed] == types
         ]
         used = sorted({sentence.trial for sentence in kept})

@@ -44,6 +44,7 @@ class Gaps:
             if index not in record.cells
             or means_blank(schema.attributes[index], record.cells[index].text)
         ]
+        self.borrows_records = bool(self._absent and profile.examples)
         self.can_be_filled = bool(self._blanks or self._undefined)
         self.doubts = list(self._blank_doubts()) or list(map(self._why_undefined, self._undefined))
 
@@ -102,6 +103,10 @@ class Gaps:
                 if number and kind not in self._absent:
                     pattern = next(patterns)
                 texts[at][index] = self._value(kind, index, trial, pattern[trial])
+        examples = self._profile.examples
+        for kind, index, text in examples[trial % len(examples)] if examples else ():
+            if kind in self._absent:
+                texts[len(texts) - len(self._absent) + self._absent.index(kind)][index] = text
         pairs = zip(self._records, texts, strict=True)
         given = (schema.record(record.type, cells) for record, cells in pairs)
         records = schema.compute(linked_like(self._table.typed, given))

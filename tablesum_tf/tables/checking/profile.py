@@ -41,6 +41,8 @@ class Profile:
         doubled_words: Those that may stand twice running.
         common_names: For free text, the names that are so common that they need no cell.
         words_needing_a_cell: For free text, the stems of words that a text has from its table.
+        examples: For a schema with keys, the cells of a few tables, by record type and attribute.
+            They stand in for absent records, whose cells must suit each other.
         may_know_blanks: Training may have had blanks even in the cells that count as filled.
     """
 
@@ -51,6 +53,7 @@ class Profile:
     doubled_words: Sequence[str] = ()
     common_names: Sequence[str] = ()
     words_needing_a_cell: Sequence[str] = ()
+    examples: Sequence[Sequence[tuple[int, int, str]]] = ()
     may_know_blanks: bool = False
 
     @functools.cached_property

@@ -9,10 +9,17 @@ from tablesum_tf.data import Table, sample
 from tablesum_tf.errors import log
 from tablesum_tf.tables.alignment.aligner import Aligner, Mention
 from tablesum_tf.tables.checking import measures
+from tablesum_tf.tables.checking.gaps import TRIALS
 from tablesum_tf.tables.checking.profile import Profile, Usual
 from tablesum_tf.tables.copying.formats import Formats
 from tablesum_tf.tables.copying.word_classes import is_clock, stems, table_stems
-from tablesum_tf.tables.schema.attributes import Measured, Text, list_choices, parse_number
+from tablesum_tf.tables.schema.attributes import (
+    Category,
+    Measured,
+    Text,
+    list_choices,
+    parse_number,
+)
 from tablesum_tf.tables.schema.schema import Schema
 from tablesum_tf.text.tokens import tokenize
 
@@ -46,9 +53,11 @@ def learn_profile(
     having = collections.Counter(kind for table in tables for kind in {r.type for r in table.typed})
     texts = [tokenize(table.summaries[0]) for table in some]
     repeats = [measures.most_repeated(tokens)[1] for tokens in texts]
+    types = sorted(kind for kind, count in having.items() if _is_nearly_all(count, len(tables)))
     return Profile(
         cells={**base.cells, **_usual_cells(schema, tables, stated, base, is_free_text)},
-        types=sorted(kind for kind, count in having.items() if _is_nearly_all(count, len(tables))),
+        types=types,
+        examples=example_cells(schema, some, types),
         wording_numbers=_wording_numbers(some, mentions),
         max_repeats=max(1, int(np.quantile(repeats, 0.99, method="higher"))),
         doubled_words=sorted({word for tokens in texts for word in measures.doubled_words(tokens)}),
@@ -60,6 +69,38 @@ def learn_profile(
 def ranges_of(schema: Schema, tables: Sequence[Table]) -> Profile:
     """The part of a profile that needs no texts."""
     return Profile(cells=_usual_cells(schema, tables, {}, Profile(), False))
+
+
+def example_cells(
+    schema: Schema, tables: Sequence[Table], types: Sequence[int]
+) -> list[list[tuple[int, int, str]]]:
+    """The first record of each of `types`, from tables that between them have many categories."""
+    # A table that has further records makes no sense without them.
+    whole = [table for table in tables if {record.type for record in table.typed} == set(types)]
+    tables = whole if len(whole) >= TRIALS else tables
+    candidates = []
+    for table in tables if schema.keys else ():
+        first = {record.type: record for record in reversed(table.typed) if record.type in types}
+        cells = [
+            (kind, index, str(cell.text))
+            for kind, record in sorted(first.items())
+            for index, cell in record.cells.items()
+            if index not in schema.keys and index not in schema.formulas
+        ]
+        if len(first) == len(types):
+            candidates.append(cells)
+    chosen: list[list[tuple[int, int, str]]] = []
+    seen: set[tuple[int, int, str]] = set()
+
+    def new_categories(cells: Sequence[tuple[int, int, str]]) -> int:
+        new = (index for kind, index, text in cells if (kind, index, text) not in seen)
+        return sum(isinstance(schema.attributes[index], Category) for index in new)
+
+    while candidates and len(chosen) < TRIALS:
+        chosen.append(max(candidates, key=new_categories))
+        candidates.remove(chosen[-1])
+        seen.update(chosen[-1])
+    return chosen
 
 
 def _stated(

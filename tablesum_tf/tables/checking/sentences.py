@@ -38,14 +38,27 @@ def sentence_ranges(tokens: Sequence[Token]) -> list[tuple[int, int]]:
     return list(itertools.pairwise(sorted({0, *starts[1:], len(tokens)})))
 
 
+def without_offsets(trial: Summary[Table]) -> list[Token]:
+    """Its tokens, with a near number named by its cell, since two trials may round it apart."""
+    tokens = []
+    for token in trial.written:
+        if token.source:
+            position, index, _ = token.source
+            cell = trial.source.typed[position].cells[index]
+            token = token._replace(text=f"{position} {index} {cell.text}")
+        tokens.append(token)
+    return tokens
+
+
 def shared_sentences(
-    texts: Sequence[Sequence[Token]], openings: Collection[Phrase] = ()
+    texts: Sequence[Sequence[Token]], openings: Collection[Phrase] = (), slips: int = 0
 ) -> list[Sentence]:
     """The first text's sentences that all the others have too, and the ends of others that can
     stand alone.
 
     Args:
         openings: The first two tokens of sentences that the training texts often had.
+        slips: How many trials may give such an end's values in other words.
     """
     ranges = list(map(sentence_ranges, texts))
     wordings = [
@@ -63,24 +76,25 @@ def shared_sentences(
                 if (_capitalised(tokens[at]), tokens[at + 1]) not in openings:
                     continue
                 values = _values(tokens[at:end])
-                if values - stated and _is_common_ending(_words(tokens[at:end]), values, wordings):
+                ending = _words(tokens[at:end])
+                if values - stated and _is_common_ending(ending, values, wordings, slips):
                     kept.append(Sentence(trial, at, end))
                     stated |= values
     return sorted(kept, key=lambda sentence: sentence.start)
 
 
 def _is_common_ending(
-    ending: list[str], values: set[str], wordings: Sequence[Sequence[list[str]]]
+    ending: list[str], values: set[str], wordings: Sequence[Sequence[list[str]]], slips: int
 ) -> bool:
-    """Whether most trials end a sentence so, and none gives its values in other words. "High near
+    """Whether most trials end a sentence so, and few give its values in other words. "High near
     57." holds if they say "Sunny, with a high near 57." or "Cloudy, with a high near 57."."""
-    agreeing = 0
+    agreeing = differing = 0
     for sentences in wordings:
         if any(words[-len(ending) :] == ending for words in sentences):
             agreeing += 1
         elif any(values.intersection(words) for words in sentences):
-            return False
-    return 2 * agreeing > len(wordings)
+            differing += 1
+    return 2 * agreeing > len(wordings) and differing <= slips
 
 
 def _values(tokens: Sequence[Token]) -> set[str]:
