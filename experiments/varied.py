@@ -101,7 +101,8 @@ def contracts(draw: Draw) -> Iterator[Report]:
             [
                 f"[The work for {client} brought in {money}.|{client} paid us {money}.]",
                 f"[We made a {profit} of £{result:,}.|The job {earned} £{result:,} after costs.]",
-                f"[It finished {late}, after {used} days.|Delivery was {late} and took {used} days.]",
+                f"[It finished {late}, after {used} days."
+                f"|Delivery was {late} and took {used} days.]",
             ],
         )
 
@@ -131,13 +132,15 @@ def depots(draw: Draw) -> Iterator[Report]:
     """The long form: a total, and the top two records with their own figures."""
     while True:
         name = draw.name(1, 1)
-        routes = [
+        routes: list[Row] = [
             {"type": "route", "name": draw.name(2, 2), "parcels": parcels, "vans": vans}
             for parcels in draw.sample(range(400, 9000), draw.randint(4, 8))
             for vans in [draw.randint(3, 19)]
         ]
         first, second = (
-            f"{route['name']} ({route['parcels']:,}, or {route['parcels'] / route['vans']:,.0f} a van)"
+            "{name} ({parcels:,}, or {:,.0f} a van)".format(
+                route["parcels"] / route["vans"], **route
+            )
             for route in sorted(routes, key=lambda route: -route["parcels"])[:2]
         )
         total = sum(route["parcels"] for route in routes)

@@ -27,7 +27,7 @@ _MAX_ROUNDING = 0.1
 
 
 def parts_of(outer: zipfile.ZipFile) -> dict[str, list[Row]]:
-    """Each table gets the week before's figures and the populations, as the authors' template does."""
+    """Each table gets the week before's figures and the populations."""
     inner = next(name for name in outer.namelist() if name.endswith("dataset/data.zip"))
     archive = zipfile.ZipFile(io.BytesIO(outer.read(inner)))
 

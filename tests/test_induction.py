@@ -177,7 +177,8 @@ def test_it_trains_and_writes_without_tensorflow(tmp_path):
     )
     printed = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=toy.ROOT)
     assert printed.splitlines() == [
-        "Fernhill saw 1,948 patients in June. It beat its plan of 1,800. There were 3 cancellations.",
+        "Fernhill saw 1,948 patients in June. It beat its plan of 1,800. "
+        "There were 3 cancellations.",
         "set()",
     ]
 

@@ -71,7 +71,7 @@ class Dataset(abc.ABC):
         write_model(folder, model.stored())
 
     def verdict(self, model: Summarizer[Any], folder: Path) -> list[str]:
-        """The closing report's lines on what was learned, if the family has more to say than scores.
+        """The closing report's lines on what was learned, if there is more to say than scores.
         It may leave files for the user in the model's `folder`."""
         return []
 

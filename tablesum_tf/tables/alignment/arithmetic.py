@@ -164,7 +164,8 @@ class ArithmeticSearch:
         return has_taken
 
     def _still_open(self, matches: Matches) -> Matches:
-        return Matches(*(array[self._numbers.open[matches.spans]] for array in matches))
+        is_open = self._numbers.open[matches.spans]
+        return Matches(matches.spans[is_open], matches.chances[is_open], matches.widths[is_open])
 
     def _contest(
         self,
@@ -226,10 +227,14 @@ class ArithmeticSearch:
         values = [np.array([term.values[rows] for term in simple]).reshape(-1, len(rows)).T]
         costs = [np.array(list(map(self._cost, simple)))]
         if right:
-            a, b = (np.array([term.values[rows] for term in side]).T for side in (left, right))
+            lefts, rights = (
+                np.array([term.values[rows] for term in side]).T for side in (left, right)
+            )
             both = np.add.outer(list(map(self._cost, left)), list(map(self._cost, right)))
             for join in JOINS:
-                values.append(join.function(a[:, :, None], b[:, None]).reshape(len(rows), -1))
+                values.append(
+                    join.function(lefts[:, :, None], rights[:, None]).reshape(len(rows), -1)
+                )
                 costs.append(both.ravel() + join.bits)
         # Over all the texts, a cost weighs less than over these few.
         weight = self._weight * len(rows) / self._texts
@@ -305,7 +310,7 @@ class ArithmeticSearch:
         return [divmod(position, scores.shape[1]) for position in sorted(best)]
 
     def _multiples(self, operands: Sequence[Term]) -> Iterator[Term]:
-        """With a fixed rate, as of a tax or between units: the commonest ratio to an open number."""
+        """With a fixed rate, as of a tax or a unit: the commonest ratio to an open number."""
         numbers = self._numbers
         spans = np.flatnonzero(numbers.open & (numbers.sizes > 0))
         for term in operands:

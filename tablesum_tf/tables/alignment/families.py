@@ -31,7 +31,7 @@ _BITS_FOR_A_SUBSET = 3
 
 
 class Column(NamedTuple):
-    """`values` is `(tables,)` for a single cell and `(tables, items)` in a family; NaN if missing."""
+    """`values` is `(tables,)`, or in a family `(tables, items)`; NaN where it is missing."""
 
     formula: str
     values: Floats
@@ -168,7 +168,9 @@ class Contents:
         labels = [self._labels[part.formula] for part in parts]
         if all(label.formula for label in labels):
             formula = f"({', '.join(label.formula for label in labels)})"
-            texts = [sum(row, []) for row in zip(*(x.texts for x in labels), strict=True)]
+            texts = [
+                list(itertools.chain(*row)) for row in zip(*(x.texts for x in labels), strict=True)
+            ]
         else:
             formula = f"names({name})"
             texts = [[self._names[part.formula] for part in parts]] * len(self.tables)

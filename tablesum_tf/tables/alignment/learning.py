@@ -112,7 +112,7 @@ def is_number(schema: Schema, reading: Reading) -> bool:
 def _decoys(schema: Schema, slots: Sequence[Slot]) -> set[str]:
     """Every value of a small computed category. Where a text has one that its table has not, it
     shows where such a word is only a word: "the wheat and the oats" beside "wheat led"."""
-    decoys = set()
+    decoys: set[str] = set()
     for slot in slots:
         attribute = schema.attributes[slot.attribute]
         if attribute.formula and isinstance(attribute, Category):

@@ -49,7 +49,7 @@ class _Candidate(NamedTuple):
     matches: Indices
     chances: Floats
     among: Flags  # The names or runs of its own family.
-    count: str = ""  # For a list, the formula of its length.
+    length: str = ""  # For a list, the formula of its length.
     rivals: Sequence[str] = ()
 
 
@@ -84,7 +84,7 @@ class NameSearch:
     def run(self) -> Iterator[Finding]:
         if not self._names:
             return
-        candidates = []
+        candidates: list[_Candidate] = []
         for family, labels in self._families:
             candidates += self._ranked(family, labels)
             if not labels.is_date and (family.is_run or not family.parts):
@@ -101,7 +101,7 @@ class NameSearch:
                 for at, saving in enumerate(savings)
                 if at != best
                 and saving.bits >= bits - RIVAL_BITS
-                and bool(candidates[at].count) == bool(chosen.count)
+                and bool(candidates[at].length) == bool(chosen.length)
                 and np.isin(spans, saving.spans).all()
             ]
             close.sort(key=lambda at: -savings[at].bits)
@@ -109,7 +109,7 @@ class NameSearch:
             rivals += [(candidates[at].formula, candidates[at].parts) for at in close]
             if chosen.formula not in self._known:
                 yield Finding(chosen.formula, bits, chosen.parts, rivals)
-                self.counts += filter(None, [chosen.count])
+                self.counts += filter(None, [chosen.length])
             self._known.update([chosen.formula, *chosen.parts])
             self._close(chosen, spans)
             # Savings fall as names are explained, and costs fall by little.
@@ -117,12 +117,12 @@ class NameSearch:
             candidates = [candidate for candidate, saving in pairs if len(saving.spans)]
 
     def _close(self, chosen: _Candidate, spans: Indices) -> None:
-        names = [at for run in spans for at in self._runs[run]] if chosen.count else spans
+        names = [at for run in spans for at in self._runs[run]] if chosen.length else spans
         self._singles.open[names] = False
         self._lists.open = np.array([self._singles.open[run].all() for run in self._runs])
 
     def _saving(self, candidate: _Candidate) -> Saving:
-        spans = self._lists if candidate.count else self._singles
+        spans = self._lists if candidate.length else self._singles
         is_open = spans.open[candidate.matches]
         matches, chances = candidate.matches[is_open], candidate.chances[is_open]
         bits, taken = spans.saving(matches, chances, candidate.among)

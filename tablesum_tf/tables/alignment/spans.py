@@ -79,7 +79,7 @@ class WrittenNumber(NamedTuple):
     @property
     def slack(self) -> float:
         """How far from it the value may lie that it was rounded from."""
-        step = self.unit * 10**self.zeros
+        step = self.unit * 10.0**self.zeros
         if not self.zeros and self.scale >= 0:
             return step / 2
         size = abs(self.value)

@@ -154,7 +154,7 @@ def counts(contents: Contents) -> Iterator[Term]:
         yield Term("group_count()", contents.column("group_count()").values, {}, 1)
     formulas = {}
     for kind, family in zip(contents.repeated, contents.series, strict=True):
-        first = [*family.measures, *family.labels][0]
+        first = family.measures[0] if family.measures else family.labels[0]
         formulas[f"count({first.formula})"] = 1 + family.bits
         for index, value in contents.categories(kind):
             test = f'{contents.reference(kind, index)} == "{value}"'

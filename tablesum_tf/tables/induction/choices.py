@@ -117,8 +117,8 @@ def _places(sentences: Sequence[Sentence]) -> Iterator[list[_Filling]]:
         counts = collections.Counter(filling.words for filling in fillings).most_common(2)
         if key in ambiguous or len(counts) < 2 or counts[1][1] < _MIN_SHARE * len(sentences):
             continue
-        (first, _), (second, count) = counts
-        if first[:1] != second[:1] and first[-1:] != second[-1:]:  # Else a narrower place has it.
+        (usual, _), (other, count) = counts
+        if usual[:1] != other[:1] and usual[-1:] != other[-1:]:  # Else a narrower place has it.
             found[fillings] = count
     yield from map(list, sorted(found, key=lambda fillings: -found[fillings])[:_MAX_PLACES])
 

@@ -33,8 +33,11 @@ def leanings(wording: Wording) -> dict[int, str]:
         if isinstance(token, Word) and not (token.text in HEDGES and isinstance(following, Fact))
     ]
     sign = 1 if _NEGATIONS.isdisjoint(words) else -1
-    found = {sign: word for word in words if word in _FOR}
-    return found | {-sign: word for word in words if word in _AGAINST}
+    found = {}
+    for word in words:
+        if word in _FOR or word in _AGAINST:
+            found[sign if word in _FOR else -sign] = word
+    return found
 
 
 def singular(wording: Wording, formula: str) -> Wording:

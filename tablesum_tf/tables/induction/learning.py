@@ -10,6 +10,7 @@ import numpy as np
 from tablesum_tf.data import Table, sample
 from tablesum_tf.tables.alignment.aligner import Aligner
 from tablesum_tf.tables.alignment.arithmetic import Finding
+from tablesum_tf.tables.alignment.evidence import Flags
 from tablesum_tf.tables.alignment.families import Contents
 from tablesum_tf.tables.alignment.search import search, with_computed, with_findings
 from tablesum_tf.tables.induction.made_up import made_up_tables
@@ -179,7 +180,7 @@ def _rival_formulas(
     rows = [*tables, *made_up_tables(plain, tables, _MADE_UP_ROWS, seed=0)]
     quantities = Quantities(Contents(alignment.schema, rows), ())
     for formula, *_, rivals in findings:
-        told_apart = []
+        told_apart: list[Flags] = []
         for rival, _ in rivals[:_RIVALS_TO_TRY]:
             if quantities.is_number(formula):
                 test = f"abs(abs({formula}) - abs({rival})) > {_SAME_FIGURE} * abs({formula})"

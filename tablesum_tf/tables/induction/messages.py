@@ -54,7 +54,7 @@ def find_messages(sentences: Sequence[Sentence], quantities: Quantities) -> list
     """In the order in which the texts have them."""
     messages: list[Message] = []
     groups = _groups((s.figures, s) for s in sentences if s.figures)
-    # Those with mostly the same figures join first, before a distant one can take their text's place.
+    # Those with mostly the same figures join first, before a distant one takes their text's place.
     for least in _LIKENESSES:
         seeds = {id(group): group.sentences[0].figures for group in groups}
         messages = []
@@ -71,12 +71,12 @@ def find_messages(sentences: Sequence[Sentence], quantities: Quantities) -> list
     # A sentence with nothing but a slip may belong anywhere.
     for group in _groups((s.wording, s) for s in sentences if not s.figures and s.is_explained):
         home = _special_case_of(group, with_figures, quantities)
-        fellows = [
+        akin = [
             message
             for message in messages
             if not message.figures and message.excludes(group) and _are_akin(message, group)
         ]
-        _join(messages, group, home or max(fellows, key=lambda m: _overlap(m, group), default=None))
+        _join(messages, group, home or max(akin, key=lambda m: _overlap(m, group), default=None))
     # "No carrier is on record" is the special case of a message that has only a name.
     for group in [message for message in messages if not message.formulas]:
         named = [message for message in messages if message.formulas and not message.figures]

@@ -28,8 +28,8 @@ from tablesum_tf.tables.induction.wordings import Chooser
 # A sentence with figures is written if this share of the texts have it. One with none rests on
 # nothing unless a condition predicts it, or nearly all the texts have just those words.
 _MIN_SHARE_WITH_FIGURES, _MIN_SHARE_IF_PREDICTED, _MIN_SHARE_OF_FIXED_WORDS = 0.3, 0.5, 0.75
-# In bits: what a condition must save to decide whether a sentence is written at all, and what it may
-# fall short by when it only chooses a wording.
+# In bits: what a condition must save to decide whether a sentence is written at all, and what it
+# may fall short by when it only chooses a wording.
 _MARGIN_FOR_PRESENCE, _LENIENCY = 2.0, 3.0
 # Past so many branches or figures, a rare case gets a warning and no wording of its own.
 _MAX_EDGE_DEPTH, _MAX_FIGURES_FOR_CASES = 3, 4
@@ -231,7 +231,7 @@ class Planner:
         return [s for s in sentences if all(answers(q)[s.row] == a for q, a in tests)]
 
     def _open(self, sentence: Sentence, path: Path) -> list[tuple[Question, bool]]:
-        """The sides of edges that a row on `path` may take, and its wording is not known to suit."""
+        """The sides of edges that a row on `path` may take, and that it is not known to suit."""
         cases = []
         for question in self._edges:
             for answer in (True, False):

@@ -118,7 +118,7 @@ class Quantities:
         """`(tables,)`: 1, 0, or NaN where a cell is missing."""
         texts = np.array([value.text for value in self.values(question.left)])
         if question.sign == BLANK:
-            return (texts == "").astype(float)
+            return np.array(texts == "", float)
         if question.right.startswith('"'):
             return np.where(texts == "", np.nan, texts == question.right[1:-1])
         left = self.numbers(question.left)
@@ -163,8 +163,8 @@ class Quantities:
         for formula, bits in costs.items():
             fixed |= {question: bits + extra for question, extra in self._equalities(formula)}
         for formula in own:
-            if question := emptiness(formula):
-                fixed[question] = _OWN_BITS
+            if is_empty := emptiness(formula):
+                fixed[is_empty] = _OWN_BITS
         # The more there is to ask, the more each question costs. Those that the message's own facts
         # suggest share half of the chance among themselves, and the rest the other half.
         every = [*fixed.values(), *scales.values()]
@@ -176,11 +176,14 @@ class Quantities:
                 max(2 * (own_mass if bits <= _SUGGESTED_BITS else other_mass), 1)
             )
 
+        suggested: set[Question | str] = set()
+        suggested.update(question for question, bits in fixed.items() if bits <= _SUGGESTED_BITS)
+        suggested.update(formula for formula, bits in scales.items() if bits <= _SUGGESTED_BITS)
         return Menu(
             {question: normalized(bits) for question, bits in fixed.items()},
             {formula: normalized(bits) for formula, bits in scales.items()},
             edges,
-            {item for item, bits in (*fixed.items(), *scales.items()) if bits <= _SUGGESTED_BITS},
+            suggested,
         )
 
     def _comparison_bits(

@@ -21,7 +21,7 @@ T = TypeVar("T")
 Path = tuple[tuple[Question, bool], ...]
 
 MAX_DEPTH = 6
-# The chance that an alternative is tied to an answer, and that a tied one is written with the other.
+# The chance that an alternative is tied to an answer, and that a tied one comes with the other.
 _TIED, _SLIP = 0.7, 0.02
 # A label counts as tied if it is at most so common on one side, as a share of the other.
 _MAX_STRAY_SHARE = 0.15
@@ -275,7 +275,8 @@ def _gains(yes: Indices, total: Indices) -> tuple[Floats, Flags]:
     for own, other, chance in ((yes, no, share), (no, yes, 1 - share)):
         tied = np.log2(_TIED * chance) + own * np.log2(1 / chance - _SLIP * (1 / chance - 1))
         odds = np.logaddexp2(odds, tied + other * math.log2(_SLIP))
-    return (odds * (total > 0)).sum(axis=-1), ~((yes > 0) & (no > 0)).any(axis=-1)
+    is_mixed = np.asarray(((yes > 0) & (no > 0)).any(axis=-1))
+    return (odds * (total > 0)).sum(axis=-1), ~is_mixed
 
 
 def allows(path: Path, question: Question, answer: bool) -> bool:

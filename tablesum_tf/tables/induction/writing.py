@@ -73,9 +73,10 @@ class Writer:
                     self._collect(self._choices[token.number])
 
     def source(self, doubts: Sequence[Doubtful]) -> str:
-        lines = []
+        lines: list[str] = []
         for tree, breaks in self._passages:
-            lines += [[], ["{{ newline }}"], [""]][min(breaks, 2)] if lines else []
+            if lines and breaks:
+                lines.append("{{ newline }}" if breaks == 1 else "")
             lines += self._block(tree)
         checks = [
             f"{{{{ {quoted(self.variables.shortened(doubt.formula))}\n"

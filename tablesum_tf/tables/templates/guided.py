@@ -21,7 +21,7 @@ _TAG = re.compile(r"\{% comment %\}.*?\{% endcomment %\}|\{%.*?%\}|\{\{.*?\}\}",
 
 
 class GuidedSummarizer(TableSummarizer):
-    """`guide` has the template's `source`, and `has_taught` if the network learned from its texts."""
+    """`guide` has the template's `source`, and says whether it `has_taught` the network."""
 
     def __init__(
         self,
