@@ -19,8 +19,9 @@ _WEATHERGOV = """# The bundled WeatherGov model
 
 The corpus holds a few winter days in the United States, in degrees Fahrenheit and miles an hour,
 and at most 20 records a table. Its texts round, and sometimes state what no cell holds, such as
-hours and amounts of rain. The model writes the cells' own numbers; `--tolerance=5` lets it round as
-they do. It is a demonstration, not a source of forecasts.
+hours and amounts of rain. The model copies the cells' own numbers, and gives a chance of rain in
+round tens; `--tolerance=5` lets it stray as the texts do. A number with no cell behind
+it gets a warning. It is a demonstration, not a source of forecasts.
 
 ## Scores on the {count:,} test tables, with `--tolerance=5`
 
@@ -51,7 +52,8 @@ def _scores(folder: str) -> Result:
 
 def main(name: str) -> None:
     result, target = _scores(_RUNS[name]), BUNDLED / name
-    target.mkdir(parents=True, exist_ok=True)
+    shutil.rmtree(target, ignore_errors=True)  # An earlier model may have had other parts.
+    target.mkdir(parents=True)
     for path in (provenance.ROOT / "runs" / _RUNS[name] / "model").iterdir():
         if path.is_file() and path.name != EDITABLE_SCHEMA:
             shutil.copyfile(path, target / path.name)

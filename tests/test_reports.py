@@ -103,15 +103,31 @@ def test_a_text_is_unsure_below_the_confidence_that_is_asked_for(folder):
     ]
 
 
-def test_the_bundled_model_warns_of_absent_records_and_of_a_gust_that_is_not_its_cells(bundled):
-    lone = {"type": "temperature", "time": "6-21", "min": 41, "mean": 50, "max": 57}
-    assert "blank_cell" in kinds(bundled.summarize_rows({"records": [lone]})[0])
+@pytest.mark.parametrize(("time", "text"), [("6-21", "High near 57."), ("17-30", "Low around 41.")])
+def test_the_bundled_model_writes_of_a_lone_temperature_alone(bundled, time, text):
+    lone = {"type": "temperature", "time": time, "min": 41, "mean": 50, "max": 57}
+    (row,) = bundled.summarize_rows({"records": [lone]})
+    assert (row["summary"], kinds(row)) == (text, ["blank_cell"])
+
+
+def forecasts(bundled, kind, maxima):
+    """For the example, with each of `maxima` in its record of one `kind`."""
     records = list(csv.DictReader(toy.EXAMPLE.read_text("utf-8").splitlines()))
-    gusty = [r | {"max": 47} if r["type"] == "gust" else r for r in records]
-    (row,) = bundled.summarize_rows(gusty)
-    gust = re.search(r"as high as (\d+)", row["summary"])[1]
-    assert row["unsupported"] == [gust] * (gust != "47")
-    assert ("unsupported_number" in kinds(row)) == (gust != "47")
+    return bundled.summarize_rows(
+        [{"records": [r | {"max": n} if r["type"] == kind else r for r in records]} for n in maxima]
+    )
+
+
+def test_the_bundled_model_writes_a_gust_as_its_cell_has_it(bundled):
+    rows = forecasts(bundled, "gust", range(40, 62))
+    gusts = [int(re.search(r"as high as (\d+)", row["summary"])[1]) for row in rows]
+    assert gusts == list(range(40, 62)) and not any(row["warnings"] for row in rows)
+
+
+def test_the_bundled_model_gives_every_chance_of_rain_as_a_round_ten(bundled):
+    for row in forecasts(bundled, "precipPotential", range(27, 101)):
+        (chance,) = re.findall(r"(\d+)(?:%| percent)", row["summary"])
+        assert int(chance) % 10 == 0
 
 
 @pytest.fixture
@@ -170,7 +186,7 @@ def test_the_page_says_where_a_number_differs_from_its_cell(browser, tmp_path):
 
     tablesum_tf.load(tolerance=5).explain(toy.EXAMPLE, tmp_path / "page.html")
     browser.get((tmp_path / "page.html").as_uri())
-    (word,) = (w for w in browser.find_elements("css selector", ".word") if w.text == "40")
+    (word,) = (w for w in browser.find_elements("css selector", ".word") if w.text == "24")
     ActionChains(browser).move_to_element(word).perform()
-    assert texts(browser, ".origin") == ["43"]
-    assert "By 3, which --tolerance=5 allows." in texts(browser, "dd")
+    assert texts(browser, ".origin") == ["26"]
+    assert "By 2, which --tolerance=5 allows." in texts(browser, "dd")
