@@ -25,6 +25,13 @@ from tests import toy
 
 NEW = business.rows("sales", 12, test=True, seed=3)
 HOSTILE = '<script>document.title="hacked"</script>'
+CLINICS = [
+    "Ashgrove saw 2,511 patients in June, up 5.1% on the month before. It beat its plan of 2,400. "
+    "There was 1 cancellation.",
+    "Carrow saw 3,377 patients in June, down 6.2% on the month before. It missed its plan of "
+    "3,700. There were no cancellations.",
+    "Fernhill saw 1,948 patients in June. It beat its plan of 1,800. There were 3 cancellations.",
+]
 
 
 def follow(name, root):
@@ -51,6 +58,46 @@ def tutorial(tmp_path_factory):
     )
 
 
+def blocks(language):
+    page = (toy.ROOT / "docs" / "tutorial.md").read_text("utf-8")
+    return re.findall(rf"^```{language}\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
+
+
+def test_ten_texts_teach_the_figures_and_wording_of_new_rows(tutorial):
+    *texts, warning = tutorial.printed[1].splitlines()
+    assert texts == CLINICS
+    assert "line 4: 'last month' is blank" in warning
+
+
+def test_the_docs_show_what_the_ten_texts_give(tutorial):
+    verdict, texts = blocks("text")
+    assert verdict in tutorial.printed[0] and texts.splitlines() == CLINICS
+    assert blocks("liquid")[0] in (tutorial.folder / "clinics" / "report.liquid").read_text("utf-8")
+    assert texts in (toy.ROOT / "README.md").read_text("utf-8")
+
+
+def test_an_edit_takes_effect_and_outlives_training_on_the_next_row(tutorial, tmp_path):
+    folder = shutil.copytree(tutorial.folder / "clinics", tmp_path / "clinics")
+    report = folder / "report.liquid"
+    report.write_text(edited := report.read_text("utf-8").replace(" saw ", " treated "), "utf-8")
+    written = tablesum_tf.load(folder).summarize(toy.ROOT / "examples" / "new-clinics.csv")
+    assert written == [text.replace(" saw ", " treated ") for text in CLINICS]
+
+    line = blocks("csv")[1].strip()
+    *cells, text = next(csv.reader([line]))
+    _, asked, *_ = csv.reader((folder / "write-next.csv").read_text("utf-8").splitlines())
+    assert asked[: len(cells)] == cells
+    sheet = (toy.ROOT / "examples" / "clinics.csv").read_text("utf-8")
+    (data := tmp_path / "more.csv").write_text(sheet.replace(",".join(cells) + ",", line), "utf-8")
+    before = tablesum_tf.train(data, folder, model="template").summarize_rows(data)[11]
+    assert report.read_text("utf-8") == edited
+    assert "down 0.0%" in before["summary"] and before["warnings"]
+
+    (folder / "learned.liquid").replace(report)
+    after = tablesum_tf.load(folder).summarize_rows(data)[11]
+    assert (after["summary"], after["warnings"]) == (text, [])
+
+
 def test_training_prints_its_schema_and_a_report(tutorial):
     for pattern in (
         "wide form",
@@ -59,12 +106,12 @@ def test_training_prints_its_schema_and_a_report(tutorial):
         "revenue >= 50000",
         "Reference:",
     ):
-        assert re.search(pattern, tutorial.printed[0])
+        assert re.search(pattern, tutorial.printed[2])
 
 
 def test_new_names_and_figures_come_out_exactly(tutorial):
-    assert tutorial.printed[1].splitlines() == [row["summary"] for row in NEW]
-    assert re.search(r"sBLEU +100.00(.|\n)*0.00% of the numbers", tutorial.printed[3])
+    assert tutorial.printed[3].splitlines() == [row["summary"] for row in NEW]
+    assert re.search(r"sBLEU +100.00(.|\n)*0.00% of the numbers", tutorial.printed[5])
     fresh = business.rows("sales", 200, test=True)
     written = tutorial.model.summarize(fresh)
     assert sum(text == row["summary"] for text, row in zip(written, fresh, strict=True)) >= 190
@@ -121,9 +168,15 @@ def test_a_formula_stays_text_in_every_sheet(tutorial, tmp_path):
 def test_fine_tuning_starts_from_the_model_and_cannot_change_its_shape(tutorial, tmp_path):
     before, after = (read_model(tutorial.folder / name) for name in ("model", "tuned"))
     assert after.parts["vocabulary"]["tokens"] == before.parts["vocabulary"]["tokens"]
-    assert re.search(r"mham_plus +100.0 +100.0", tutorial.printed[5])
+    assert re.search(r"mham_plus +100.0 +100.0", tutorial.printed[7])
     with pytest.raises(TablesumError, match="--hidden_size is 96 in"):
         tablesum_tf.train(NEW, tmp_path, init_from=tutorial.folder / "model", hidden_size=8)
+
+
+def test_fine_tuning_on_a_few_rows_keeps_the_wording_that_they_lack(tutorial):
+    fresh = business.rows("sales", 200, test=True)
+    written = tablesum_tf.load(tutorial.folder / "tuned").summarize(fresh)
+    assert sum(text == row["summary"] for text, row in zip(written, fresh, strict=True)) >= 190
 
 
 @pytest.mark.slow
