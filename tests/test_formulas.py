@@ -300,7 +300,8 @@ def test_the_largest_of_twelve_is_found_with_its_name_though_some_never_win(seed
         top = max(MONTHS, key=lambda month: rain[month[:3]])
         total = round(sum(rain.values()), -1)
         rows.append(rain | {"summary": f"It was {top} ({rain[top[:3]]} mm), of about {total:,}."})
-    expected = [f"{name}({', '.join(rain)})" for name in ("max", "name_of_max", "sum")]
+    columns, names = ", ".join(rain), ", ".join(f'"{month}"' for month in MONTHS)
+    expected = [f"at_max(({columns}), ({names}))", f"max({columns})", f"sum({columns})"]
     assert sorted(found(rows)[1]) == expected
 
 

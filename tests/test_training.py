@@ -197,9 +197,10 @@ def test_a_folder_in_use_or_with_other_files_is_left_alone(tmp_path):
 
 
 def test_empty_tables_and_summaries_are_skipped_and_counted(tmp_path, caplog):
+    caplog.set_level("INFO", "tablesum_tf")
     extra = [{"records": [], "summary": "Nothing."}, *[{**DATA[0], "summary": " "}] * 2]
     tablesum_tf.train([*extra, *DATA], tmp_path, model="nearest")
-    assert "skipped 3 of 103 tables: 1 empty, 2 with no summary" in caplog.text
+    assert "skipped 1 empty tables of 103" in caplog.text and "2 rows have none" in caplog.text
 
 
 def test_the_lookup_repeats_the_nearest_tables_summary(tmp_path):

@@ -249,11 +249,17 @@ class ArithmeticSearch:
             else:
                 way, i, j = np.unravel_index(at - len(simple), (len(JOINS), len(left), len(right)))
                 term = terms.joined(JOINS[way], left[i], right[j])
-                # A difference reads best with the figure that the texts state in front.
-                if left[i].formula in self.known and right[j].formula not in self.known:
+                if self._place(left[i]) < self._place(right[j]):  # It settles a tie, no more.
                     term = term._replace(bits=term.bits - 0.01)
             candidates.append(_Candidate(term, list(SCALES)[scale]))
         return list({(c.term.formula, c.scale): c for c in candidates}.values())
+
+    def _place(self, term: Term) -> int:
+        """Where it reads best in a formula: a total before a cell, cells in the table's order, and
+        another row's figure last."""
+        if term.formula.startswith(("previous(", "group_")):
+            return len(self._cells)
+        return list(self._cells).index(term.formula) if term.formula in self._cells else -1
 
     def _distinct(self, ordered: Sequence[Term]) -> list[Term]:
         """The first operands, without those that only repeat another's values."""

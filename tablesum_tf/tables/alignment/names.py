@@ -74,11 +74,13 @@ class NameSearch:
         self._singles = Spans(texts, [(name.row, name.start, 0) for name in self._names])
         firsts = (self._names[run[0]] for run in self._runs)
         self._lists = Spans(texts, [(name.row, name.start, 0) for name in firsts])
-        named = {name.label for name in self._names}
+        spellings: dict[str, collections.Counter[str]] = collections.defaultdict(collections.Counter)
+        for name in self._names:
+            spellings[name.label][texts[name.row][name.start : name.end]] += 1
         self._families = [
-            (family, labels)
+            (family, _as_written(labels, family, spellings))
             for family, labels in families
-            if not family.parts or _is_mostly_named(labels, named)
+            if not family.parts or _is_mostly_named(labels, spellings)
         ]
 
     def run(self) -> Iterator[Finding]:
@@ -141,7 +143,7 @@ class NameSearch:
             chances = []
             for name in map(self._names.__getitem__, matches):
                 own = labels.texts[name.row]
-                if labels.formula.startswith("names("):  # The same items in every table.
+                if labels.texts[0] is labels.texts[-1]:  # The same items in every table.
                     chances.append((counts[name.label] + 1) / (len(picked) + len(counts)))
                 else:
                     chances.append(own.count(name.label) / len(own))
@@ -272,6 +274,20 @@ class NameSearch:
             inner.update(between[:-1])
             last[between[-1]] += 1
         return ", ".join(f'"{counts.most_common(1)[0][0]}"' for counts in (inner, last))
+
+
+def _as_written(
+    labels: Labels, family: Family, spellings: Mapping[str, collections.Counter[str]]
+) -> Labels:
+    """Where the texts spell columns out, as "July" for `Jul`, the formula gives those spellings."""
+    if not family.parts or not labels.formula.startswith("names("):
+        return labels
+    headings = labels.texts[0]
+    usual = [spellings[h].most_common(1)[0][0] if h in spellings else h for h in headings]
+    are_parts = (word.lower() in h.lower().replace("_", " ") for word, h in zip(usual, headings, strict=True))
+    if all(are_parts) or any('"' in word for word in usual):
+        return labels
+    return labels._replace(formula="({})".format(", ".join(f'"{word}"' for word in usual)))
 
 
 def _is_mostly_named(labels: Labels, named: Collection[str]) -> bool:

@@ -12,6 +12,7 @@ HEDGES = {
     **dict.fromkeys(["under", "below", "nearly", "almost", "less", "fewer"], "up"),
     **dict.fromkeys(["about", "around", "roughly", "approximately", "some"], "nearest"),
 }
+MULTIPLES = {"halved": 0.5, "doubled": 2, "twice": 2, "tripled": 3, "trebled": 3}
 # No count of examples tells opposites from synonyms if their condition is not in the table. These
 # are used only to warn of that.
 _FOR = """above ahead beat best better climbed early exceeded excellent gain gained good grew growth
@@ -22,6 +23,7 @@ _AGAINST = """bad behind below decline declined decrease decreased deficit down 
     worse worst""".split()
 _NEGATIONS = {"no", "not", "never", "none", "nobody"}
 _SINGULAR_VERBS = {"were": "was", "are": "is"}
+_UNCHANGED = {"series", "species"}
 _PLURAL = re.compile(r"(?<=[^aeiou])ies$|(?<=[xz])es$|(?<=[cs]h)es$|(?<=ss)es$|(?<![sui])s$")
 
 
@@ -49,6 +51,8 @@ def singular(wording: Wording, formula: str) -> Wording:
         for noun_at in range(at + 1, min(at + 3, len(wording))):  # An adjective may come between.
             noun = wording[noun_at]
             if not isinstance(noun, Word) or not noun.text.islower():
+                break
+            if noun.text in _UNCHANGED:
                 break
             if ending := _PLURAL.search(noun.text):
                 stem = noun.text[: ending.start()]

@@ -14,7 +14,7 @@ from tablesum_tf.tables.alignment.evidence import Flags
 from tablesum_tf.tables.alignment.families import Contents
 from tablesum_tf.tables.alignment.search import search, with_computed, with_findings
 from tablesum_tf.tables.induction.made_up import made_up_tables
-from tablesum_tf.tables.induction.messages import Message, find_messages
+from tablesum_tf.tables.induction.messages import Message, find_messages, with_runs_joined
 from tablesum_tf.tables.induction.planning import Planner, is_percentage
 from tablesum_tf.tables.induction.questions import Quantities, Question
 from tablesum_tf.tables.induction.sentences import Choice, Sentence, Slip, Wording, read_sentences
@@ -82,10 +82,14 @@ def learn_template(
     examples = with_computed(schema, originals)
     known = [*examples, *with_computed(schema, sample(others, _MAX_OTHERS))]
     sentences, slips = read_sentences(alignment.aligner, examples)
+    sentences = with_runs_joined(sentences)
     counts = collections.Counter(formula for sentence in sentences for formula in sentence.figures)
     with np.errstate(all="ignore"):
         stated = [formula for formula, count in counts.most_common() if count > len(examples) / 10]
-        quantities = Quantities(Contents(schema, known), stated)
+        # The texts may give a finding in words of their own.
+        stated += [found.formula for found in alignment.findings if found.formula not in counts]
+        named = {fact.formula for sentence in sentences for fact in sentence.facts}
+        quantities = Quantities(Contents(schema, known), stated, named)
         messages = find_messages(sentences, quantities)
         choices: list[Tree[Wording]] = []
         trees = _plan(messages, sentences, quantities, alignment.aligner, choices)
@@ -200,4 +204,5 @@ def _instead(slip: Slip, quantities: Quantities) -> str:
     if not slip.formula or not slip.format:
         return ""
     value = quantities.values(slip.formula)[slip.row]
-    return slip.format(value.text) if value.text else ""
+    right = slip.format(value.text) if value.text else ""
+    return "" if right == slip.written else right

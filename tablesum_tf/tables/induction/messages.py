@@ -5,7 +5,7 @@ Such sentences share their figures, and no text has two of them.
 
 import collections
 import dataclasses
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from tablesum_tf.tables.induction.sentences import Sentence, words_of
 
 # Two groups are alternatives if at most this share of the smaller's texts have both.
 _MAX_TOGETHER = 0.15
+# Two sentences stay apart if they are more than so many times as common as one that says both.
+_RUNS_FOR_A_WHOLE = 8
 _LIKENESSES = (0.55, 0.3, 0.0)
 # A longer sentence that only one text has says more than "there were none".
 _MAX_TOKENS_OF_A_CASE = 10
@@ -48,6 +50,36 @@ class Message:
 
     def excludes(self, other: "Message") -> bool:
         return len(self.rows & other.rows) <= _MAX_TOGETHER * len(other.rows)
+
+
+def with_runs_joined(sentences: Sequence[Sentence]) -> list[Sentence]:
+    """Two sentences in a row count as one, if other texts say in one what they say."""
+    by_figures = collections.defaultdict(list)
+    for sentence in sentences:
+        by_figures[sentence.figures].append(sentence)
+    joined: list[Sentence] = []
+    for sentence in sentences:
+        first = joined[-1] if joined else None
+        is_next = first and first.row == sentence.row and not sentence.breaks
+        if first and is_next and first.figures and _are_one(first, sentence, by_figures):
+            joined[-1] = first.followed_by(sentence)
+        else:
+            joined.append(sentence)
+    return joined
+
+
+def _are_one(
+    first: Sentence, second: Sentence, by_figures: Mapping[frozenset[str], Sequence[Sentence]]
+) -> bool:
+    if second.figures - first.figures:
+        wholes = by_figures.get(first.figures | second.figures, ())
+        return len(wholes) * _RUNS_FOR_A_WHOLE >= len(by_figures[first.figures])
+    # "It was below the average." has no figure, but its words are in the others' sentence.
+    own = stems(" ".join(words_of(second.wording))) - stems(" ".join(words_of(first.wording)))
+    wholes = [s for figures, some in by_figures.items() if figures > first.figures for s in some]
+    sharing = [s for s in wholes if 2 * len(own & stems(" ".join(words_of(s.wording)))) > len(own)]
+    is_common = len(sharing) * _RUNS_FOR_A_WHOLE >= len(by_figures[first.figures])
+    return not second.facts and bool(sharing) and is_common
 
 
 def find_messages(sentences: Sequence[Sentence], quantities: Quantities) -> list[Message]:

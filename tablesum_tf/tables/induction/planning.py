@@ -11,6 +11,7 @@ from tablesum_tf.tables.alignment.limits import limit_between
 from tablesum_tf.tables.copying.formats import NumberFormat
 from tablesum_tf.tables.induction import english
 from tablesum_tf.tables.induction.choices import find_choices
+from tablesum_tf.tables.induction.cues import Cues, find_cues
 from tablesum_tf.tables.induction.messages import Message
 from tablesum_tf.tables.induction.questions import BLANK, Quantities, Question, absence, at_limit
 from tablesum_tf.tables.induction.sentences import (
@@ -31,6 +32,8 @@ _MIN_SHARE_WITH_FIGURES, _MIN_SHARE_IF_PREDICTED, _MIN_SHARE_OF_FIXED_WORDS = 0.
 # In bits: what a condition must save to decide whether a sentence is written at all, and what it
 # may fall short by when it only chooses a wording.
 _MARGIN_FOR_PRESENCE, _LENIENCY = 2.0, 3.0
+# A condition saves bits in step with the examples. Among many, a small saving is only a habit.
+_MARGIN_FOR_AN_EXAMPLE = 0.1
 # Past so many branches or figures, a rare case gets a warning and no wording of its own.
 _MAX_EDGE_DEPTH, _MAX_FIGURES_FOR_CASES = 3, 4
 # A count is expected to reach 1 some day if an example is as small as this, or as small a part of
@@ -64,6 +67,7 @@ class Planner:
         usual = [formula for formula, count in counts.items() if 5 * count >= len(self._sentences)]
         self._menu = quantities.menu(usual, message.words)
         self._edges = list(self._menu.edges)
+        self._cues: Cues = {}
 
     def plan(self) -> Tree[Wording]:
         """A leaf's value is None where nothing is written."""
@@ -79,7 +83,8 @@ class Planner:
             best = self._chooser.ranked([sentences[at] for at in items], self._owned)[0]
             return next(at for at in items if sentences[at] is best)
 
-        grower = Grower(self._quantities, self._menu, leniency=_LENIENCY, favourite=favourite)
+        margin = max(1.0, _MARGIN_FOR_AN_EXAMPLE * len(sentences))
+        grower = Grower(self._quantities, self._menu, margin, _LENIENCY, favourite, self._cues)
         return grower.grow([s.row for s in sentences], [s.wording for s in sentences])
 
     def _with_figures(self) -> Tree[Wording]:
@@ -108,8 +113,11 @@ class Planner:
     def _find_choices(self) -> None:
         """Whole wordings come first, as they pool the evidence for a condition. A place within
         them may then ask the same question, with the same doubts."""
+        self._cues = find_cues(self._sentences, self._quantities, self._menu)
+        self._menu = dataclasses.replace(self._menu, suggested={*self._menu.suggested, *self._cues})
         whole = self._grow(self._sentences)
         settled = {n.question: n.doubts for _, n in whole.walk() if n.question and n.bits > 1}
+        settled |= self._cues
         first = len(self._choices)
         grower = Grower(self._quantities, self._menu, leniency=_LENIENCY, settled=settled)
         self._sentences = find_choices(self._sentences, grower, self._choices)
@@ -149,6 +157,10 @@ class Planner:
         everyone = range(len(self._weights))
         labels = [by_row[row].wording if row in by_row else None for row in everyone]
         margin = _MARGIN_FOR_PRESENCE if None in labels else 0
+        cues = find_cues(self._sentences, self._quantities, self._menu)
+        if cues and self._share(by_row, everyone) >= _MIN_SHARE_OF_FIXED_WORDS:
+            self._find_choices()
+            return self._worded(self._sentences, ())
         tree = Grower(self._quantities, self._menu, margin).grow(everyone, labels)
         for path, leaf in tree.leaves():
             own = [by_row[row] for row in leaf.items if row in by_row]
@@ -190,7 +202,8 @@ class Planner:
                     side: self._with_edges(own, (*path, (question, side)), depth - 1)
                     for side, own in ((answer, others), (not answer, rest))
                 }
-                return Tree([], None, question, sides[True], sides[False])
+                doubts = self._cues.get(question, [])
+                return Tree([], None, question, sides[True], sides[False], doubts=doubts)
         for question, answer in self._open(best, path):
             is_zero = question[1:] == ("==", "0") and answer
             if is_zero and Question(question.left, ">", "0") not in self._menu.edges:

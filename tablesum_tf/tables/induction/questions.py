@@ -85,8 +85,11 @@ class Quantities:
         known: Questions that other wording turns on, which are cheap to ask again.
     """
 
-    def __init__(self, contents: Contents, stated: Collection[str]) -> None:
-        self.contents, self._stated = contents, list(stated)
+    def __init__(
+        self, contents: Contents, stated: Collection[str], named: Collection[str] = ()
+    ) -> None:
+        """`stated` are the texts' usual figures, and `named` all else that they give."""
+        self.contents, self._stated, self._named = contents, list(stated), named
         self.known: set[Question] = set()
         self.values = functools.cache(self._values)
         self.numbers = functools.cache(self._numbers)
@@ -205,6 +208,13 @@ class Quantities:
             if len(likely) <= _MAX_FELLOWS and not likely.isdisjoint([a, b]):
                 return cheaper + min(dearer, 1)
         return cheaper + dearer + 1
+
+    def unnamed_categories(self) -> list[Question]:
+        """For each value of the categories that no text names."""
+        costs = self._costs((), ())
+        unnamed = [f for f in costs if is_cell(f) and f not in self._named]
+        questions = (question for formula in unnamed for question, _ in self._equalities(formula))
+        return [question for question in questions if question.sign != BLANK]
 
     def _costs(self, own: Collection[str], words: Collection[str]) -> dict[str, float]:
         contents, schema = self.contents, self.contents.schema

@@ -89,6 +89,19 @@ class Sentence:
             return self
         return dataclasses.replace(self, wording=wording, is_mended=True)
 
+    def followed_by(self, other: "Sentence") -> "Sentence":
+        head, *tail = other.wording
+        if isinstance(head, Word):
+            head = head._replace(is_spaced=True)
+        else:
+            head = dataclasses.replace(head, is_spaced=True)
+        return dataclasses.replace(
+            self,
+            text=f"{self.text} {other.text}",
+            wording=(*self.wording, head, *tail),
+            is_mended=self.is_mended or other.is_mended,
+        )
+
     @functools.cached_property
     def facts(self) -> list[Fact]:
         return facts_of(self.wording)

@@ -29,7 +29,7 @@ _MAX_STRAY_SHARE = 0.15
 SURE_BITS, _BITS_TO_ASK_AGAIN = 3.0, 3.0
 # A question is a rival if it is at least this likely to be the true one.
 _RIVAL_SHARE = 0.12
-_MAX_RIVALS = 2
+_MAX_RIVALS, _MAX_PARTING_EXAMPLES = 2, 2
 
 
 class Doubtful(NamedTuple):
@@ -257,7 +257,9 @@ class Grower:
             is_same_test = split.question.left == question.left and (
                 split.question.right == question.right or question.limit == 0
             )
-            if weight / total >= _RIVAL_SHARE and differs.any() and not is_same_test:
+            # If several examples part them and still neither wins, the wording is a habit.
+            is_untested = differs[rows].sum() <= _MAX_PARTING_EXAMPLES
+            if weight / total >= _RIVAL_SHARE and differs.any() and is_untested and not is_same_test:
                 pair = [question.formula, split.question.formula]
                 formula = f"({pair[0]}) {'!=' if is_alike else '=='} ({pair[1]})"
                 reason = "The examples do not show whether the wording turns on {0} or on {1}."

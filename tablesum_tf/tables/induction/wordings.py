@@ -13,6 +13,7 @@ from tablesum_tf.tables.induction.sentences import (
     Fact,
     Sentence,
     Token,
+    Word,
     Wording,
     words_of,
 )
@@ -155,6 +156,8 @@ def _pairs(wording: Wording) -> set[tuple[Token | None, Token | None]]:
 
 def _word_before(wording: Wording, at: int) -> str:
     """The last word of letters since the fact before; with "than", the one before that."""
+    if wording[at - 1 : at] == (Word(".", False),):
+        return ""
     run = itertools.takewhile(lambda token: not isinstance(token, Fact), reversed(wording[:at]))
     words = [word for word in words_of(tuple(run)) if word.isalpha() and word != "than"]
     return words[0] if words else "," if at else ""

@@ -1,0 +1,86 @@
+"""Finds the conditions that single words show, whatever the wording around them.
+
+Ten texts may have ten wordings, of which no two are alike enough to compare. But "open air" is in
+all the texts of outdoor concerts and in no other, and "doubled" says its own condition.
+"""
+
+import dataclasses
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from tablesum_tf.tables.induction import english
+from tablesum_tf.tables.induction.questions import Menu, Quantities, Question
+from tablesum_tf.tables.induction.sentences import Sentence, words_of
+from tablesum_tf.tables.induction.trees import Doubtful, Grower
+from tablesum_tf.tables.schema.numbers import plain
+
+# With more sentences than this, whole wordings recur often enough.
+_MAX_SENTENCES = 40
+# People say "doubled" of a ratio within this factor of 2.
+_LOOSENESS = 1.25
+
+Cues = dict[Question, list[Doubtful]]
+
+
+def find_cues(sentences: Sequence[Sentence], quantities: Quantities, menu: Menu) -> Cues:
+    """The questions that one message's words turn on, each with its doubts."""
+    cues = dict(_multiples(sentences, quantities, menu))
+    if len(sentences) > _MAX_SENTENCES:
+        return cues
+    # A category that no text names is likely to be there in other words.
+    unnamed = quantities.unnamed_categories()
+    cheap = dict.fromkeys(unnamed, math.log2(max(len(unnamed), 1)) + 1)
+    grower = Grower(quantities, dataclasses.replace(menu, fixed=menu.fixed | cheap), settled=cues)
+    words = [set(words_of(sentence.wording)) for sentence in sentences]
+    uses = {tuple(word in own for own in words) for word in set().union(*words) if word.isalpha()}
+    rows = [sentence.row for sentence in sentences]
+    for is_used in sorted(use for use in uses if 1 < sum(use) < len(use)):
+        tree = grower.grow(rows, is_used)
+        if tree.question and len(tree.leaves()) == 2:
+            cues.setdefault(tree.question, tree.doubts)
+    # Each other value of such a category has words of its own too.
+    columns = {question.left for question in cues if question in cheap}
+    return cues | {question: [] for question in unnamed if question.left in columns}
+
+
+def _multiples(
+    sentences: Sequence[Sentence], quantities: Quantities, menu: Menu
+) -> Iterator[tuple[Question, list[Doubtful]]]:
+    rows = np.array([sentence.row for sentence in sentences])
+    for word, multiple in english.MULTIPLES.items():
+        has_word = np.array([word in words_of(sentence.wording) for sentence in sentences])
+        for formula in sorted(menu.scales, key=menu.scales.__getitem__) if has_word.any() else ():
+            # A relative change is 1 less than the ratio.
+            offset = int(" - " in formula)
+            ratios = quantities.numbers(formula)[rows] + offset
+            own = ratios[has_word]
+            if " / " in formula and np.all(np.abs(np.log(own / multiple)) <= math.log(_LOOSENESS)):
+                yield _multiple(word, formula, offset, own, ratios[~has_word])
+                break
+
+
+def _multiple(
+    word: str, formula: str, offset: int, own: np.ndarray, others: np.ndarray
+) -> tuple[Question, list[Doubtful]]:
+    """`own` are the ratios of the examples that have the `word`."""
+    multiple = english.MULTIPLES[word]
+
+    def at(ratio: float) -> str:
+        return plain(round(ratio - offset, 2))
+
+    if multiple > 1:
+        limit = min(multiple, math.floor(10 * own.min()) / 10)
+        question = Question(formula, ">=", at(limit))
+        beyond = f"{formula} > {at(multiple * _LOOSENESS)}"
+    else:
+        limit = max(multiple, math.ceil(20 * own.max()) / 20)
+        question = Question(formula, ">", at(limit))
+        beyond = f"{formula} < {at(multiple / _LOOSENESS)}"
+    cases = [] if offset else [beyond]  # A stated change has a wording for any size.
+    low, high = sorted([1, limit])
+    if not ((low < others) & (others < high)).any():
+        cases.append(f"{at(low)} < {formula} < {at(high)}")
+    reason = "No example shows what to write when {0}."
+    return question, [Doubtful(case, reason, [case], is_general=True) for case in cases]
