@@ -97,7 +97,7 @@ def test_a_side_that_no_example_has_is_a_doubt(tmp_path):
     model = learned(rows, tmp_path)
     assert written(model, ELM)[1] == ["unsure"] and not written(model, ELM | {"sales": 5300})[1]
     (first, *_) = csv.DictReader((tmp_path / "write-next.csv").read_text().splitlines())
-    assert int(first["sales"]) < int(first["target"]) and "sales < target" in first["reason"]
+    assert int(first["sales"]) < int(first["target"]) and "sales < target" in first["why write it"]
 
 
 def test_a_remark_that_rests_on_nothing_is_not_written_and_a_fixed_one_is(tmp_path):

@@ -4,6 +4,7 @@ It takes the candidate that saves most beyond its cost, removes its numbers, and
 pays. The parts of a chosen formula are cheap to name again, and later ones may build on it.
 """
 
+import datetime
 import heapq
 import itertools
 import math
@@ -101,6 +102,16 @@ class ArithmeticSearch:
             saving = self._numbers.saving(matches.spans[is_exact], matches.chances[is_exact])
             if len(saving.spans) > _MOST * self._texts and saving.bits > 3 * self._texts:
                 self._choose(cell, saving)
+        days = [self._days_of_month(cell) for cell in self._cells.values() if cell.is_date]
+        for saving in days:
+            if saving.bits > self._texts:
+                self._numbers.open[saving.spans] = False
+
+    def _days_of_month(self, date: Term) -> Saving:
+        """The 5 of "May 5" is no number to explain, and would hide a weak one beside it."""
+        days = [datetime.date.fromordinal(int(x)).day if x >= 1 else np.nan for x in date.values]
+        matches = self._numbers.matches(np.array(days, float))
+        return self._numbers.saving(matches.spans, matches.chances)
 
     def run(self) -> None:
         for _ in range(_MAX_ROUNDS):

@@ -74,7 +74,9 @@ class NameSearch:
         self._singles = Spans(texts, [(name.row, name.start, 0) for name in self._names])
         firsts = (self._names[run[0]] for run in self._runs)
         self._lists = Spans(texts, [(name.row, name.start, 0) for name in firsts])
-        spellings: dict[str, collections.Counter[str]] = collections.defaultdict(collections.Counter)
+        spellings: dict[str, collections.Counter[str]] = collections.defaultdict(
+            collections.Counter
+        )
         for name in self._names:
             spellings[name.label][texts[name.row][name.start : name.end]] += 1
         self._families = [
@@ -128,7 +130,12 @@ class NameSearch:
         is_open = spans.open[candidate.matches]
         matches, chances = candidate.matches[is_open], candidate.chances[is_open]
         bits, taken = spans.saving(matches, chances, candidate.among)
-        if len(taken) < max(2, MIN_SHARE * len(self._texts)):
+        firsts = [self._runs[run][0] for run in taken] if candidate.length else taken
+        # A name that is always the same may be mere wording, as "faults" is in "no faults".
+        is_constant = len({self._names[at].label for at in firsts}) == 1
+        if candidate.length and is_constant and any(len(self._runs[run]) > 1 for run in taken):
+            is_constant = False
+        if is_constant or len(taken) < max(2, MIN_SHARE * len(self._texts)):
             return Saving(0.0, taken[:0])
         cost = candidate.bits + terms.cost_of(candidate.parts, self._known)
         return Saving(bits - cost_weight(len(self._texts)) * cost, taken)
@@ -284,7 +291,9 @@ def _as_written(
         return labels
     headings = labels.texts[0]
     usual = [spellings[h].most_common(1)[0][0] if h in spellings else h for h in headings]
-    are_parts = (word.lower() in h.lower().replace("_", " ") for word, h in zip(usual, headings, strict=True))
+    are_parts = (
+        word.lower() in h.lower().replace("_", " ") for word, h in zip(usual, headings, strict=True)
+    )
     if all(are_parts) or any('"' in word for word in usual):
         return labels
     return labels._replace(formula="({})".format(", ".join(f'"{word}"' for word in usual)))

@@ -117,7 +117,9 @@ def days_between(dates: list[Term]) -> Iterator[Term]:
     for early, late in itertools.combinations(dates, 2):
         if np.nansum(late.values - early.values) < 0:
             early, late = late, early
+        # Dates are few, and hardly anything else is done with two of them.
         days = joined(JOINS[0], late, early)
+        days = days._replace(parts=dict.fromkeys(days.parts, math.log2(len(dates) / 2)), bits=1)
         yield days
         yield days._replace(
             formula=f"{days.formula} + 1", values=days.values + 1, bits=days.bits + 2

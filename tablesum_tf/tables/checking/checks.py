@@ -208,7 +208,9 @@ def _out_of_range(attribute: Attribute, text: str, usual: Usual) -> str:
     if not isinstance(attribute, Number) or not usual.signs:
         return ""
     value = attribute.value(text)
-    margin, sign = usual.high - usual.low, (value > 0) - (value < 0)
+    # A whole number that never varied, such as the year, may still go on by one.
+    margin = usual.high - usual.low or float(usual.low % 1 == 0)
+    sign = (value > 0) - (value < 0)
     # Where the texts say "up" and "down", zero has words of its own.
     if sign not in usual.signs and (sign or len(usual.signs) > 1 or attribute.formula):
         return f"is {_SIGNS[sign]}, which it never was in training"

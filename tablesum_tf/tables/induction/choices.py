@@ -127,7 +127,9 @@ def _is_picked_name(tokens: Wording) -> bool:
     """The texts may call one column otherwise than its heading does."""
     match tokens:
         case [Fact(formula=formula)]:
-            return "name_of_" in formula or formula.startswith(("nth(ranked((", "at_max((", "at_min(("))
+            return "name_of_" in formula or formula.startswith(
+                ("nth(ranked((", "at_max((", "at_min((")
+            )
     return False
 
 

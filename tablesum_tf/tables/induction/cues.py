@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from tablesum_tf.tables.alignment.evidence import Floats
 from tablesum_tf.tables.induction import english
 from tablesum_tf.tables.induction.questions import Menu, Quantities, Question
 from tablesum_tf.tables.induction.sentences import Sentence, words_of
@@ -20,6 +21,8 @@ from tablesum_tf.tables.schema.numbers import plain
 _MAX_SENTENCES = 40
 # People say "doubled" of a ratio within this factor of 2.
 _LOOSENESS = 1.25
+# In bits: what a condition for two opposites may fall short by.
+_LENIENCY = 6.0
 
 Cues = dict[Question, list[Doubtful]]
 
@@ -36,8 +39,14 @@ def find_cues(sentences: Sequence[Sentence], quantities: Quantities, menu: Menu)
     words = [set(words_of(sentence.wording)) for sentence in sentences]
     uses = {tuple(word in own for own in words) for word in set().union(*words) if word.isalpha()}
     rows = [sentence.row for sentence in sentences]
+    leanings = [english.leanings(sentence.wording).keys() for sentence in sentences]
     for is_used in sorted(use for use in uses if 1 < sum(use) < len(use)):
-        tree = grower.grow(rows, is_used)
+        sides = {(used, *signs) for used, signs in zip(is_used, leanings, strict=True)}
+        if sides in ({(True, 1), (False, -1)}, {(True, -1), (False, 1)}):
+            eager = dataclasses.replace(grower, leniency=_LENIENCY, are_opposites=True)
+            tree = eager.grow(rows, is_used)
+        else:
+            tree = grower.grow(rows, is_used)
         if tree.question and len(tree.leaves()) == 2:
             cues.setdefault(tree.question, tree.doubts)
     # Each other value of such a category has words of its own too.
@@ -62,7 +71,7 @@ def _multiples(
 
 
 def _multiple(
-    word: str, formula: str, offset: int, own: np.ndarray, others: np.ndarray
+    word: str, formula: str, offset: int, own: Floats, others: Floats
 ) -> tuple[Question, list[Doubtful]]:
     """`own` are the ratios of the examples that have the `word`."""
     multiple = english.MULTIPLES[word]

@@ -3,7 +3,7 @@
 import itertools
 import re
 
-from tablesum_tf.tables.induction.sentences import Fact, Word, Wording
+from tablesum_tf.tables.induction.sentences import Fact, Word, Wording, words_of
 
 COMMON_WORDS = {"the", "with", "and", "of", "from", "were", "its"}
 # How a number after each word must be rounded for the word to be true.
@@ -14,7 +14,7 @@ HEDGES = {
 }
 MULTIPLES = {"halved": 0.5, "doubled": 2, "twice": 2, "tripled": 3, "trebled": 3}
 # No count of examples tells opposites from synonyms if their condition is not in the table. These
-# are used only to warn of that.
+# make the search for one try harder, and give a warning if it fails.
 _FOR = """above ahead beat best better climbed early exceeded excellent gain gained good grew growth
     high higher improved increase increased large met more over passed positive profit rise rose
     strong surplus up won""".split()
@@ -40,6 +40,10 @@ def leanings(wording: Wording) -> dict[int, str]:
         if word in _FOR or word in _AGAINST:
             found[sign if word in _FOR else -sign] = word
     return found
+
+
+def has_multiple(wording: Wording) -> bool:
+    return not MULTIPLES.keys().isdisjoint(words_of(wording))
 
 
 def singular(wording: Wording, formula: str) -> Wording:

@@ -2,7 +2,7 @@
 
 import collections
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Self
 
 import numpy as np
@@ -13,14 +13,24 @@ from tablesum_tf.tables.alignment.arithmetic import Finding
 from tablesum_tf.tables.alignment.evidence import Flags
 from tablesum_tf.tables.alignment.families import Contents
 from tablesum_tf.tables.alignment.search import search, with_computed, with_findings
+from tablesum_tf.tables.copying.formats import NumberFormat
 from tablesum_tf.tables.induction.made_up import made_up_tables
 from tablesum_tf.tables.induction.messages import Message, find_messages, with_runs_joined
 from tablesum_tf.tables.induction.planning import Planner, is_percentage
 from tablesum_tf.tables.induction.questions import Quantities, Question
-from tablesum_tf.tables.induction.sentences import Choice, Sentence, Slip, Wording, read_sentences
+from tablesum_tf.tables.induction.sentences import (
+    Choice,
+    Fact,
+    Sentence,
+    Slip,
+    Wording,
+    read_sentences,
+    words_of,
+)
 from tablesum_tf.tables.induction.trees import Doubtful, Path, Tree
 from tablesum_tf.tables.induction.wordings import Chooser, owners
 from tablesum_tf.tables.induction.writing import Passage, Writer
+from tablesum_tf.tables.schema.numbers import plain
 from tablesum_tf.tables.schema.schema import Schema
 
 _MAX_TEXTS, _MAX_OTHERS = 400, 200
@@ -59,6 +69,7 @@ class Learned:
     conditions, doubts: For a person: its questions, and what the examples leave open.
     slips: Each with its table, and what that has in its place, if this is known.
     left_out: A sentence of each message that it does not write, with the message's count.
+    unwritten: The words that several examples of its messages have, and it never writes.
     sound_examples: Those with no slip, no typo, and no such sentence.
     """
 
@@ -70,6 +81,7 @@ class Learned:
     doubts: Sequence[str]
     slips: Sequence[tuple[Table, Slip, str]]
     left_out: Sequence[tuple[str, int]]
+    unwritten: Sequence[str]
     sound_examples: Sequence[Table]
 
 
@@ -97,7 +109,7 @@ def learn_template(
         passages = [Passage(trees[at], _breaks(messages[at])) for at in sorted(written)]
         writer = Writer(schema, passages, choices)
         doubts = [doubt for passage in passages for doubt in _doubts(passage.tree, choices)]
-        doubts += _shares_past_the_whole(passages, quantities)
+        doubts += _past_their_formats(passages, quantities)
         doubts += _rival_formulas(alignment, writer.formulas, known, len(examples))
     doubts = list({doubt.formula: doubt for doubt in doubts}.values())
     left_out = [
@@ -120,6 +132,7 @@ def learn_template(
         # A figure that cannot be worked out, as in the first row of a series, is no slip.
         [(examples[s.row], s, right) for s, right in corrections if right or not s.formula],
         sorted(left_out, key=lambda pair: -pair[1]),
+        _unwritten([messages[at] for at in sorted(written)], writer.words),
         [table for row, table in enumerate(originals) if not unsound[row]],
     )
 
@@ -146,6 +159,13 @@ def _plan(
     return trees
 
 
+def _unwritten(messages: Sequence[Message], written: Collection[str]) -> list[str]:
+    sentences = (sentence for message in messages for sentence in message.sentences)
+    counts = collections.Counter(word for s in sentences for word in words_of(s.wording))
+    usual = (word for word, count in counts.most_common() if count > 1 and word.isalpha())
+    return [word for word in usual if word not in written]
+
+
 def _breaks(message: Message) -> int:
     return collections.Counter(s.breaks for s in message.sentences).most_common(1)[0][0]
 
@@ -161,12 +181,16 @@ def _doubts(
                 yield from _doubts(choices[token.number].on(path), choices, path)
 
 
-def _shares_past_the_whole(
-    passages: Sequence[Passage], quantities: Quantities
-) -> Iterator[Doubtful]:
+def _past_their_formats(passages: Sequence[Passage], quantities: Quantities) -> Iterator[Doubtful]:
     leaves = (leaf for passage in passages for _, leaf in passage.tree.leaves())
     for token in (token for leaf in leaves for token in leaf.value or ()):
-        if not isinstance(token, Choice | tuple) and is_percentage(token):
+        if not isinstance(token, Fact) or not isinstance(token.format, NumberFormat):
+            continue
+        if token.format.scale < 0:  # As in "$0.0 million".
+            least = plain(10.0 ** -(token.format.scale + max(token.format.max_decimals, 0)))
+            reason = "{0} is too small for the unit in which the examples give it."
+            yield Doubtful(f"abs({token.formula}) < {least}", reason, [token.formula])
+        if is_percentage(token):
             is_a_share = " / " in token.formula and " - " not in token.formula
             if is_a_share and np.nanmax(quantities.numbers(token.formula)) <= 1:
                 reason = "{0} is over 100%, which it never was in the examples."

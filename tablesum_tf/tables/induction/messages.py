@@ -76,7 +76,8 @@ def _are_one(
         return len(wholes) * _RUNS_FOR_A_WHOLE >= len(by_figures[first.figures])
     # "It was below the average." has no figure, but its words are in the others' sentence.
     own = stems(" ".join(words_of(second.wording))) - stems(" ".join(words_of(first.wording)))
-    wholes = [s for figures, some in by_figures.items() if figures > first.figures for s in some]
+    fuller = [f for f in by_figures if f & first.figures and f - first.figures]
+    wholes = [sentence for figures in fuller for sentence in by_figures[figures]]
     sharing = [s for s in wholes if 2 * len(own & stems(" ".join(words_of(s.wording)))) > len(own)]
     is_common = len(sharing) * _RUNS_FOR_A_WHOLE >= len(by_figures[first.figures])
     return not second.facts and bool(sharing) and is_common

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Collection, Sequence
 
 import numpy as np
+from rapidfuzz.distance import Hamming
 
 from tablesum_tf.tables.alignment.limits import limit_between
 from tablesum_tf.tables.copying.formats import NumberFormat
@@ -65,6 +66,7 @@ class Planner:
         self._sentences = [sentence for sentence in message.sentences if sentence.is_explained]
         counts = collections.Counter(f.formula for s in self._sentences for f in s.facts)
         usual = [formula for formula, count in counts.items() if 5 * count >= len(self._sentences)]
+        usual = usual or list(counts)
         self._menu = quantities.menu(usual, message.words)
         self._edges = list(self._menu.edges)
         self._cues: Cues = {}
@@ -120,17 +122,21 @@ class Planner:
         settled |= self._cues
         first = len(self._choices)
         grower = Grower(self._quantities, self._menu, leniency=_LENIENCY, settled=settled)
-        self._sentences = find_choices(self._sentences, grower, self._choices)
+        # "Doubled" is no word for every rise, so it keeps its own wording.
+        special = [s for s in self._sentences if english.has_multiple(s.wording)]
+        usual = [sentence for sentence in self._sentences if sentence not in special]
+        self._sentences = [*find_choices(usual, grower, self._choices), *special]
         # What one wording turns on, another may turn on too.
         asked = [question for tree in self._choices[first:] for question in tree.questions()]
         self._edges += [q for q in dict.fromkeys([*asked, *settled]) if q not in self._edges]
 
     def _admissible(self) -> list[Sentence]:
         """Those whose words are known to rest on the table: they state the message's usual figures,
-        or several texts have them, or they stand for a 0 or the like."""
+        or several texts have them but for one, or they stand for a 0 or the like."""
         best = self._chooser.ranked(self._sentences, self._owned)[0]
         usual = best.figures.intersection(self._owned)
         counts = collections.Counter(sentence.wording for sentence in self._sentences)
+        repeated = [wording for wording, count in counts.items() if count > 1]
         cases = [
             Question(formula, "==", "0") for formula in usual if self._quantities.is_number(formula)
         ]
@@ -138,6 +144,8 @@ class Planner:
 
         def is_admissible(sentence: Sentence) -> bool:
             if usual <= sentence.figures or counts[sentence.wording] > 1:
+                return True
+            if any(Hamming.distance(sentence.wording, other) <= 1 for other in repeated):
                 return True
             is_case = any(self._quantities.answers(case)[sentence.row] == 1 for case in cases)
             return is_case and len(sentence.wording) <= len(best.wording) + _MAX_EXTRA_TOKENS
@@ -161,7 +169,7 @@ class Planner:
         if cues and self._share(by_row, everyone) >= _MIN_SHARE_OF_FIXED_WORDS:
             self._find_choices()
             return self._worded(self._sentences, ())
-        tree = Grower(self._quantities, self._menu, margin).grow(everyone, labels)
+        tree = Grower(self._quantities, self._menu, margin, _LENIENCY).grow(everyone, labels)
         for path, leaf in tree.leaves():
             own = [by_row[row] for row in leaf.items if row in by_row]
             if not own:
@@ -209,12 +217,14 @@ class Planner:
             if is_zero and Question(question.left, ">", "0") not in self._menu.edges:
                 continue  # "There were 0 complaints" is true.
             # A condition that examples have on both sides, though not here, is hardly the cause.
-            is_special = question in self._menu.edges and question.limit is not None
-            if not is_special and self._has_examples((question, answer)):
+            is_edge = question in self._menu.edges or question in self._cues
+            if not (is_edge and question.limit is not None) and self._has_examples(
+                (question, answer)
+            ):
                 continue
             case = _case(question, answer)
             reason = "No example shows what to write when {0}."
-            leaf.doubts.append(Doubtful(case, reason, [case], is_general=question.sign == "=="))
+            leaf.doubts.append(Doubtful(case, reason, [case], question.sign == "==" and answer))
         leaf.doubts += _unexplained_opposites(best, sentences)
         return self._with_singulars(leaf, best, path)
 
@@ -272,10 +282,13 @@ class Planner:
             return is_small and any(isinstance(t, Word) and t.text.isalpha() for t in nouns)
         if question.sign == ">":
             # A minus sign says it all. Without one, even a wording with no figure must: "It fell".
-            own = (f for s in self._sentences for f in s.facts if f.formula == question.left)
-            return not any(fact.written.startswith("-") for fact in own)
+            facts = (f for s in self._sentences for f in s.facts if f.formula == question.left)
+            return not any(fact.written.startswith("-") for fact in facts)
+        if not places:  # "No faults" stands for the 0.
+            own = [sentence for sentence in self._sentences if sentence.wording == wording]
+            return len(self._on_side(own, question, True)) == len(own)
         is_signed = Question(question.left, ">", "0") in self._menu.edges
-        return bool(places) and (is_small or is_signed)
+        return bool(is_small or is_signed)
 
     def _suits(self, wording: Wording, question: Question, answer: bool) -> bool:
         """Whether an example has it on that side. Or else, whether examples there have all its

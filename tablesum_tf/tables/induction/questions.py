@@ -198,7 +198,9 @@ class Quantities:
             is_ranked = f"rank({a})" in own and b == f"group_mean({a})"
             return 2 * _OWN_BITS if is_ranked else costs[a] + min(costs[b], _RELATED_BITS)
         cheaper, dearer = sorted([costs[a], costs[b]])
-        is_part = a in b or b in a
+        is_part = _is_within(a, b) or _is_within(b, a)
+        if dearer == _OWN_BITS and not is_part and set(own) == {a, b}:
+            return cheaper + dearer
         if cheaper == _OWN_BITS and not is_part and len(own) <= _MAX_OWN:
             centre = a if costs[a] == cheaper else b
             pairs = (pair for pair in self._comparable(tuple(costs)) if centre in pair)
@@ -232,7 +234,7 @@ class Quantities:
             if formula in cells and name and name <= set(words):
                 bits = _OWN_BITS
             else:
-                is_part = any(formula in whole for whole in own)
+                is_part = any(_is_within(formula, whole) for whole in own)
                 bits = _RELATED_BITS if is_part else _OTHER_BITS
             costs.setdefault(formula, bits)
         for formula, bits in list(costs.items()):
@@ -269,10 +271,11 @@ class Quantities:
             is_ordered = rarer < len(first) // _ROWS_FOR_AN_EXCEPTION
             is_ranked = all("rank" in f or "max(" in f or "min(" in f for f in (a, b))
             # A figure of another row is compared only with the row's own.
-            if any(f.startswith(_OF_OTHER_ROWS) for f in (a, b)) and a not in b and b not in a:
+            is_own = _is_within(a, b) or _is_within(b, a)
+            if any(f.startswith(_OF_OTHER_ROWS) for f in (a, b)) and not is_own:
                 continue
             if sizes[1] <= _COMPARABLE * sizes[0] and not is_ordered and not is_ranked:
-                yield (b, a) if b in a else (a, b)
+                yield (b, a) if _is_within(b, a) else (a, b)
 
     def _is_difference(self, a: str, b: str, own: Collection[str]) -> bool:
         """Whether the sign of a stated figure says the same as their comparison."""
@@ -311,6 +314,15 @@ def is_cell(formula: str) -> bool:
 def at_limit(formula: str, limit: float, below: float) -> Question:
     """The test that puts `below`, the largest example under the limit, on its "no" side."""
     return Question(formula, ">=" if limit > below and limit else ">", plain(limit))
+
+
+def _is_within(part: str, formula: str) -> bool:
+    """`sales` is within `sales - costs`, but not within `sales_before` or `[sales before]`."""
+    inner, outer = (
+        "".join(f"\n{term[0]}\n" for term in re.finditer(rf"{_NAME}|\S", text))
+        for text in (part, formula)
+    )
+    return inner in outer
 
 
 def _is_found(contents: Contents, cell: str) -> bool:

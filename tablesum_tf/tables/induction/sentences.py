@@ -137,6 +137,7 @@ def read_sentences(aligner: Aligner, tables: Sequence[Table]) -> tuple[list[Sent
     aligned = [aligner.align(table, text) for table, text in zip(tables, texts, strict=True)]
     spelled = [_spelled(text, mentions) for text, mentions in zip(texts, aligned, strict=True)]
     counts = collections.Counter(key for own in spelled for key in set(own.values()))
+    varying = _words_after_varying_numbers(texts, aligned)
     half_life = max(_MIN_HALF_LIFE, _HALF_LIFE_SHARE * len(tables))
     is_english = any(" the " in text for text in texts)
     sentences: list[Sentence] = []
@@ -144,7 +145,7 @@ def read_sentences(aligner: Aligner, tables: Sequence[Table]) -> tuple[list[Sent
         facts = {
             (mention.start, mention.end): _fact(aligner.schema, table, mention)
             for mention in mentions
-            if not mention.is_wording
+            if not mention.is_wording or _next_word(texts[row], mention) in varying
         }
         facts = _with_whole_dates(facts)
         for span, key in spelled[row].items():
@@ -155,6 +156,27 @@ def read_sentences(aligner: Aligner, tables: Sequence[Table]) -> tuple[list[Sent
             wording = _with_one_article(sentence.wording) if is_english else sentence.wording
             sentences.append(dataclasses.replace(sentence, wording=wording, weight=weight))
     return _without_slips(_without_typos(sentences, aligner.schema))
+
+
+def _next_word(text: str, mention: Mention) -> str:
+    found = re.match(r" ([^\W\d]+)", text[mention.end :])
+    return found[1] if found else ""
+
+
+def _words_after_varying_numbers(
+    texts: Sequence[str], aligned: Sequence[Sequence[Mention]]
+) -> set[str]:
+    """The 2 of "2 days late" is no fixed wording, however common, if other texts have 3 and 6."""
+    numbers = collections.defaultdict(list)
+    for text, mentions in zip(texts, aligned, strict=True):
+        for mention in mentions:
+            if not mention.cell:
+                numbers[_next_word(text, mention)].append(mention.is_wording)
+    return {
+        word
+        for word, are_fixed in numbers.items()
+        if word and are_fixed.count(False) > max(1, _FIXED_SHARE * len(are_fixed))
+    }
 
 
 def _spelled(text: str, mentions: Sequence[Mention]) -> dict[tuple[int, int], tuple[str, str]]:

@@ -27,8 +27,13 @@ _TIED, _SLIP = 0.7, 0.02
 _MAX_STRAY_SHARE = 0.15
 # A question is cheap to ask again once it has saved so many bits.
 SURE_BITS, _BITS_TO_ASK_AGAIN = 3.0, 3.0
+# A question that falls short by more than this is not even a rival.
+_BITS_FOR_RIVALS = 4.0
 # A question is a rival if it is at least this likely to be the true one.
 _RIVAL_SHARE = 0.12
+# The place of a limit is in doubt only if the limit itself is so likely, or parts the labels with
+# so many bits. Else it may only choose between synonyms.
+_LIKELY_SHARE, _CLEAR_GAIN = 0.36, 5.0
 _MAX_RIVALS, _MAX_PARTING_EXAMPLES = 2, 2
 
 
@@ -131,6 +136,7 @@ class Grower:
     favourite: Gives, of some examples, one with the label that would be written for them. No
         question is asked whose answers both have that label.
     settled: Questions that more of the same message's examples have chosen, with their doubts.
+    are_opposites: The labels are known to be no synonyms, so some question must be the true one.
     """
 
     quantities: Quantities
@@ -139,6 +145,7 @@ class Grower:
     leniency: float = 0.0
     favourite: Callable[[list[int]], int] | None = None
     settled: Mapping[Question, list[Doubtful]] = dataclasses.field(default_factory=dict)
+    are_opposites: bool = False
 
     def grow(self, rows: Sequence[int], labels: Sequence[Hashable]) -> Tree[Any]:
         ids = {label: number for number, label in enumerate(dict.fromkeys(labels))}
@@ -211,7 +218,7 @@ class Grower:
             counts = hot[order].cumsum(axis=0)
             gains, are_pure = _gains(counts[cuts], counts[-1])
             at = int(np.argmax(gains))
-            if gains[at] - cost < self.margin - self.leniency - 4:
+            if gains[at] - cost < self.margin - self.leniency - _BITS_FOR_RIVALS:
                 continue
             below, above = values[order][cuts[at] : cuts[at] + 2].tolist()
             limit = limit_between(below, above)
@@ -231,8 +238,9 @@ class Grower:
             return
         # Against the chance that the alternatives are mere synonyms, which is 1.
         odds = [2.0 ** min(split.bits - best.bits, 0) for split in splits]
-        total = sum(odds) + 2.0 ** min(-best.bits, 60)
-        if best.unsettled and total < 1 / (3 * _RIVAL_SHARE):
+        total = sum(odds) + (0 if self.are_opposites else 2.0 ** min(-best.bits, 60))
+        is_real = self.are_opposites or (best.is_pure and best.gain > _CLEAR_GAIN)
+        if best.unsettled and (is_real or 1 / total > _LIKELY_SHARE):
             low, high = best.unsettled
             if not (quantities.is_whole(question.left) and high - low <= 1):
                 within = f"{plain(low)} <= {question.left} <= {plain(high)}"
@@ -255,11 +263,13 @@ class Grower:
             is_alike = np.nanmean(np.abs(own - other)[rows]) < 0.5
             differs = np.abs(own - other) == is_alike
             is_same_test = split.question.left == question.left and (
-                split.question.right == question.right or question.limit == 0
+                split.question.right == question.right
+                or 0 in (question.limit, split.question.limit)
             )
             # If several examples part them and still neither wins, the wording is a habit.
             is_untested = differs[rows].sum() <= _MAX_PARTING_EXAMPLES
-            if weight / total >= _RIVAL_SHARE and differs.any() and is_untested and not is_same_test:
+            is_new = not is_same_test and split.question not in self.settled
+            if weight / total >= _RIVAL_SHARE and differs.any() and is_untested and is_new:
                 pair = [question.formula, split.question.formula]
                 formula = f"({pair[0]}) {'!=' if is_alike else '=='} ({pair[1]})"
                 reason = "The examples do not show whether the wording turns on {0} or on {1}."

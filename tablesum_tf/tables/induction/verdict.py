@@ -1,6 +1,7 @@
 """Tells the user what `train` has learned, how well, and which rows to write next."""
 
 import collections
+import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -17,11 +18,12 @@ from tablesum_tf.tables.nearest import NearestSummarizer
 from tablesum_tf.tables.schema.attributes import list_choices
 from tablesum_tf.tables.templates.rendering import Rendering
 
-WRITE_NEXT = "write-next.csv"
+WRITE_NEXT, _REASON = "write-next.csv", "why write it"
 # With more texts than this, one fold says enough.
 _FOLDS, _MAX_FOR_ALL_FOLDS = 5, 40
 MAX_TESTED, _MAX_LISTED, _MAX_NEXT, _MAX_CANDIDATES = 100, 8, 5, 2000
 _HEADINGS = ("BLEU", "Facts stated, %", "Unsupported numbers, %", "Warned of, %")
+_MAX_WIDTH = 200
 _SAMPLES, _MIN_AGREEMENT = 2, 0.9
 Results = dict[str, list[Summary[Table]]]
 
@@ -130,6 +132,9 @@ def account(teacher: Teacher) -> Iterator[str]:
         yield from _listed(
             "Not settled by the examples, so such rows get a warning:", learned.doubts
         )
+        if learned.unwritten:
+            yield "Taken for synonyms, and never written. If one states a fact, edit the template:"
+            yield f"  {textwrap.shorten(', '.join(learned.unwritten), _MAX_WIDTH)}"
         title = "Not learned, as they are rare or rest on nothing in the table:"
         yield from _listed(title, [f"{text!r:.120} ({n})" for text, n in learned.left_out])
     slips = [
@@ -185,7 +190,7 @@ def rows_to_write(teacher: Teacher) -> list[tuple[Table, str]]:
         count, phrase = rarest[best]
         if chosen and count >= len(teacher.examples) / 4:
             break
-        reason = f"Few examples ({count}) are in the case that gives {phrase!r:.80}."
+        reason = f"{count} of the {len(teacher.examples)} examples would get {phrase!r:.80}."
         chosen.append((candidates[best], reason))
         seen.update(_phrases(renderings[best]))
         del reasons[best]
@@ -195,10 +200,9 @@ def rows_to_write(teacher: Teacher) -> list[tuple[Table, str]]:
 def _phrases(rendering: Rendering) -> set[str]:
     """The words between its values."""
     ends = [0, *(end for copy in rendering.copies for end in copy[:2]), len(rendering.text)]
-    between = (
-        rendering.text[a:b].strip(" .,;") for a, b in zip(ends[::2], ends[1::2], strict=True)
-    )
-    return {phrase for phrase in between if any(map(str.isalpha, phrase))}
+    between = (rendering.text[a:b] for a, b in zip(ends[::2], ends[1::2], strict=True))
+    phrases = (phrase.strip(" .,;()$%") for words in between for phrase in words.split(". "))
+    return {phrase for phrase in phrases if any(map(str.isalpha, phrase))}
 
 
 def advice(rows: Sequence[tuple[Table, str]]) -> str:
@@ -213,7 +217,7 @@ def write_rows(path: Path, rows: Sequence[tuple[Table, str]]) -> None:
     lines = []
     for table, reason in rows:
         first, *rest = table.original.rows or [{}]
-        lines += [{**first, "reason": reason}, *rest]
+        lines += [{**first, _REASON: reason}, *rest]
     if lines:
         write_rows_as_csv(path, lines, rows[0][0].original.dialect)
     else:

@@ -8,7 +8,7 @@ from tablesum_tf.tables.copying.formats import Format, NumberFormat
 from tablesum_tf.tables.induction.naming import Variables
 from tablesum_tf.tables.induction.planning import is_percentage
 from tablesum_tf.tables.induction.questions import BLANK, Question
-from tablesum_tf.tables.induction.sentences import Choice, Fact, Token, Word, Wording
+from tablesum_tf.tables.induction.sentences import Choice, Fact, Token, Word, Wording, words_of
 from tablesum_tf.tables.induction.trees import Doubtful, Tree
 from tablesum_tf.tables.schema.schema import Schema
 from tablesum_tf.tables.templates.spelling import filters_for, quoted
@@ -39,6 +39,7 @@ class Writer:
         self._passages = [Passage(self._with_own_choices(tree), n) for tree, n in passages]
         self.questions: list[Question] = []
         self.formulas: list[str] = []
+        self.words: set[str] = set()
         for passage in self._passages:
             self._collect(passage.tree)
         compared = [q.right for q in self.questions if q.limit is None and q.right[:1] not in '"']
@@ -66,6 +67,7 @@ class Writer:
         for _, node in tree.walk():
             if node.question and node.question not in self.questions:
                 self.questions.append(node.question)
+            self.words.update(words_of(node.value or ()))
             for token in node.value or ():
                 if isinstance(token, Fact) and token.formula not in self.formulas:
                     self.formulas.append(token.formula)
