@@ -95,8 +95,10 @@ class ArithmeticSearch:
 
     def take_cells(self) -> None:
         """Those that most texts give come first. After one slip, `min(a, b)` would explain more
-        than `a` does."""
-        for cell in self._cells.values():
+        than `a` does. But in a group that is known to be ranked, a cell may only often lead."""
+        groups = (g for g in self._contents.groups if g.measures[0].formula in self.known)
+        ranked = {part.formula for group in groups for part in group.parts}
+        for cell in (cell for cell in self._cells.values() if cell.formula not in ranked):
             matches = self._numbers.matches(cell.values)
             is_exact = matches.widths <= self._numbers.units[matches.spans]
             saving = self._numbers.saving(matches.spans[is_exact], matches.chances[is_exact])

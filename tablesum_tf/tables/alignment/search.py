@@ -20,6 +20,8 @@ from tablesum_tf.text.tokens import tokenize
 
 _MAX_TEXTS, _MAX_OTHERS = 600, 200
 _MAX_FORMULA_LENGTH = 1000
+# With so few texts, what was chosen before the names were known may be wrong.
+_MAX_TO_START_AGAIN = 40
 # A cell is quoted in part if it has several words, the texts take a good share of them, and they
 # seldom take it whole. Only a network with many examples can use that.
 _MIN_FOR_QUOTES, _MIN_WORDS, _MIN_TAKEN, _MAX_WHOLE = 500, 3.5, 0.2, 0.3
@@ -38,7 +40,8 @@ def search(schema: Schema, tables: Sequence[Table], others: Sequence[Table] = ()
     texts = [table.summaries[0] for table in some]
     with np.errstate(all="ignore"):  # A missing cell or a division by zero matches nothing.
         contents = Contents(schema, [*some, *sample(others, _MAX_OTHERS)])
-        arithmetic = ArithmeticSearch(contents, Numbers(texts, number_style(texts)), len(texts))
+        style = number_style(texts)
+        arithmetic = ArithmeticSearch(contents, Numbers(texts, style), len(texts))
         arithmetic.take_cells()
         arithmetic.run()
         findings = []
@@ -47,12 +50,18 @@ def search(schema: Schema, tables: Sequence[Table], others: Sequence[Table] = ()
         kinds = [[(family, labels)] for family in contents.series for labels in family.labels]
         kinds.append([(group, group.labels[0]) for group in contents.groups])
         known = len(arithmetic.known)
+        counts: list[str] = []
         for families in kinds:
             names = NameSearch(contents, families, texts, arithmetic.known)
             findings += names.run()
-            for count in names.counts:
-                arithmetic.offer(count)
+            counts += names.counts
         if len(arithmetic.known) > known:  # The names have made some groups cheap.
+            if len(texts) <= _MAX_TO_START_AGAIN:
+                arithmetic = ArithmeticSearch(contents, Numbers(texts, style), len(texts))
+                arithmetic.known.update(part for found in findings for part in found.parts)
+                arithmetic.take_cells()
+            for count in counts:
+                arithmetic.offer(count)
             arithmetic.run()
     return _without_refuted_rivals([*findings, *arithmetic.findings])
 

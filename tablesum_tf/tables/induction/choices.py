@@ -58,7 +58,7 @@ def find_choices(
         counts = collections.Counter(filling.words for filling in fillings)
         replaced = []
         # "A 4% and a 6% rise" leaves a sign to the next figure's word, which holds only by luck.
-        is_about_a_sign = any(question[1:] == (">", "0") for question in tree.questions())
+        is_about_a_sign = any(question.is_comparison for question in tree.questions())
         for leaf in leaves:
             weights = collections.defaultdict[Wording, float](float)
             for at in leaf.items:

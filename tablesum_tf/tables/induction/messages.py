@@ -104,6 +104,11 @@ def find_messages(sentences: Sequence[Sentence], quantities: Quantities) -> list
     # A sentence with nothing but a slip may belong anywhere.
     for group in _groups((s.wording, s) for s in sentences if not s.figures and s.is_explained):
         home = _special_case_of(group, with_figures, quantities)
+        # "The campaign beat its goal." is the short form of "It beat its goal of $5,000."
+        least = len(stems(" ".join(group.words))) / 2
+        longer = [m for m in with_figures if m.excludes(group) and _overlap(m, group) > least]
+        if not home and len(group.rows) > 1:
+            home = max(longer, key=lambda message: _overlap(message, group), default=None)
         akin = [
             message
             for message in messages

@@ -51,6 +51,11 @@ class Question(NamedTuple):
         return f"{self.left} {self.sign} {self.right}"
 
     @property
+    def is_comparison(self) -> bool:
+        """Whether it asks which of two is larger, or for a sign."""
+        return self.sign in (">", ">=") and not self.limit
+
+    @property
     def limit(self) -> float | None:
         """`right`, if it is a number."""
         return float(self.right) if re.fullmatch(r"-?[0-9.]+", self.right) else None
