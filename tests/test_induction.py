@@ -239,3 +239,88 @@ def test_the_network_learns_from_twenty_texts_and_the_template_writes_around_gap
     assert "data-token" in (tmp_path / "page.html").read_text("utf-8")
     again = tablesum_tf.train(varied.sheet("clinics", 20, seed=11), tmp_path, **settings)
     assert again.summarize_rows([report.cells for report in reports]) == rows
+
+
+def shops(write, cells, count=10):
+    """Rows with further `cells(number, draw)`, and texts by `write(row, draw)`."""
+    draw, rows = random.Random(3), examples(lambda row, draw: "", 20)
+    for number, row in enumerate(rows):
+        row |= cells(number, draw)
+        row["summary"] = write(row, draw) if number < count else ""
+    return rows
+
+
+def test_a_category_in_other_words_is_learned_across_wordings(tmp_path):
+    places = {"A": "by plane", "R": "by lorry", "S": "by ship"}
+
+    def write(row, draw):
+        way = places[row["mode"]]
+        first = f"{row['shop']} sent {row['sales']:,} parcels {way}."
+        return draw.choice([first, f"{row['sales']:,} parcels went {way} from {row['shop']}."])
+
+    model = learned(
+        shops(write, lambda n, draw: {"mode": "AR"[n % 2] if n < 15 else "S"}), tmp_path
+    )
+    for mode in "AR":
+        text, warnings = written(model, ELM | {"mode": mode})
+        assert places[mode] in text and not warnings
+    assert written(model, ELM | {"mode": "S"})[1] == ["unsure"]
+
+
+def test_doubled_is_no_word_for_every_rise(tmp_path):
+    ratios = [2.03, 0.8, 2.01, 0.7, 1.2, 2.05, 0.9, 0.6, 2.0, 0.85] * 2
+
+    def write(row, draw):
+        ratio = row["visits"] / row["visits_before"]
+        verb = "doubled" if ratio >= 2 else "rose" if ratio > 1 else "fell"
+        return f"Visits {verb} to {row['visits']} from {row['visits_before']}."
+
+    def cells(number, draw):
+        before = draw.randint(100, 400)
+        return {"visits": math.ceil(before * ratios[number]), "visits_before": before}
+
+    model = learned(shops(write, cells), tmp_path)
+    for visits, verb in ((150, "fell"), (205, "rose"), (300, "rose"), (410, "doubled")):
+        row = ELM | {"visits": visits, "visits_before": 200}
+        assert written(model, row)[0] == f"Visits {verb} to {visits} from 200."
+
+
+def test_a_fact_in_one_sentence_or_two_is_written_once(tmp_path):
+    def write(row, draw):
+        sales, gap = f"{row['sales']:,}", row["sales"] - row["target"]
+        side = f"{abs(gap)} {'over' if gap > 0 else 'short'}"
+        return draw.choice([f"It sold {sales}, so {side}.", f"Sales were {sales}. That is {side}."])
+
+    model = learned(examples(write, 10), tmp_path)
+    for target, side in ((5200, "200 short"), (4700, "300 over")):
+        text, _ = written(model, ELM | {"target": target})
+        assert text.count(side) == text.count("5,000") == 1
+
+
+def test_the_open_range_between_two_opposites_is_a_doubt(tmp_path):
+    shares = [47, 50, 46, 80, 93, 78, 92, 90, 88, 91] * 2
+
+    def write(row, draw):
+        word = "strong" if row["full"] >= 75 else "weak"
+        return draw.choice([f"It was {word}, at {row['full']}.", f"{row['full']} is {word}."])
+
+    model = learned(shops(write, lambda number, draw: {"full": shares[number]}), tmp_path)
+    assert written(model, ELM | {"full": 62})[1] == ["unsure"]
+    for full, word in ((48, "weak"), (85, "strong")):
+        text, warnings = written(model, ELM | {"full": full})
+        assert word in text and not warnings
+
+
+def test_the_next_year_is_no_news(tmp_path):
+    rows = shops(lambda row, draw: f"It sold {row['sales']:,}.", lambda n, draw: {"year": 2025})
+    assert written(learned(rows, tmp_path), ELM | {"year": 2026}) == ("It sold 5,000.", [])
+
+
+def test_a_given_template_gives_way_only_to_another_given_one(tmp_path):
+    rows, own = examples(lambda row, draw: f"It sold {row['sales']:,}."), tmp_path / "own.liquid"
+    for word in ("First", "Second"):
+        own.write_text(word + " {{ shop }}.")
+        learned(rows, tmp_path / "model", template=own)
+        assert tablesum_tf.load(tmp_path / "model").summarize([ELM]) == [f"{word} Elm."]
+    learned(rows, tmp_path / "model")
+    assert tablesum_tf.load(tmp_path / "model").summarize([ELM]) == ["Second Elm."]

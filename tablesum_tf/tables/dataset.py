@@ -89,7 +89,8 @@ class TableDataset(Dataset):
         given_schema = digest(self.schema.to_json()) if given else "inferred"
         is_open = given is None or (isinstance(given, SchemaFile) and not given.lists_formulas)
         self._max_formulas = settings["max_formulas"] if is_open and not self.schema.melted else 0
-        self._is_few = 2 * len(self.training) < settings["taught_rows"]
+        # A base model knows more wording than a template of the new rows would.
+        self._is_few = 2 * len(self.training) < settings["taught_rows"] and not base
         self._is_taught = False
 
         if hold_out and not self.held_out and not self._is_few and not template:
@@ -112,7 +113,8 @@ class TableDataset(Dataset):
         """Many tables in the long form are free text, and records with keys are a corpus's."""
         is_regular = not self.schema.melted and not self.schema.keys
         is_large = len(self.training) >= _MAX_IN_LONG_FORM and not self.schema.wide
-        return bool(self._settings["taught_rows"]) and is_regular and not is_large
+        is_wanted = bool(self._settings["taught_rows"]) and not self.base
+        return is_wanted and is_regular and not is_large
 
     def _teacher(self, rows: Sequence[Table], template: PathLike | None) -> "Teacher":
         from tablesum_tf.tables.induction.teacher import Teacher  # Needs Liquid.

@@ -38,14 +38,20 @@ class TemplateDataset(TableDataset):
     def store(self, model: Any, folder: Path) -> None:
         """A template that the user has edited stays."""
         path, source = folder / TEMPLATE, model.template.source
+        is_given = bool(self.teacher and self.teacher.given)
         with contextlib.suppress(OSError, ValueError):
-            if json.loads((folder / _FINGERPRINT).read_bytes()) == digest(path.read_text("utf-8")):
+            text = path.read_text("utf-8")
+            # The copy of a user's own template gives way only to another of theirs.
+            unedited = [digest(text), digest([text, is_given])]
+            if json.loads((folder / _FINGERPRINT).read_bytes()) in unedited:
                 path.unlink()
         if path.exists() and path.read_bytes() != source.encode():
             files.write_text(folder / LEARNED, source)
             log.warning("%s has your edits, and stays. The new template is %s.", path, LEARNED)
-        elif self.teacher and not self.teacher.given:
+        elif not is_given:
             files.write_json(folder / _FINGERPRINT, digest(source))
+        elif not path.exists():
+            files.write_json(folder / _FINGERPRINT, digest([source, is_given]))
         model.save(folder)
         log.info("The template is %s. An edit takes effect at the next `summarize`.", path)
 

@@ -8,6 +8,7 @@ import datetime
 import heapq
 import itertools
 import math
+import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
@@ -126,7 +127,8 @@ class ArithmeticSearch:
 
     def _matches(self, candidate: _Candidate) -> Matches:
         term, numbers = candidate.term, self._numbers
-        matches = numbers.matches(term.values * 10.0**candidate.scale)
+        is_shared = bool(re.fullmatch(r"group_(?!count)\w+\([^()]*\)", term.formula))
+        matches = numbers.matches(term.values * 10.0**candidate.scale, is_shared)
         if term.items is None:
             return matches
         least = 0.5 / term.items[numbers.rows[matches.spans]]

@@ -134,14 +134,16 @@ class Numbers(Spans):
         self.slacks = factors * [number.slack for _, number in found] * 2 * _HALF
         self._is_negative = np.array([number.value < 0 for _, number in found], bool)
 
-    def matches(self, values: Floats) -> Matches:
+    def matches(self, values: Floats, are_shared: bool = False) -> Matches:
         """The open numbers that `values`, one for each table, give. Words may give the sign, but a
-        minus must be the value's own."""
+        minus must be the value's own. Values that `are_shared` by a group of rows count once."""
         own = values[self.rows]
         distances = np.abs(np.abs(own) - self.sizes)
         fits = self.open & (distances <= self.slacks) & ~(self._is_negative & (own > 0))
         matches = np.flatnonzero(fits)
         known = np.abs(values[np.isfinite(values)][:_MAX_ROWS_FOR_CHANCE])
+        if are_shared:
+            known = np.unique(known)
         if not len(matches) or len(known) < 2:
             return Matches(matches, np.ones(len(matches)), self.units[matches])
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tablesum_tf.data import Table
+from tablesum_tf.data import Table, fold
 from tablesum_tf.tables.alignment.evidence import Floats
 from tablesum_tf.tables.schema.attributes import Category, Date, Measured
 from tablesum_tf.tables.schema.formulas import only, reference
@@ -143,7 +143,9 @@ class Contents:
     def groups(self) -> list[Family]:
         """Sets of columns that may be the parts of a whole. A run may take every second or third
         column, as when two years' figures alternate."""
-        numbers = [cell for cell in self.cells if not cell.is_date]
+        keys = map(reference, [*self.schema.group_columns, *self.schema.series_columns])
+        skipped = {fold(key) for key in keys}  # Such as the year.
+        numbers = [c for c in self.cells if not c.is_date and fold(c.formula) not in skipped]
         count = len(numbers)
         runs = [
             tuple(range(start, start + step * size, step))

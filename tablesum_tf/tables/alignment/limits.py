@@ -9,7 +9,7 @@ import numpy as np
 # leading power of ten, and how often a limit is taken from each.
 _GRIDS = {1.0: 0.55, 0.5: 0.2, 0.1: 0.18, 0.01: 0.06, 0.001: 0.01}
 # A value is in doubt if the limit is at least this likely to lie on either side of it.
-_DOUBT = 0.04
+_DOUBT = 0.1
 # A grid with more points in the gap than this changes nothing.
 _MAX_POINTS = 100
 

@@ -201,7 +201,7 @@ class Quantities:
         them, unless it has many such fellows, as the parts of a whole do."""
         if b.startswith(_OF_OTHER_ROWS):
             is_ranked = f"rank({a})" in own and b == f"group_mean({a})"
-            return 2 * _OWN_BITS if is_ranked else costs[a] + min(costs[b], _RELATED_BITS)
+            return 2 * _OWN_BITS if is_ranked else costs[a] + min(costs[b], _RELATED_BITS + 1)
         cheaper, dearer = sorted([costs[a], costs[b]])
         is_part = _is_within(a, b) or _is_within(b, a)
         if dearer == _OWN_BITS and not is_part and set(own) == {a, b}:

@@ -35,6 +35,7 @@ class GuidedSummarizer(TableSummarizer):
         self._guide = guide
         template = Template(guide["source"], preprocessor.schema, "the model's template")
         self._template = TemplateSummarizer(preprocessor, template)
+        preprocessor.warns_of_values = not guide["has_taught"]
         self._wording = _words(_TAG.sub(" ", template.source))
 
     def stored(self) -> StoredModel:
@@ -61,13 +62,13 @@ class GuidedSummarizer(TableSummarizer):
 
     def _doubts(self, draft: Summary[Table], guide: Summary[Table]) -> Iterator[Doubt]:
         checker = self.preprocessor.checker
+        if not self._guide["has_taught"]:
+            yield from checker.of_cells(draft.source)
         if draft.text == guide.text:
             yield from guide.warnings
             yield from checker.of_confidence(draft)
             return
         yield from (doubt._replace(start=None, end=None) for doubt in guide.warnings)
-        if not self._guide["has_taught"]:
-            yield from checker.of_cells(draft.source)
         yield from checker.of_text(draft)
         if len(draft.steps) >= self.search.max_length:
             yield Doubt("cut_off", f"It reached --max_length, {self.search.max_length}.")
