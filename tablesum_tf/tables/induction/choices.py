@@ -69,12 +69,16 @@ def find_choices(
             # their own, as "flat" is. Both stay as they are.
             for at in leaf.items:
                 words = fillings[at].words
-                is_usual = words == leaf.value or 2 * own[words] > max(counts[words], 2)
+                is_synonym = 2 * own[words] > max(counts[words], 2)
+                is_usual = words == leaf.value or (is_synonym and len(words) == len(leaf.value))
                 replaced += [fillings[at]] if is_usual and free[at] else []
         tree.prune()
         # A word that only one text has may be a typo, and another wording may do without it.
         is_sure = all(uses[word] > 1 for leaf in leaves for word in words_of(leaf.value or ()))
         is_said = not is_about_a_sign or all(leaf.value for leaf in leaves)
+        # ", above" and "and was below" belong to two wordings.
+        joints = {tuple(w for w in words_of(leaf.value or ()) if w in ",;:.") for leaf in leaves}
+        is_said &= not is_about_a_sign or len(joints) == 1
         if tree.question and is_said and is_sure and _tells_apart(tree, fillings):
             for filling in replaced:
                 taken[filling.sentence][filling.start, filling.end] = Choice(len(trees))

@@ -29,6 +29,7 @@ _MAX_STRAY_SHARE = 0.15
 SURE_BITS, _BITS_TO_ASK_AGAIN = 3.0, 3.0
 # A question that falls short by more than this is not even a rival.
 _BITS_FOR_RIVALS = 4.0
+_BITS_IF_SETTLED = 0.5
 # A question is a rival if it is at least this likely to be the true one.
 _RIVAL_SHARE = 0.12
 # The place of a limit is in doubt only if the limit itself is so likely, or parts the labels with
@@ -203,7 +204,10 @@ class Grower:
         for question in sorted(self.quantities.known):
             again = _BITS_TO_ASK_AGAIN + math.log2(len(self.quantities.known))
             costs[question] = min(costs.get(question, again), again)
-        costs |= dict.fromkeys(self.settled, 0.5)
+        costs |= dict.fromkeys(self.settled, _BITS_IF_SETTLED)
+        # A limit that other words turn on must not undercut the sign of the same figure.
+        signs = (Question(question.left, ">", "0") for question in self.settled)
+        costs |= {sign: 0.0 for sign in signs if sign in self.menu.edges}
         for question, cost in costs.items():
             answers = self.quantities.answers(question)[rows]
             if (answers == 1).any() and (answers == 0).any():
