@@ -76,15 +76,27 @@ def find_choices(
         # A word that only one text has may be a typo, and another wording may do without it.
         is_sure = all(uses[word] > 1 for leaf in leaves for word in words_of(leaf.value or ()))
         is_said = not is_about_a_sign or all(leaf.value for leaf in leaves)
-        # ", above" and "and was below" belong to two wordings.
-        joints = {tuple(w for w in words_of(leaf.value or ()) if w in ",;:.") for leaf in leaves}
-        is_said &= not is_about_a_sign or len(joints) == 1
+        is_said &= not is_about_a_sign or _are_of_one_wording(leaves, fillings, sentences)
         if tree.question and is_said and is_sure and _tells_apart(tree, fillings):
             for filling in replaced:
                 taken[filling.sentence][filling.start, filling.end] = Choice(len(trees))
             trees.append(tree)
             grower.quantities.known.update(tree.sure_questions())
     return [_with_choices(*pair) for pair in zip(sentences, taken, strict=True)]
+
+
+def _are_of_one_wording(
+    leaves: Sequence[Tree[Wording]], fillings: Sequence[_Filling], sentences: Sequence[Sentence]
+) -> bool:
+    """ ", above" and "and was below" are not, nor are "is 5% more than" and "down 5% on". The
+    branches must have the same marks, and each must occur after the same three tokens."""
+    contexts = []
+    for leaf in leaves:
+        marks = tuple(word for word in words_of(leaf.value or ()) if word in ",;:.")
+        own = (fillings[at] for at in leaf.items if fillings[at].words == leaf.value)
+        contexts.append({(marks, sentences[f.sentence].wording[: f.start][-3:]) for f in own})
+    first, *others = contexts
+    return all(first & other for other in others)
 
 
 def _commonest(labels: Sequence[Wording], items: list[int]) -> int:

@@ -17,7 +17,7 @@ from tablesum_tf.tables.copying.formats import NumberFormat
 from tablesum_tf.tables.induction.made_up import made_up_tables
 from tablesum_tf.tables.induction.messages import Message, find_messages, with_runs_joined
 from tablesum_tf.tables.induction.planning import Planner, is_percentage
-from tablesum_tf.tables.induction.questions import Quantities, Question
+from tablesum_tf.tables.induction.questions import Quantities, Question, stems
 from tablesum_tf.tables.induction.sentences import (
     Choice,
     Fact,
@@ -109,6 +109,8 @@ def learn_template(
         passages = [Passage(trees[at], _breaks(messages[at])) for at in sorted(written)]
         writer = Writer(schema, passages, choices)
         doubts = [doubt for passage in passages for doubt in _doubts(passage.tree, choices)]
+        fixed = [messages[at] for at in sorted(written) if not trees[at].question]
+        doubts += _unexplained_alternatives(fixed, sentences)
         doubts += _past_their_formats(passages, quantities)
         doubts += _rival_formulas(alignment, writer.formulas, known, len(examples))
     doubts = list({doubt.formula: doubt for doubt in doubts}.values())
@@ -179,6 +181,24 @@ def _doubts(
         for token in node.value or ():
             if isinstance(token, Choice):
                 yield from _doubts(choices[token.number].on(path), choices, path)
+
+
+def _unexplained_alternatives(
+    messages: Sequence[Message], sentences: Sequence[Sentence]
+) -> Iterator[Doubtful]:
+    """ "On time" is not for every row, if the texts without it have an unexplained "2 days late"."""
+    for message in (message for message in messages if not message.figures):
+        known, rows = stems(" ".join(message.words)), message.rows
+        others = [
+            sentence
+            for sentence in sentences
+            if not sentence.is_explained
+            and sentence.row not in rows
+            and known & stems(" ".join(words_of(sentence.wording)))
+        ]
+        if len(others) > 1:
+            text = others[0].text.replace("{", "{{").replace("}", "}}")
+            yield Doubtful("1", f"No condition was found for texts like '{text}'")
 
 
 def _past_their_formats(passages: Sequence[Passage], quantities: Quantities) -> Iterator[Doubtful]:

@@ -245,6 +245,8 @@ def _split(row: int, text: str, facts: dict[tuple[int, int], Fact]) -> Iterator[
     shown = list(text)
     for start, end in facts:
         has_stop = text[end - 1] == "." and re.match(r"\s*$|\s+[^\Wa-z]", text[end:])
+        if end - start == 1:  # "X." would read as an initial.
+            continue
         shown[start:end] = "X" + "x" * (end - start - 1)
         shown[end - 1] = "." if has_stop else shown[end - 1]
     spans = sentence_spans("".join(shown))
