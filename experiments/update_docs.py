@@ -10,6 +10,8 @@ from experiments import (
     open_tables,
     provenance,
     reproduce_business,
+    reproduce_varied,
+    reproduce_who,
     weathergov_tables,
 )
 from experiments.benchmark import report
@@ -56,6 +58,8 @@ def _table_blocks() -> dict[str, str]:
             [*shown, _read("weathergov-paper-mham_plus")]
         ),
         "faithfulness": weathergov_tables.faithfulness_for_docs(_read("faithfulness")),
+        "who": reproduce_who.report([_read(f"who-{name}") for name in reproduce_who.MODELS]),
+        "varied": reproduce_varied.table(_read_all("varied-*")),
         "business": reproduce_business.table(_read_all("business-*")),
         **{
             corpus: open_tables.report(

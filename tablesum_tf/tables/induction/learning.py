@@ -110,7 +110,8 @@ def learn_template(
         writer = Writer(schema, passages, choices)
         doubts = [doubt for passage in passages for doubt in _doubts(passage.tree, choices)]
         fixed = [messages[at] for at in sorted(written) if not trees[at].question]
-        doubts += _unexplained_alternatives(fixed, sentences)
+        said = {id(s) for at in written for s in messages[at].sentences if s.is_explained}
+        doubts += _unexplained_alternatives(fixed, [s for s in sentences if id(s) not in said])
         doubts += _past_their_formats(passages, quantities)
         doubts += _rival_formulas(alignment, writer.formulas, known, len(examples))
     doubts = list({doubt.formula: doubt for doubt in doubts}.values())
@@ -186,15 +187,13 @@ def _doubts(
 def _unexplained_alternatives(
     messages: Sequence[Message], sentences: Sequence[Sentence]
 ) -> Iterator[Doubtful]:
-    """ "On time" is not for every row, if the texts without it have an unexplained "2 days late"."""
+    """ "On time" is not for every row, if among the `sentences` left out is "2 days late"."""
     for message in (message for message in messages if not message.figures):
         known, rows = stems(" ".join(message.words)), message.rows
         others = [
             sentence
             for sentence in sentences
-            if not sentence.is_explained
-            and sentence.row not in rows
-            and known & stems(" ".join(words_of(sentence.wording)))
+            if sentence.row not in rows and known & stems(" ".join(words_of(sentence.wording)))
         ]
         if len(others) > 1:
             text = others[0].text.replace("{", "{{").replace("}", "}}")
