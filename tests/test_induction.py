@@ -324,3 +324,21 @@ def test_a_given_template_gives_way_only_to_another_given_one(tmp_path):
         assert tablesum_tf.load(tmp_path / "model").summarize([ELM]) == [f"{word} Elm."]
     learned(rows, tmp_path / "model")
     assert tablesum_tf.load(tmp_path / "model").summarize([ELM]) == ["Second Elm."]
+
+
+def test_one_word_serves_two_changes_only_if_their_signs_agree(tmp_path):
+    def text(row):
+        first, second = (row[f"{name} now"] - row[f"{name} before"] for name in ("calls", "sales"))
+        words = ["rise" if change > 0 else "fall" for change in (first, second)]
+        own = "" if words[0] == words[1] else f" {words[0]}"
+        return f"Calls and sales saw a {abs(first)}{own} and {abs(second)} {words[1]} in turn."
+
+    def rows(count, draw):
+        names = [f"{name} {time}" for name in ("calls", "sales") for time in ("now", "before")]
+        return [
+            dict(zip(names, draw.sample(range(100, 900), 4), strict=True)) for _ in range(count)
+        ]
+
+    model = learned([row | {"summary": text(row)} for row in rows(60, random.Random(0))], tmp_path)
+    new = rows(30, random.Random(1))
+    assert [s.replace(" an ", " a ") for s in model.summarize(new)] == list(map(text, new))

@@ -201,14 +201,14 @@ def _unexplained_alternatives(
 
 
 def _past_their_formats(passages: Sequence[Passage], quantities: Quantities) -> Iterator[Doubtful]:
-    leaves = (leaf for passage in passages for _, leaf in passage.tree.leaves())
-    for token in (token for leaf in leaves for token in leaf.value or ()):
+    leaves = (found for passage in passages for found in passage.tree.leaves())
+    for path, token in ((path, token) for path, leaf in leaves for token in leaf.value or ()):
         if not isinstance(token, Fact) or not isinstance(token.format, NumberFormat):
             continue
         if token.format.scale < 0:  # As in "$0.0 million".
             least = plain(10.0 ** -(token.format.scale + max(token.format.max_decimals, 0)))
             reason = "{0} is too small for the unit in which the examples give it."
-            yield Doubtful(f"abs({token.formula}) < {least}", reason, [token.formula])
+            yield Doubtful(f"abs({token.formula}) < {least}", reason, [token.formula]).under(path)
         if is_percentage(token):
             is_a_share = " / " in token.formula and " - " not in token.formula
             if is_a_share and np.nanmax(quantities.numbers(token.formula)) <= 1:

@@ -42,6 +42,8 @@ _MAX_EDGE_DEPTH, _MAX_FIGURES_FOR_CASES = 3, 4
 _SMALL_COUNT = 5
 _SMALL_LARGEST_COUNT = 200
 _MAX_EXTRA_TOKENS = 3
+# So many examples of two conditions together show which words go with them.
+_ENOUGH_FOR_A_CASE = 5
 _MAX_SLIP_SHARE = 0.1
 
 
@@ -262,7 +264,7 @@ class Planner:
                 if question[1:] == (">", "0") and not answer:
                     is_possible &= allows(path, question._replace(sign=">="), False)
                 is_open = is_possible and self._matters(sentence.wording, question)
-                if is_open and not self._suits(sentence.wording, question, answer):
+                if is_open and not self._suits(sentence.wording, question, answer, path):
                     cases.append((question, answer))
         return cases
 
@@ -290,9 +292,14 @@ class Planner:
         is_signed = Question(question.left, ">", "0") in self._menu.edges
         return bool(is_small or is_signed)
 
-    def _suits(self, wording: Wording, question: Question, answer: bool) -> bool:
+    def _suits(self, wording: Wording, question: Question, answer: bool, path: Path) -> bool:
         """Whether an example has it on that side. Or else, whether examples there have all its
         words and choices; but a sign must then be among the choices."""
+        # "A 4% and 6% rise" has examples for each sign, but none for two signs that differ.
+        signs = tuple(case for case in path if case[0].is_comparison)
+        both = self._on_side(self._sentences, question, answer, signs)
+        if signs and question.is_comparison and len(both) >= _ENOUGH_FOR_A_CASE:
+            return _has_pairs_of(wording, both)
         examples = self._on_side(self._sentences, question, answer)
         if any(sentence.wording == wording for sentence in examples):
             return True
@@ -300,8 +307,7 @@ class Planner:
         if is_special and not self._chooses(wording, question):
             return False
         if question.right.startswith('"'):  # A name needs the words next to it: "the Netherlands".
-            pairs = {pair for sentence in examples for pair in itertools.pairwise(sentence.wording)}
-            return pairs.issuperset(itertools.pairwise(wording))
+            return _has_pairs_of(wording, examples)
         seen = {word for sentence in examples for word in words_of(sentence.wording)}
         return bool(examples) and seen.issuperset(words_of(wording))
 
@@ -366,6 +372,11 @@ class Planner:
                         )
                     leaf.become(Tree([], None, question, empty, dataclasses.replace(leaf)))
         return tree
+
+
+def _has_pairs_of(wording: Wording, examples: Sequence[Sentence]) -> bool:
+    pairs = {pair for sentence in examples for pair in itertools.pairwise(sentence.wording)}
+    return pairs.issuperset(itertools.pairwise(wording))
 
 
 def _unexplained_opposites(best: Sentence, sentences: Sequence[Sentence]) -> list[Doubtful]:
