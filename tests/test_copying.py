@@ -20,6 +20,7 @@ from tablesum_tf.layers.copying import CopyEmbedding, log_shares_of_spellings
 from tablesum_tf.modeling.preprocessor import Summary, pad_batch
 from tablesum_tf.options import SearchOptions, TableOptions
 from tablesum_tf.tables.alignment.aligner import Aligner
+from tablesum_tf.tables.alignment.search import find_formulas
 from tablesum_tf.tables.alignment.spans import find_numbers
 from tablesum_tf.tables.checking import measures
 from tablesum_tf.tables.copying import targets
@@ -32,6 +33,7 @@ from tablesum_tf.tables.schema.schema import Schema
 from tablesum_tf.text.tokens import GLUE, Token, detokenize, tokenize
 from tablesum_tf.text.vocabulary import END, Vocabulary
 from tests import toy
+from tests.make_released_fixtures import tide_tables
 
 OPTIONS = TableOptions(copy_cells=True, copy_numbers=True, max_thresholds=20)
 
@@ -282,6 +284,10 @@ def test_a_near_number_is_a_copy_of_its_own_cell_and_has_its_offset_only_within_
         other = TablePreprocessor.from_parts(parts, settings | {"tolerance": tolerance})
         written = other.decode(table, other.encode(table), ids.tolist()).text
         assert written.startswith(f"It is about {number} cm.")
+
+
+def test_no_formula_is_fitted_to_the_offsets_of_near_numbers():
+    assert not find_formulas(*toy.typed(tide_tables(400, seed=0)), limit=24).formulas
 
 
 def test_how_likely_a_spelling_is_chooses_an_offset_and_never_a_cell():

@@ -8,11 +8,14 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from tablesum_tf.data import Table, fold, sample
+from tablesum_tf.options import TableOptions
+from tablesum_tf.tables.alignment.aligner import Aligner
 from tablesum_tf.tables.alignment.arithmetic import ArithmeticSearch, Finding
 from tablesum_tf.tables.alignment.evidence import Numbers
 from tablesum_tf.tables.alignment.families import Contents
 from tablesum_tf.tables.alignment.names import NameSearch
-from tablesum_tf.tables.alignment.spans import number_style
+from tablesum_tf.tables.alignment.spans import find_numbers, number_style
+from tablesum_tf.tables.copying.formats import Formats
 from tablesum_tf.tables.schema.attributes import Category, Text
 from tablesum_tf.tables.schema.inference import with_formula
 from tablesum_tf.tables.schema.schema import Schema
@@ -63,7 +66,18 @@ def search(schema: Schema, tables: Sequence[Table], others: Sequence[Table] = ()
             for count in counts:
                 arithmetic.offer(count)
             arithmetic.run()
+    if _fit_noise(arithmetic.findings, schema, some):
+        return _without_refuted_rivals(findings)
     return _without_refuted_rivals([*findings, *arithmetic.findings])
+
+
+def _fit_noise(findings: Sequence[Finding], schema: Schema, tables: Sequence[Table]) -> bool:
+    """Where texts only come near their cells, each offset finds a formula of its own, such as
+    `depth / 0.99`. There are then more formulas than a text has numbers."""
+    numbers = sum(len(find_numbers(table.summaries[0])) for table in tables)
+    if len(findings) * len(tables) <= numbers:
+        return False
+    return bool(Formats(Aligner.fit(schema, tables, TableOptions().copy_reach).slots).near_offsets)
 
 
 def _without_refuted_rivals(findings: Sequence[Finding]) -> list[Finding]:
