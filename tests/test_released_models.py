@@ -9,6 +9,7 @@ import pytest
 import tablesum_tf
 from tablesum_tf.backends.onnx import OnnxBackend
 from tablesum_tf.training.run_folder import RunFolder
+from tests import make_format_2_fixtures
 from tests.make_released_fixtures import FOLDER, TABLE_SETTINGS
 
 NUMBER = re.compile(r"[0-9]+(?:[.,][0-9]+)*")
@@ -102,3 +103,11 @@ def test_a_run_with_thresholds_and_computed_values_opens_and_resumes(tmp_path):
     assert [row["step"] for row in after.history] == [before.step, steps]
     assert after.history[-1]["loss"] == pytest.approx(before.history[-1]["loss"], rel=0.1)
     assert model.summarize(stored / "rows.jsonl") == [row["summary"] for row in expected]
+
+
+@pytest.mark.parametrize("name", ["near-numbers", "taught", "template"])
+def test_a_model_of_format_2_writes_what_it_wrote(name):
+    folder = make_format_2_fixtures.FOLDER / name
+    assert read_json(folder / "model" / "config.json")["format_version"] == 2
+    model = tablesum_tf.load(folder / "model", backend="keras")
+    assert_same(model.summarize_rows(folder / "rows.jsonl"), read_json(folder / "expected.json"))
