@@ -9,8 +9,8 @@ import pytest
 import tablesum_tf
 from tablesum_tf.backends.onnx import OnnxBackend
 from tablesum_tf.training.run_folder import RunFolder
-from tests import make_format_2_fixtures
-from tests.make_released_fixtures import FOLDER, TABLE_SETTINGS
+from tests import make_format_2_fixtures, toy
+from tests.make_released_fixtures import FOLDER, TABLE_SETTINGS, tide_tables
 
 NUMBER = re.compile(r"[0-9]+(?:[.,][0-9]+)*")
 # The folder, its file of outputs, and the settings that they were written with.
@@ -111,3 +111,17 @@ def test_a_model_of_format_2_writes_what_it_wrote(name):
     assert read_json(folder / "model" / "config.json")["format_version"] == 2
     model = tablesum_tf.load(folder / "model", backend="keras")
     assert_same(model.summarize_rows(folder / "rows.jsonl"), read_json(folder / "expected.json"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "rows"),
+    [("near-numbers", tide_tables(40, seed=2)), ("nocopy-cells", toy.rows(40, seed=2))],
+)
+def test_fine_tuning_starts_from_what_the_release_wrote(tmp_path, name, rows):
+    settings = {"max_steps": 1, "learning_rate": 1e-6, "backend": "keras"}
+    tuned = tablesum_tf.train(rows, tmp_path, init_from=model_folder(name), **settings)
+    released = tablesum_tf.load(model_folder(name), backend="keras")
+    source = FOLDER / name / "rows.jsonl"
+    assert read_json(tmp_path / "config.json")["format_version"] == 2
+    assert tuned.summarize(source) == released.summarize(source)
