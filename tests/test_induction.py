@@ -342,3 +342,36 @@ def test_one_word_serves_two_changes_only_if_their_signs_agree(tmp_path):
     model = learned([row | {"summary": text(row)} for row in rows(60, random.Random(0))], tmp_path)
     new = rows(30, random.Random(1))
     assert [s.replace(" an ", " a ") for s in model.summarize(new)] == list(map(text, new))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_winner_and_the_runner_up_are_of_all_the_columns(seed, tmp_path):
+    teams, draw = ["Reds", "Blues", "Greens", "Whites"], random.Random(seed)
+
+    def text(row):
+        first, second = sorted(teams, key=row.get, reverse=True)[:2]
+        margin = row[first] - row[second]
+        return f"{first} won with {row[first]}. {second} had {row[second]}. The gap was {margin}."
+
+    rows = [dict(zip(teams, draw.sample(range(100, 999), 4), strict=True)) for _ in range(60)]
+    texts = [row | {"summary": text(row) if at < 10 else ""} for at, row in enumerate(rows)]
+    assert learned(texts, tmp_path).summarize(rows) == list(map(text, rows))
+
+
+def test_a_difference_of_minus_one_takes_the_singular(tmp_path):
+    def write(row, draw):
+        days = row["took"] - row["planned"]
+        return f"It was {abs(days)} day{'s' * (abs(days) != 1)} {'late' if days > 0 else 'early'}."
+
+    def cells(number, draw):
+        planned = draw.randint(20, 90)
+        return {
+            "planned": planned,
+            "took": planned + [1, -4, 7, -9, 3, 1, -6, 12, -2, 5][number % 10],
+        }
+
+    model = learned(shops(write, cells), tmp_path)
+    for took in (49, 51, 45, 58):
+        row = ELM | {"planned": 50, "took": took}
+        text, warnings = written(model, row)
+        assert text == write(row, None) or (took == 49 and warnings == ["unsure"])

@@ -4,6 +4,7 @@ It takes the candidate that saves most beyond its cost, removes its numbers, and
 pays. The parts of a chosen formula are cheap to name again, and later ones may build on it.
 """
 
+import collections
 import datetime
 import heapq
 import itertools
@@ -42,7 +43,7 @@ _ROUND_SHARE = 0.15
 _MAX_OPERANDS, _MAX_PAIRED = 50, 8
 # A cell is taken before any formula that merely equals it.
 _BONUS_FOR_A_CELL = 2.0
-_MOST = 0.75
+_MOST = 0.85
 _BITS_FOR_A_DIGIT = math.log2(10)
 
 
@@ -66,6 +67,7 @@ class ArithmeticSearch:
 
     Attributes:
         known: The formulas and parts that have been chosen.
+        topics: The chosen formulas in each sentence, by its text and number.
     """
 
     def __init__(self, contents: Contents, numbers: Numbers, texts: int) -> None:
@@ -74,6 +76,7 @@ class ArithmeticSearch:
         self.known: set[str] = set()
         self.findings: list[Finding] = []
         self._chosen: list[Term] = []
+        self.topics: dict[tuple[int, int], set[str]] = collections.defaultdict(set)
 
         cells = terms.cell_terms(contents)
         self._cells = {cell.formula: cell for cell in cells}
@@ -96,10 +99,13 @@ class ArithmeticSearch:
 
     def take_cells(self) -> None:
         """Those that most texts give come first. After one slip, `min(a, b)` would explain more
-        than `a` does. But in a group that is known to be ranked, a cell may only often lead."""
-        groups = (g for g in self._contents.groups if g.measures[0].formula in self.known)
+        than `a` does. But in a group that is known to be ranked, a cell may only often lead,
+        so its ranks take the place of its cells."""
+        groups = [g for g in self._contents.groups if g.measures[0].formula in self.known]
         ranked = {part.formula for group in groups for part in group.parts}
-        for cell in (cell for cell in self._cells.values() if cell.formula not in ranked):
+        picks = [term for group in groups for term in terms.singled_out(group)]
+        cells = [cell for cell in self._cells.values() if cell.formula not in ranked]
+        for cell in [*cells, *sorted(picks, key=self._cost)]:
             matches = self._numbers.matches(cell.values)
             is_exact = matches.widths <= self._numbers.units[matches.spans]
             saving = self._numbers.saving(matches.spans[is_exact], matches.chances[is_exact])
@@ -206,6 +212,8 @@ class ArithmeticSearch:
         self, term: Term, saving: Saving, rivals: Sequence[tuple[str, Collection[str]]] = ()
     ) -> None:
         self._numbers.open[saving.spans] = False
+        for span in saving.spans:
+            self.topics[self._numbers.sentences[span]].add(term.formula)
         if term.formula not in self._cells and term.formula not in self.known:
             self.findings.append(Finding(term.formula, saving.bits, term.parts, rivals))
             as_part = term._replace(parts={term.formula: math.inf}, bits=0.0, items=None)

@@ -63,6 +63,7 @@ class Spans:
 
     Attributes:
         rows: The text of each.
+        sentences: That, with the number of its sentence.
         positions: An id for its kind, and for its place among that kind in its sentence. A weak
             fact, such as the name of the best of four, shows only if it keeps to its position.
     """
@@ -81,6 +82,7 @@ class Spans:
             positions.append(ids.setdefault((home[2], seen[home], totals[home]), len(ids)))
             seen[home] += 1
         self.rows = np.array([row for row, _, _ in spans], np.int64)
+        self.sentences = [home[:2] for home in homes]
         self.positions = np.array(positions, np.int64)
         self.open = np.ones(len(spans), bool)
 

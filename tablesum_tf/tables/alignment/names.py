@@ -66,12 +66,18 @@ class NameSearch:
         families: Sequence[tuple[Family, Labels]],
         texts: Sequence[str],
         known: set[str],
+        topics: Mapping[tuple[int, int], Collection[str]],
     ) -> None:
         self._contents, self._texts, self._known = contents, texts, known
         self.counts: list[str] = []
         self._names = list(_find_names([labels for _, labels in families], texts))
         self._runs = _runs(self._names, texts)
         self._singles = Spans(texts, [(name.row, name.start, 0) for name in self._names])
+        # A winner and a runner-up may each be alone in a sentence. Its figures tell them apart.
+        kinds = (frozenset(topics.get(sentence, ())) for sentence in self._singles.sentences)
+        pairs = zip(self._names, kinds, strict=True)
+        self._by_topic = Spans(texts, [(name.row, name.start, kind) for name, kind in pairs])
+        self._by_topic.open = self._singles.open
         firsts = (self._names[run[0]] for run in self._runs)
         self._lists = Spans(texts, [(name.row, name.start, 0) for name in firsts])
         spellings: dict[str, collections.Counter[str]] = collections.defaultdict(
@@ -129,7 +135,9 @@ class NameSearch:
         spans = self._lists if candidate.length else self._singles
         is_open = spans.open[candidate.matches]
         matches, chances = candidate.matches[is_open], candidate.chances[is_open]
-        bits, taken = spans.saving(matches, chances, candidate.among)
+        ways = [spans] if candidate.length else [spans, self._by_topic]
+        savings = (way.saving(matches, chances, candidate.among) for way in ways)
+        bits, taken = max(savings, key=lambda saving: saving.bits)
         firsts = [self._runs[run][0] for run in taken] if candidate.length else taken
         # A name that is always the same may be mere wording, as "faults" is in "no faults".
         is_constant = len({self._names[at].label for at in firsts}) == 1

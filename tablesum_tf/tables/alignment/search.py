@@ -3,6 +3,7 @@
 import collections
 import dataclasses
 import functools
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -12,7 +13,7 @@ from tablesum_tf.options import TableOptions
 from tablesum_tf.tables.alignment.aligner import Aligner
 from tablesum_tf.tables.alignment.arithmetic import ArithmeticSearch, Finding
 from tablesum_tf.tables.alignment.evidence import Numbers
-from tablesum_tf.tables.alignment.families import Contents
+from tablesum_tf.tables.alignment.families import Contents, Family
 from tablesum_tf.tables.alignment.names import NameSearch
 from tablesum_tf.tables.alignment.spans import find_numbers, number_style
 from tablesum_tf.tables.copying.formats import Formats
@@ -23,7 +24,7 @@ from tablesum_tf.text.tokens import tokenize
 
 _MAX_TEXTS, _MAX_OTHERS = 600, 200
 _MAX_FORMULA_LENGTH = 1000
-# With so few texts, what was chosen before the names were known may be wrong.
+# With so few texts, what was chosen before the groups were known may be wrong.
 _MAX_TO_START_AGAIN = 40
 # A cell is quoted in part if it has several words, the texts take a good share of them, and they
 # seldom take it whole. Only a network with many examples can use that.
@@ -47,6 +48,14 @@ def search(schema: Schema, tables: Sequence[Table], others: Sequence[Table] = ()
         arithmetic = ArithmeticSearch(contents, Numbers(texts, style), len(texts))
         arithmetic.take_cells()
         arithmetic.run()
+        is_few = len(texts) <= _MAX_TO_START_AGAIN
+        if is_few and (ranked := _ranked_groups(contents, arithmetic.findings)):
+            pieces = _pieces(contents.groups, ranked)
+            contents.groups = [group for group in contents.groups if group.name not in pieces]
+            arithmetic = ArithmeticSearch(contents, Numbers(texts, style), len(texts))
+            arithmetic.known.update(g.measures[0].formula for g in ranked if g.name not in pieces)
+            arithmetic.take_cells()
+            arithmetic.run()
         findings = []
         if len(tables) >= _MIN_FOR_QUOTES:
             findings += [Finding(formula, 0) for formula in _quoted(contents, texts)]
@@ -55,11 +64,11 @@ def search(schema: Schema, tables: Sequence[Table], others: Sequence[Table] = ()
         known = len(arithmetic.known)
         counts: list[str] = []
         for families in kinds:
-            names = NameSearch(contents, families, texts, arithmetic.known)
+            names = NameSearch(contents, families, texts, arithmetic.known, arithmetic.topics)
             findings += names.run()
             counts += names.counts
         if len(arithmetic.known) > known:  # The names have made some groups cheap.
-            if len(texts) <= _MAX_TO_START_AGAIN:
+            if is_few:
                 arithmetic = ArithmeticSearch(contents, Numbers(texts, style), len(texts))
                 arithmetic.known.update(part for found in findings for part in found.parts)
                 arithmetic.take_cells()
@@ -78,6 +87,22 @@ def _fit_noise(findings: Sequence[Finding], schema: Schema, tables: Sequence[Tab
     if len(findings) * len(tables) <= numbers:
         return False
     return bool(Formats(Aligner.fit(schema, tables, TableOptions().copy_reach).slots).near_offsets)
+
+
+def _ranked_groups(contents: Contents, findings: Sequence[Finding]) -> list[Family]:
+    ranking = (f for f in findings if re.search(r"\b(max|min|ranked)\(", f.formula))
+    parts = {part for finding in ranking for part in finding.parts}
+    return [group for group in contents.groups if group.measures[0].formula in parts]
+
+
+def _pieces(groups: Sequence[Family], ranked: Sequence[Family]) -> set[str]:
+    """The groups that have only some columns of the largest `ranked` one, if one of them is ranked
+    too. Where the texts give the best two of four, the best of any three is always one of them."""
+    largest = max(ranked, key=lambda group: (len(group.parts), -group.bits))
+    whole = {part.formula for part in largest.parts}
+    shared = {g.name: whole.intersection(part.formula for part in g.parts) for g in groups}
+    pieces = {name for name, columns in shared.items() if 1 < len(columns) < len(whole)}
+    return pieces if any(group.name in pieces for group in ranked) else set()
 
 
 def _without_refuted_rivals(findings: Sequence[Finding]) -> list[Finding]:

@@ -231,16 +231,18 @@ class Planner:
         return self._with_singulars(leaf, best, path)
 
     def _with_singulars(self, leaf: Tree[Wording], best: Sentence, path: Path) -> Tree[Wording]:
-        ones = [q for q, answer in self._open(best, path) if q[1:] == ("==", "1") and answer]
-        if len(ones) != 1 or not leaf.value:
+        ones = [q for q, answer in self._open(best, path) if q.is_one and answer]
+        if len({one.left for one in ones}) != 1 or not leaf.value or not self._chooser.is_english:
             return leaf
-        guess: Tree[Wording] = Tree([], english.singular(leaf.value, ones[0].left))
-        doubts = leaf.doubts
-        if self._chooser.is_english and guess.value != leaf.value:
-            doubts = [doubt for doubt in doubts if doubt.formula != ones[0].formula]
-        elif not self._chooser.is_english:
+        guess = english.singular(leaf.value, ones[0].left)
+        if guess == leaf.value:
             return leaf
-        return Tree([], None, ones[0], guess, Tree([], leaf.value), doubts=doubts)
+        tree: Tree[Wording] = Tree([], leaf.value)
+        for one in ones:
+            tree = Tree([], None, one, Tree([], guess), tree)
+        guessed = {one.formula for one in ones}
+        tree.doubts = [doubt for doubt in leaf.doubts if doubt.formula not in guessed]
+        return tree
 
     def _has_examples(self, case: tuple[Question, bool]) -> bool:
         return bool(self._on_side(self._sentences, *case))
@@ -279,7 +281,7 @@ class Planner:
         numbers = self._quantities.numbers(question.left)
         least, most = np.nanmin(np.abs(numbers)), np.nanmax(np.abs(numbers))
         is_small = least <= _SMALL_COUNT or (_SMALL_COUNT * least <= most <= _SMALL_LARGEST_COUNT)
-        if question.right == "1":
+        if question.is_one:
             nouns = (token for at in places for token in wording[at + 1 : at + 2])
             return is_small and any(isinstance(t, Word) and t.text.isalpha() for t in nouns)
         if question.sign == ">":
@@ -303,7 +305,7 @@ class Planner:
         examples = self._on_side(self._sentences, question, answer)
         if any(sentence.wording == wording for sentence in examples):
             return True
-        is_special = question.limit in (0, 1) and question in self._menu.edges
+        is_special = question.limit in (-1, 0, 1) and question in self._menu.edges
         if is_special and not self._chooses(wording, question):
             return False
         if question.right.startswith('"'):  # A name needs the words next to it: "the Netherlands".

@@ -56,6 +56,11 @@ class Question(NamedTuple):
         return self.sign in (">", ">=") and not self.limit
 
     @property
+    def is_one(self) -> bool:
+        """Whether it asks for a count that takes the singular."""
+        return self.sign == "==" and self.right in ("1", "-1")
+
+    @property
     def limit(self) -> float | None:
         """`right`, if it is a number."""
         return float(self.right) if re.fullmatch(r"-?[0-9.]+", self.right) else None
@@ -259,6 +264,8 @@ class Quantities:
             yield Question(formula, ">", "0")
         if self.is_whole(formula):
             yield Question(formula, "==", "1")
+            if (numbers < 0).any():
+                yield Question(formula, "==", "-1")
 
     def _comparable_pairs(self, formulas: Sequence[str]) -> Iterator[tuple[str, str]]:
         """Pairs of dates, and pairs of numbers whose ranges overlap."""

@@ -238,7 +238,9 @@ class Grower:
             yield from self.settled[question]
             return
         # Nothing rivals a sentence's own sign, or its own 0 or 1, as a reason for its words.
-        if question.sign == BLANK or (question in self.menu.suggested and question.limit in (0, 1)):
+        if question.sign == BLANK or (
+            question in self.menu.suggested and question.limit in (-1, 0, 1)
+        ):
             return
         # Against the chance that the alternatives are mere synonyms, which is 1.
         odds = [2.0 ** min(split.bits - best.bits, 0) for split in splits]
