@@ -361,12 +361,14 @@ class Planner:
                 if not (question := absence(fact.formula)):
                     continue
                 examples = self._on_side(self._sentences, question, True)
-                examples = [sentence for sentence in examples if not sentence.figures]
+                # "All stayed under 80" has a figure, but only a cell that it needs no list for.
+                examples = [s for s in examples if question.sign != BLANK or not s.figures]
                 is_needed = examples or question.sign != BLANK
                 if is_needed and allows((*path, *branch), question, True):
                     empty: Tree[Wording] = Tree([])
                     if examples:
-                        empty.value = self._chooser.ranked(examples, ())[0].wording
+                        best = self._chooser.ranked(examples, ())[0]
+                        empty.value = self._chooser.formatted(best.wording)
                     elif not (self._quantities.answers(question)[: len(self._weights)] == 1).any():
                         reason = "No example shows what to write when {0} is empty."
                         empty.doubts.append(
