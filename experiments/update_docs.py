@@ -50,6 +50,7 @@ def _table_blocks() -> dict[str, str]:
     shown = [each for each in short if each["settings"]["seed"] == 0 and "table_1" in each]
     e2e = ("nearest", "mham_plus", "*-seed=1", "*-seed=2", "mham_plus-rows=450")
     options = ("max_steps=1000", "coverage_input=*", "gate=*")
+    who = [_read(f"who-{name}") for name in reproduce_who.MODELS]
     return {
         "headline": table(["BLEU", "WeatherGov, paper split", "Region split", "E2E"], headline),
         "weathergov": weathergov_tables.for_docs(weathergov),
@@ -58,7 +59,10 @@ def _table_blocks() -> dict[str, str]:
             [*shown, _read("weathergov-paper-mham_plus")]
         ),
         "faithfulness": weathergov_tables.faithfulness_for_docs(_read("faithfulness")),
-        "who": reproduce_who.report([_read(f"who-{name}") for name in reproduce_who.MODELS]),
+        "who": reproduce_who.report(who),
+        "who-headline": table(
+            ["Model", "BLEU"], [[f"`{result['model']}`", f"{result['bleu']:.1f}"] for result in who]
+        ),
         "varied": reproduce_varied.table(_read_all("varied-*")),
         "business": reproduce_business.table(_read_all("business-*")),
         **{
