@@ -375,3 +375,15 @@ def test_a_difference_of_minus_one_takes_the_singular(tmp_path):
         row = ELM | {"planned": 50, "took": took}
         text, warnings = written(model, row)
         assert text == write(row, None) or (took == 49 and warnings == ["unsure"])
+
+
+def test_a_figures_own_sign_wins_over_a_comparison_that_agrees_by_chance(tmp_path):
+    def write(row, draw):
+        gap = row["sales"] - row["target"]
+        first = f"That is {'up' if gap > 0 else 'down'} {abs(gap)}."
+        return draw.choice([first, first, f"It {'rose' if gap > 0 else 'fell'} {abs(gap)}."])
+
+    rows = shops(write, lambda number, draw: {"mode": "AB"[number % 2]})
+    model = learned(rows, tmp_path)
+    for mode in "AB":
+        assert written(model, ELM | {"mode": mode})[0] in ("That is down 200.", "It fell 200.")

@@ -205,9 +205,10 @@ class Grower:
             again = _BITS_TO_ASK_AGAIN + math.log2(len(self.quantities.known))
             costs[question] = min(costs.get(question, again), again)
         costs |= dict.fromkeys(self.settled, _BITS_IF_SETTLED)
-        # A limit that other words turn on must not undercut the sign of the same figure.
-        signs = (Question(question.left, ">", "0") for question in self.settled)
-        costs |= {sign: 0.0 for sign in signs if sign in self.menu.edges}
+        if self.settled:  # What other words turn on must not undercut a stated figure's own sign.
+            costs |= {
+                edge: 0.0 for edge in self.menu.edges if edge.is_comparison and edge.limit == 0
+            }
         for question, cost in costs.items():
             answers = self.quantities.answers(question)[rows]
             if (answers == 1).any() and (answers == 0).any():
