@@ -124,7 +124,8 @@ class RunFolder:
     def _resume_or_start(self, identity: RunIdentity) -> None:
         files.remove_partial_files(self.model_dir)
         earlier, state, untrained = self._saved_run(), self.restore(), self.is_untrained()
-        if earlier and earlier.request.get("model") == identity.request["model"] == config.TEMPLATE:
+        is_template = identity.request.get("model") == config.TEMPLATE
+        if earlier and is_template and earlier.request.get("model") == config.TEMPLATE:
             # It is learned in seconds, so new texts may replace it. An edit of it stays.
             files.write_json(self._identity, {"format_version": 1, **dataclasses.asdict(identity)})
             return

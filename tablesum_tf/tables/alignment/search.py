@@ -48,6 +48,8 @@ def search(schema: Schema, tables: Sequence[Table], others: Sequence[Table] = ()
         arithmetic = ArithmeticSearch(contents, Numbers(texts, style), len(texts))
         arithmetic.take_cells()
         arithmetic.run()
+        # A second search takes a group for granted, and would hide its rivals.
+        rivals = {finding.formula: finding.rivals for finding in arithmetic.findings}
         is_few = len(texts) <= _MAX_TO_START_AGAIN
         if is_few and (ranked := _ranked_groups(contents, arithmetic.findings)):
             pieces = _pieces(contents.groups, ranked)
@@ -77,7 +79,9 @@ def search(schema: Schema, tables: Sequence[Table], others: Sequence[Table] = ()
             arithmetic.run()
     if _fit_noise(arithmetic.findings, schema, some):
         return _without_refuted_rivals(findings)
-    return _without_refuted_rivals([*findings, *arithmetic.findings])
+    for finding in arithmetic.findings:
+        findings.append(finding._replace(rivals=rivals.get(finding.formula) or finding.rivals))
+    return _without_refuted_rivals(findings)
 
 
 def _fit_noise(findings: Sequence[Finding], schema: Schema, tables: Sequence[Table]) -> bool:
