@@ -4,8 +4,8 @@ import ast
 import functools
 import math
 import operator
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import tensorflow as tf
 
@@ -13,7 +13,7 @@ from tablesum_tf import data
 from tablesum_tf.errors import TablesumError
 from tablesum_tf.export.cells import Column, fold
 from tablesum_tf.tables.schema.attributes import Category, Measured
-from tablesum_tf.tables.schema.formulas import Syntax, only
+from tablesum_tf.tables.schema.formulas import COMPARISONS, Syntax, only
 from tablesum_tf.tables.schema.functions import DECIMALS
 from tablesum_tf.tables.schema.schema import MELTED_NAME, Schema
 
@@ -22,14 +22,6 @@ _ARITHMETIC = {
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
     ast.Div: operator.truediv,
-}
-_COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
-    ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
 }
 _PLAIN_NUMBER = r"-?[0-9]+(\.[0-9]+)?"
 
@@ -90,7 +82,7 @@ class Conditions:
                 return _number(inner.number == 0, inner.is_given)
             case ast.BinOp(left, sign, right) if type(sign) in _ARITHMETIC:
                 return _number(_ARITHMETIC[type(sign)](value(left).number, value(right).number))
-            case ast.Compare(left, [sign], [right]) if type(sign) in _COMPARISONS:
+            case ast.Compare(left, [sign], [right]) if type(sign) in COMPARISONS:
                 return _compared(type(sign), value(left), value(right))
             case ast.BoolOp(connective, parts):
                 connect = functools.partial(_connected, isinstance(connective, ast.Or))
@@ -143,7 +135,7 @@ class Conditions:
 
 
 def _compared(sign: type, left: _Value, right: _Value) -> _Value:
-    compare, difference = _COMPARISONS[sign], left.number - right.number
+    compare, difference = COMPARISONS[sign], left.number - right.number
     holds = compare(tf.round(difference * 10**DECIMALS), 0)
     if sign in (ast.Eq, ast.NotEq):
         as_texts = compare(fold(left.text), fold(right.text))

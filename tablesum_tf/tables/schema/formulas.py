@@ -44,7 +44,7 @@ _ARITHMETIC: dict[type, Callable[[float, float], float]] = {
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
 }
-_COMPARISONS: dict[type, Callable[[Any, Any], bool]] = {
+COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Eq: operator.eq,
     ast.NotEq: operator.ne,
     ast.Lt: operator.lt,
@@ -160,10 +160,10 @@ class Parser:
             case ast.BinOp(left, sign, right) if type(sign) in _ARITHMETIC:
                 arithmetic = _ARITHMETIC[type(sign)]
                 return _paired(functions.calculate, arithmetic, build(left), build(right))
-            case ast.Compare(left, signs, rest) if all(type(s) in _COMPARISONS for s in signs):
+            case ast.Compare(left, signs, rest) if all(type(s) in COMPARISONS for s in signs):
                 sides = itertools.pairwise(map(build, [left, *rest]))
                 tests = [
-                    _paired(functions.compare, _COMPARISONS[type(sign)], *pair)
+                    _paired(functions.compare, COMPARISONS[type(sign)], *pair)
                     for sign, pair in zip(signs, sides, strict=True)
                 ]
                 return _connected(False, tests)
