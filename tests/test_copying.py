@@ -259,7 +259,8 @@ def test_the_bundled_model_writes_its_cells_own_numbers_unless_it_may_round():
 def test_numbers_are_exact_also_beside_a_gap(bundled, tmp_path):
     (tmp_path / "gap.csv").write_text(toy.EXAMPLE.read_text().replace("6-21,41,", "6-21,,"))
     (row,) = bundled.summarize_rows(tmp_path / "gap.csv")
-    assert figures(row["summary"])[0] == "57"
+    written = figures(row["summary"])
+    assert (written[0], written[-1]) == ("57", "30")
     assert row["warnings"][0]["kind"] == "blank_cell"
 
 
