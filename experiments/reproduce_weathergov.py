@@ -29,7 +29,7 @@ BASELINES = {
     "alk": ["nearest", "kl"],
     "mbw": ["nearest"],
     "nhm": ["nearest", "mbw"],
-    "mham": ["nearest", "nhm"],
+    "mham": ["nearest", "mbw", "nhm"],
     "mham_plus": ["nearest", "mham"],
 }
 _FIGURE_TABLE = provenance.ROOT / "examples" / "forecast.csv"

@@ -121,6 +121,6 @@ def _leads_in(line: str) -> bool:
 
 def _has_capital(line: str) -> bool:
     """A word in capitals alone, as -LRB- in a lower-cased corpus, does not count."""
-    return any(
+    return not line.islower() and any(
         word.istitle() or (word[0].isupper() and word[1:2].islower()) for word in line.split()
     )
