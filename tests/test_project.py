@@ -1,13 +1,14 @@
 """The shape of the project: its imports, its docs and its wheel."""
 
 import ast
+import json
 import os
 import re
 import shutil
 import subprocess
 import sys
 
-from experiments import update_docs
+from experiments import provenance, update_docs
 from tablesum_tf import config
 from tests.toy import EXAMPLE, ROOT
 
@@ -46,6 +47,15 @@ def test_the_docs_figures_are_those_of_the_result_files():
         text = page.read_text("utf-8")
         assert "<!-- results:" in text
         assert update_docs.updated(text) == text, "Run `make docs`."
+
+
+def test_every_result_is_of_a_clean_commit():
+    commits = {
+        path.name: json.loads(path.read_text("utf-8"))["commit"]
+        for path in provenance.RESULTS.glob("*.json")
+    }
+    assert commits
+    assert not [name for name, commit in commits.items() if not provenance.is_clean(commit)]
 
 
 def test_the_docs_list_every_setting():

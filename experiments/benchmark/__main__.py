@@ -21,10 +21,9 @@ from tablesum_tf.io.writer import emit
 
 
 def _tables(space: Workspace) -> Result:
-    """The peer's settings are those of this folder's tuning, or else of the published one."""
+    """The peer's settings are those of this folder's tuning, if it has one."""
     own = space.folder / "stage-tuning.json"
-    tuned = read_json(own if own.exists() else report.result_file("tuning"))
-    return comparison.tables(space, tuned["chosen"])
+    return comparison.tables(space, read_json(own)["chosen"] if own.exists() else tuning.SETTINGS)
 
 
 _STAGES: dict[str, Callable[[Workspace], Result]] = {

@@ -6,10 +6,11 @@ from experiments.benchmark import corpora, ours, peer
 from experiments.benchmark.workspace import Workspace
 from experiments.markdown_tables import Result
 
-_START = {
+# What `tune` last chose. It starts from them, and a benchmark without that stage takes them.
+SETTINGS = {
     "learning_rate": 0.012,
     "schedule": "linear",
-    "batch_size": 32,
+    "batch_size": 64,
     "param_init_glorot": False,
     "param_init": 0.3,
     "copy_attn": True,
@@ -20,7 +21,7 @@ _CHANGES: list[dict[str, Any]] = [
     {},
     {"learning_rate": 0.024},
     {"learning_rate": 0.006},
-    {"batch_size": 64},
+    {"batch_size": 32},
     {"schedule": "constant", "learning_rate": 0.003},
     {"param_init_glorot": True, "param_init": 0.0},
     {"copy_attn": False, "reuse_copy_attn": False},
@@ -31,7 +32,7 @@ def tune(space: Workspace) -> Result:
     """The runs get equal processor time, so that a busy machine favours none."""
     corpus, seconds = ours.table_corpus(space), space.size(150, 2)
     trials: list[Result] = []
-    best: Result = {"settings": _START}
+    best: Result = {"settings": SETTINGS}
     for number, change in enumerate(_CHANGES[: space.size(len(_CHANGES), 2)], 1):
         name, settings = f"tune/{number}", {**best["settings"], **change}
         run = peer.train(
