@@ -125,6 +125,12 @@ def test_a_sentence_pays_for_what_it_needs_and_the_summary_lacks(sentence, fault
     assert together[REFERS] == 0 and LEANS not in together
 
 
+def test_a_sentence_pays_more_the_further_it_is_from_the_last_chosen_one():
+    prices = prices_of(f"A storm closed the bridge on Monday. {FILLER} Ferries ran all night.")
+    far, near = (prices.faults(3, {last: set()})[LEANS] for last in (0, 1))
+    assert far > near > 0
+
+
 @pytest.mark.parametrize("turn", ["But tests found", "Tests, however, found"])
 def test_a_sentence_comes_with_the_but_that_follows_it_or_says_that_it_does_not(turn):
     claim = "Islanders said on Monday that a factory had poisoned the only well in Varnholt."

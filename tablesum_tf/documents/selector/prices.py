@@ -6,6 +6,7 @@ on validation stories.
 
 import dataclasses
 import functools
+import math
 from collections.abc import Collection, Mapping
 
 import numpy as np
@@ -36,6 +37,7 @@ _LEANING_PRICE = 12.0
 _REFERENCE_PRICE = 10.0
 _GAP_PRICE = 0.3  # After a gap, for a sentence that is quite unlike any opening.
 _FEATURE_GAP_PRICE = 8.0  # Added in full if the story's lead is as unlike one.
+_DISTANCE_PRICE = 0.5  # Times the logarithm of the distance from the last chosen sentence.
 _SHORT_CAPTION = 22  # Tokens.
 _SURE_CAPTION = 0.7  # Such a sentence is not the lead, nor anybody's neighbour.
 _MIN_OPENING = 0.05  # Few captions and notices have a higher chance of opening a story.
@@ -211,7 +213,7 @@ class Prices:
         has_neighbour = self.before.get(number) in kept
         if not has_neighbour:
             faults[LEANS] = _LEANING_PRICE * float(self.judgement.leans[number])
-            faults[LEANS] += self._gap_price(number) if self.is_news else 0.0
+            faults[LEANS] += self._gap_price(number, kept) if self.is_news else 0.0
         dangling = 0.0
         for sureness, stem, first_use in self.references(number):
             if first_use >= number:
@@ -228,11 +230,14 @@ class Prices:
         is_likely = self.is_news and number == self.lead + 1 and end - start <= _SHORT_CAPTION
         return _CAPTION_PRICE * float(self.judgement.caption[number]) ** (1 if is_likely else 2)
 
-    def _gap_price(self, number: int) -> float:
-        """Higher in a story that does not open like news, since its lead explains little."""
+    def _gap_price(self, number: int, kept: Collection[int]) -> float:
+        """Higher after a long gap, which may hide a change of subject; and in a story that does not
+        open like news, since its lead explains little."""
         # Few sentences but the first get a chance over 0.1, so the root spreads those below it.
         lead, own = (1 - float(self.judgement.opens[n]) ** 0.25 for n in (self.lead, number))
-        return float((_GAP_PRICE + _FEATURE_GAP_PRICE * lead) * own)
+        last = max((n for n in kept if n < number), default=self.lead - 1)
+        distance = _DISTANCE_PRICE * math.log(max(number - last, 1))
+        return float((_GAP_PRICE + _FEATURE_GAP_PRICE * lead) * own) + distance
 
     def total(self, kept: Mapping[int, Collection[int]]) -> float:
         """The price of a whole summary."""
