@@ -41,6 +41,15 @@ DOCUMENT_CLAIMS = [
     Claim("Future work: a tree encoder", "tree_encoder", "syntax_dynamic"),
     Claim("Future work: gated symbols", "gated_symbols", "syntax_dynamic"),
 ]
+CLAIMS_ON_BOTH_PUBLISHERS = [
+    Claim("It beats the pointer-generator", "syntax_dynamic", "pointer_coverage", "+0.8"),
+    Claim("It beats lead-3", "syntax_dynamic", "lead3", "+0.0"),
+    Claim("It beats every other system", "syntax_dynamic", "deep_rl", "+0.5"),
+    Claim("", "syntax_dynamic", "summarunner", "+0.8"),
+    Claim("", "syntax_dynamic", "graph_attention", "+2.3"),
+    Claim("", "syntax_dynamic", "temporal_attention", "+4.9"),
+    Claim("", "syntax_dynamic", "seq2seq", "+9.0"),
+]
 
 
 class Gain(NamedTuple):

@@ -79,6 +79,37 @@ def test_other_wording_raises_no_false_alarm(clinics):
     assert marked(check_one(text.replace("over", "under"), clinics))
 
 
+@pytest.mark.parametrize(
+    ("figure", "wrong"), [("under 900", "under 900"), ("over 900", "900"), ("about 900", "900")]
+)
+def test_a_false_figure_is_marked_with_its_hedge_if_that_is_false_too(clinics, figure, wrong):
+    assert marked(check_one(TRUE.replace("3,300", figure), clinics)) == [wrong]
+
+
+def test_a_figure_that_may_fit_by_chance_does_not_bear_a_direction_out(clinics):
+    row = check_one(f"{TRUE} Coffee prices climbed 10.0% worldwide.", clinics)
+    assert marked(row, "unchecked") == ["climbed", "10.0"]
+
+
+def test_a_figure_beside_another_tables_name_is_not_given_to_the_name_before():
+    def report(ports, draw):
+        tons = [draw.randrange(1000, 9000) for _ in ports]
+        records = [{"type": "port", "name": n, "tons": t} for n, t in zip(ports, tons, strict=True)]
+        named = draw.sample(records, 2)
+        text = "We served {name} ({tons} tons)".format(**named[0])
+        return {
+            "records": records,
+            "summary": text + " and {name} ({tons} tons).".format(**named[1]),
+        }
+
+    draw, ports = random.Random(0), ["Ashby", "Brill", "Carrow", "Dunmow", "Elsby", "Fernhill"]
+    rows = [report(draw.sample(ports, 4), draw) for _ in range(30)]
+    first = report(ports[:4], draw)
+    tons = first["records"][0]["tons"]
+    first["summary"] = f"We served Ashby ({tons} tons) and Fernhill ({tons} tons)."
+    assert marked(tablesum_tf.check([first, *rows])[0], "right").count(str(tons)) == 1
+
+
 def test_what_cannot_be_checked_is_never_right(clinics):
     row = check_one(f"{TRUE} The car park was full. Morale improved.", clinics)
     assert not row["warnings"]

@@ -103,7 +103,7 @@ class DirectionJudge:
         """By the first reading that fits the word, and that its place has not refuted."""
         for read, idioms in self._readings:
             if word not in idioms and (claim := read(passage, word)):
-                return claim
+                return _unless_guessed(passage, word, claim)
         return _claim(word.span, [0], passage, []) if word.leaning else None
 
     def _by_sign(self, passage: Passage, word: Word) -> Claim | None:
@@ -220,6 +220,14 @@ def _tried(
         if (claim := read(passage, word)) and claim.verdict != Verdict.UNCHECKED
     )
     return read, Idioms(outcomes, is_firm)
+
+
+def _unless_guessed(passage: Passage, word: Word, claim: Claim) -> Claim:
+    """A figure may fit its cell by chance, and then the cell's sign does not bear a word out."""
+    is_guessed = any(term.is_guessed and term.cell == word.figure for term in word.sentence)
+    if is_guessed and claim.verdict == Verdict.RIGHT:
+        return _claim(word.span, [0], passage, [])
+    return claim
 
 
 def _by_sides(passage: Passage, word: Word) -> Claim | None:

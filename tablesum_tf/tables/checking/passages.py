@@ -38,8 +38,10 @@ _CAPITALS = regex.compile(r"\b\p{Lu}+-\d+\b|\b\p{Lu}[\p{L}\p{M}]+\b")
 _WORD_BEFORE = re.compile(r"[A-Z]-$")
 _MIN_FOR_COMMON = 4
 _MAX_NAME_LENGTH = 80
-# The texts round a fact if they do so this often, and in this share of its mentions.
-_MIN_ROUNDED, _ROUNDED_SHARE = 1.5, 0.08
+# The texts round a fact if they do so this often, and in this share of its mentions. One number in
+# ten ends in 0, and so looks rounded by chance.
+_MIN_ROUNDED = 1.5
+_ROUNDED_SHARE = 0.2
 _PLAIN_FORMATS = (TextFormat(), TextFormat("capital"))
 _EVERY_MONTH_AND_WEEKDAY = [f"2026-{month:02}-01" for month in range(1, 13)]
 _DATE_NAMES = (DateFormat("{Month}"), DateFormat("{Weekday}"))
@@ -59,6 +61,7 @@ class Term:
         hedge: For a figure, where the word such as "over" before it starts and ends.
         leaning: For a word that is a known opposite.
         cell: The one that it is taken to be about, once that is settled.
+        is_guessed: Its `cell` is the only one that fits, but no wording shows that it is meant.
         is_fixed: It has been found to be a figure of the wording, as in "the 85% standard".
     """
 
@@ -74,6 +77,7 @@ class Term:
     hedge: tuple[int, int] | None = None
     leaning: Leaning | None = None
     cell: CellIndex | None = None
+    is_guessed: bool = False
     is_fixed: bool = False
 
     @property
@@ -336,9 +340,10 @@ def _label(passage: Passage, sentence: Sequence[Term], at: int) -> None:
     facts, term = passage.facts, sentence[at]
     sides = {BEFORE: reversed(sentence[:at]), AFTER: iter(sentence[at + 1 :])}
     for side, others in sides.items() if term.number else ():
-        records = (other.record for other in others if other.record is not None)
-        for record in itertools.islice(records, 1):
-            term.offered |= {key + side: cell for key, cell in facts.of_record(record).items()}
+        # Another table's name is of no record here, and hides the name beyond it.
+        names = (t for t in others if t.record is not None or (t.columns and not t.fitting))
+        if (name := next(names, None)) and name.record is not None:
+            term.offered |= {key + side: cell for key, cell in facts.of_record(name.record).items()}
     labels = [label for cell in term.fitting for label in facts.labels.get(cell, ())]
     labels += [label for label, cell in term.offered.items() if cell in term.fitting]
     term.labels = frozenset([*labels, spelling_label(passage.written(term))])

@@ -83,9 +83,7 @@ class ValueJudge:
         claims = []
         for term, context in passage.values():
             if claim := self._judge(passage, term, context):
-                claims.append(claim)
-                if claim.verdict != Verdict.WRONG:
-                    claims += _hedge(passage, term)
+                claims += _with_hedge(passage, term, claim)
         return [*claims, *_omissions(passage)]
 
     def _judge(self, passage: Passage, term: Term, context: Context) -> Claim | None:
@@ -153,7 +151,8 @@ class ValueJudge:
         if cell and is_sure and not (number.is_word and "." in passage.facts.text(cell)):
             return self._wrong(passage, term, cell)
         if term.fitting:
-            term.cell = next(iter(term.fitting)) if len(term.fitting) == 1 else None
+            if len(term.fitting) == 1:
+                term.cell, term.is_guessed = next(iter(term.fitting)), True
             return _found(passage, term)
         written = passage.written(term)
         if self._is_constant(passage, term) and (is_habit or expectation.similarity < _SAME):
@@ -385,16 +384,20 @@ def _is_bound(passage: Passage, term: Term, number: WrittenNumber) -> bool:
     return is_below and number.value == number.unit
 
 
-def _hedge(passage: Passage, term: Term) -> Iterator[Claim]:
-    """ "Over 1,300" is false of 1,269."""
-    reading = term.fitting.get(term.cell) if term.cell else None
-    if not (term.hedge and term.number and reading):
-        return
+def _with_hedge(passage: Passage, term: Term, claim: Claim) -> list[Claim]:
+    """ "Over 1,300" is false of 1,269. If the figure is wrong too, the two make one claim."""
+    facts, reading = passage.facts, term.fitting.get(term.cell) if term.cell else None
+    if not (term.hedge and term.number and term.cell):
+        return [claim]
     word = passage.text[slice(*term.hedge)]
-    value = abs(parse_number(passage.facts.text(reading.cell)) or 0) * 10.0**reading.scale
+    scale = reading.scale if reading else term.number.scale
+    value = abs(parse_number(facts.text(term.cell)) or 0) * 10.0**scale
     excess = round(value - abs(term.number.value), 9)
     rounding = HEDGES[word.lower()]
-    if (rounding == "down" and excess < 0) or (rounding == "up" and excess > 0):
-        reason = f"{word!r} does not hold: {passage.facts.described([reading.cell])}."
-        cells = [passage.facts.shown(reading.cell)]
-        yield Claim(*term.hedge, Verdict.WRONG, reason, cells, "wrong_direction")
+    if not ((rounding == "down" and excess < 0) or (rounding == "up" and excess > 0)):
+        return [claim]
+    if claim.verdict == Verdict.WRONG:
+        return [claim._replace(start=term.hedge[0])]
+    reason = f"{word!r} does not hold: {facts.described([term.cell])}."
+    cells = [facts.shown(term.cell)]
+    return [claim, Claim(*term.hedge, Verdict.WRONG, reason, cells, "wrong_direction")]
