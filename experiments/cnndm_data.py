@@ -14,7 +14,7 @@ from tablesum_tf.data import Document, chunked, digest
 from tablesum_tf.datasets import cnn_dailymail
 from tablesum_tf.datasets.cnn_dailymail import Parts
 from tablesum_tf.documents.parsers.interface import as_row, parse_article
-from tablesum_tf.documents.trees import serialise
+from tablesum_tf.documents.trees import is_full, serialise, words_of
 from tablesum_tf.errors import log
 from tablesum_tf.io import files
 from tablesum_tf.io.documents import Documents, read_documents
@@ -56,12 +56,20 @@ def parsed(stories: Iterable[Document], part: str, settings: dict[str, Any], fol
 
 def extended(stories: Iterable[Document], part: str, max_source: int, folder: Path) -> Documents:
     """With the given trees carried on to `max_source` items, or to the longest of Table IV."""
-    items, paths = max(max_source, _TABLE_IV_ITEMS), []
-    options = SourceOptions(items, items, cnn_dailymail.GIVEN_TREES_PARSER)
+    items = max(max_source, _TABLE_IV_ITEMS)
+    return completed(stories, part, SourceOptions(items, items), folder)
+
+
+def completed(
+    stories: Iterable[Document], part: str, limits: SourceOptions, folder: Path
+) -> Documents:
+    """With trees as far as `limits` read. The parser of the given trees makes those missing."""
+    options = dataclasses.replace(limits, parser=cnn_dailymail.GIVEN_TREES_PARSER)
+    name, paths = f"{part}-{limits.max_source}-{limits.max_words}", []
     for number, some in enumerate(chunked(stories, _CHUNK)):  # A stop loses at most one chunk.
-        paths.append(path := folder / f"{part}-{items}-{number}.jsonl.gz")
+        paths.append(path := folder / f"{name}-{number}.jsonl.gz")
         if not path.exists():
-            log.info("Parsing further into %s story %d and on.", part, 1 + number * _CHUNK)
+            log.info("Parsing %s story %d and on.", part, 1 + number * _CHUNK)
             files.write_text(
                 path, "".join(as_row(s, _all_trees(s, options), options) for s in some)
             )
@@ -71,10 +79,16 @@ def extended(stories: Iterable[Document], part: str, max_source: int, folder: Pa
 def _all_trees(story: Document, options: SourceOptions) -> list[str]:
     """Tree i is that of line i."""
     trees = list(story.trees or ())
-    if (room := options.max_source - sum(len(serialise(tree)) for tree in trees)) > 0:
-        rest = "\n".join(story.article.split("\n")[len(trees) :])
-        trees += parse_article(rest, dataclasses.replace(options, max_source=room))[0]
-    return trees
+    items = [item for tree in trees for item in serialise(tree)]
+    if is_full(items, options):
+        return trees
+    room = dataclasses.replace(
+        options,
+        max_source=options.max_source - len(items),
+        max_words=options.max_words - len(words_of(items)),
+    )
+    rest = "\n".join(story.article.split("\n")[len(trees) :])
+    return trees + parse_article(rest, room)[0]
 
 
 def sizes(stories: Iterable[Document]) -> dict[str, float]:

@@ -26,7 +26,7 @@ from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.io.documents import Documents
 from tablesum_tf.io.writer import emit
 from tablesum_tf.metrics.novelty import novel_share
-from tablesum_tf.options import Options, option
+from tablesum_tf.options import Options, SourceOptions, option
 from tablesum_tf.runtime import start_tensorflow
 from tablesum_tf.training.run_folder import RunFolder
 
@@ -166,6 +166,9 @@ def _prepare(
         return {
             k: cnndm_data.extended(v, k, settings["max_source"], folder) for k, v in parts.items()
         }
+    if corpus != "cnn" and settings["syntax"] and not settings["select"]:
+        limits = SourceOptions.pick(settings)  # The Daily Mail's are parsed once, and kept.
+        return {k: cnndm_data.completed(v, k, limits, folder) for k, v in parts.items()}
     return parts
 
 

@@ -126,6 +126,17 @@ def test_trees_are_carried_on_to_the_limit_and_short_ones_get_a_warning(
     assert 1400 <= sum(len(serialise(tree)) for tree in longer.trees) < 1420
 
 
+def test_only_the_missing_trees_are_made_and_only_once(scripted, tmp_path, monkeypatch):
+    monkeypatch.setattr(cnn_dailymail, "GIVEN_TREES_PARSER", "scripted")
+    bare = {"article": "Rain fell all day.\nWind came after it.\nSnow did not.", "summary": "Rain."}
+    stories = list(read_documents([toy_news.stories(1)[0], bare]))
+    for _ in range(2):
+        given, made = cnndm_data.completed(stories, "test", SourceOptions(100, 8), tmp_path)
+    assert given.trees == stories[0].trees
+    assert len(made.trees) == 2
+    assert scripted.seen == ["Rain", "Wind"]
+
+
 @pytest.mark.slow
 def test_the_reproduction_on_parsed_stories_records_their_parser(tmp_path, monkeypatch, capsys):
     (tmp_path / "cnn").mkdir()
