@@ -125,6 +125,20 @@ def lengths(lead: Result, results: Sequence[Result]) -> str:
     return table(["Limit (mean read)", *METRICS.values(), "Quoted"], simple + rows) if rows else ""
 
 
+def second_stage(results: Sequence[Result]) -> str:
+    """The reward on validation stories, before and after a system was tuned on it."""
+    rows = [
+        [
+            f"`{run['model']}`",
+            *(f"{stage['validation']['rougeL']:.1f}" for stage in (run["first_stage"], run)),
+        ]
+        for run in results
+        if "first_stage" in run
+    ]
+    headings = ["Validation ROUGE-L", "Trained on likelihood", "Then on its reward"]
+    return table(headings, rows) if rows else ""
+
+
 def _novelty(results: Sequence[Result]) -> str:
     rows = [[f"`{each['model']}`", *(f"{n:.1f}%" for n in each["novel"])] for each in results]
     return table(["Not in the article", "Words", "Bigrams", "Trigrams"], rows) if rows else ""
@@ -141,6 +155,7 @@ def report(results: Sequence[Result]) -> str:
         beside_the_paper(lead, others),
         markdown_tables.differences(results, METRICS),
         effects(others),
+        second_stage(others),
         lengths(lead, others),
         _novelty(others),
     ]

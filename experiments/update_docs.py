@@ -130,6 +130,10 @@ def _document_blocks() -> dict[str, str]:
         "our-models-cnn": cnndm_tables.scores(cnn, on_cnn),
         "our-models-both": cnndm_tables.scores(both, selectors),
         "document-claims": verdicts.report(verdicts.DOCUMENT_CLAIMS, [cnn, *ablation], "rouge1"),
+        "claims-on-both": verdicts.report(
+            verdicts.CLAIMS_ON_BOTH_PUBLISHERS, [both, *on_both], "rouge1"
+        ),
+        "second-stage": cnndm_tables.second_stage(on_both),
         "table-4": cnndm_tables.lengths(cnn, _read_all("cnndm-*-max_source=*")),
         "effects": cnndm_tables.effects(ablation),
     }
