@@ -14,7 +14,7 @@ _QUOTED = {
     "cnn": {
         "seq2seq": "18.4 / 4.8 / 14.3",
         "distraction": "27.1 / 8.2 / 18.7",
-        "graph_attention": "30.3 / 9.8 / 20.0",
+        "graph_attention": "30.3 / 9.8 / 20.0, anonymised",
         "selective_gate": "19.8 / 5.8 / 15.6",
         "pointer_coverage": "29.8 / 10.4 / 26.6",
         "static_gate": "30.1 / 10.6 / 26.5",
@@ -126,16 +126,16 @@ def lengths(lead: Result, results: Sequence[Result]) -> str:
 
 
 def second_stage(results: Sequence[Result]) -> str:
-    """The reward on validation stories, before and after a system was tuned on it."""
-    rows = [
-        [
-            f"`{run['model']}`",
-            *(f"{stage['validation']['rougeL']:.1f}" for stage in (run["first_stage"], run)),
-        ]
-        for run in results
-        if "first_stage" in run
-    ]
-    headings = ["Validation ROUGE-L", "Trained on likelihood", "Then on its reward"]
+    """Two measures on validation stories, before and after a system was tuned on its reward."""
+    rows = []
+    for run in (run for run in results if "reward" in run):
+        before, after = run["reward"]["before"], run["reward"]["after"]
+        gain = with_interval(after - before, run["reward"]["gain_interval"], "+")
+        rows.append([f"`{run['model']}`'s reward", f"{before:.1f}", f"{after:.1f}", gain])
+        before, after = (stage["validation"]["rougeL"] for stage in (run["first_stage"], run))
+        gain = f"{after - before:+.1f}"
+        rows.append(["ROUGE-L of its search", f"{before:.1f}", f"{after:.1f}", gain])
+    headings = ["Validation", "Trained on likelihood", "Then on its reward", "Gain"]
     return table(headings, rows) if rows else ""
 
 

@@ -25,6 +25,7 @@ from tablesum_tf.documents.preprocessor import Seq2SeqPreprocessor
 from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.io.documents import Documents
 from tablesum_tf.io.writer import emit
+from tablesum_tf.metrics.comparison import interval, resampled_scores
 from tablesum_tf.metrics.novelty import novel_share
 from tablesum_tf.options import Options, SourceOptions, option
 from tablesum_tf.runtime import start_tensorflow
@@ -68,8 +69,12 @@ def main(arguments: Sequence[str]) -> None:
     variant += "-tuned" * bool(start)
     limit = runs.take_limit(given)
     plans = {model: _settings(model, preset, given) for model in models}
-    if not cnn_dailymail.from_folders(corpus) and any(map(_needs_trees, plans.values())):
-        open_parser(given.get("parser") or DEFAULT_PARSER)  # Fails now, not after the download.
+    # A missing parser fails now, not after the download or the other models.
+    if not cnn_dailymail.from_folders(corpus):
+        if any(map(_needs_trees, plans.values())):
+            open_parser(given.get("parser") or DEFAULT_PARSER)
+    elif corpus != "cnn" and any(plan.resolved["syntax"] for plan in plans.values()):
+        open_parser(cnn_dailymail.GIVEN_TREES_PARSER)
 
     commit, (stories, source) = provenance.commit(), _load(corpus, runs_dir, limit)
     suffix = "" if corpus == "cnn" else f"-{corpus}"
@@ -100,6 +105,10 @@ def main(arguments: Sequence[str]) -> None:
 def _load(
     corpus: str, runs_dir: Path, limit: int | None, max_validation: int = 500
 ) -> tuple[Parts, str]:
+    if limit and corpus == "both":  # A trial takes half from each publisher.
+        cnn, source = _load("cnn", runs_dir, limit - limit // 2, max_validation)
+        mail, _ = _load("dailymail", runs_dir, limit // 2, max_validation)
+        return {name: [*cnn[name], *mail[name]] for name in cnn}, source
     parts, source = cnndm_data.load(corpus, runs_dir, max_validation)
     return {name: cnndm_data.first(stories, limit) for name, stories in parts.items()}, source
 
@@ -233,9 +242,7 @@ def _run(
     texts, articles = [row["summary"] for row in rows], [story.article for story in test]
     result["novel"] = [novel_share(texts, articles, order) for order in (1, 2, 3)]
     if system and system.policy_loss:
-        state = RunFolder(first_stage(model_dir)).restore()
-        facts = {"steps": state.step, "minutes": state.seconds / 60, "validation": state.best}
-        result["first_stage"] = facts
+        result |= _both_stages(model_dir, validation)
     if cnn := list(parts.get("cnn", ())):
         result["cnn"] = _score(trained.summarize(cnn), cnn)
     if isinstance(preprocessor, Seq2SeqPreprocessor):
@@ -253,6 +260,21 @@ def _run(
         **result,
         "data_sha256": {"test": digest(references), **(identity.hashes if identity else {})},
     }
+
+
+def _both_stages(model_dir: Path, validation: Sequence[Document]) -> Result:
+    """The first stage's facts, and the reward on validation stories before and after the second."""
+    from experiments.systems.deep_rl import rewards  # Needs TensorFlow.
+
+    state = RunFolder(first_stage(model_dir)).restore()
+    before, after = (
+        rewards(tablesum_tf.load(folder), validation).astype(float)
+        for folder in (first_stage(model_dir), model_dir)
+    )
+    gains = resampled_scores((after - before)[:, None], lambda sums: sums[0] / len(validation))
+    facts = {"steps": state.step, "minutes": state.seconds / 60, "validation": state.best}
+    reward = {"before": before.mean(), "after": after.mean(), "gain_interval": interval(gains)}
+    return {"first_stage": facts, "reward": reward}
 
 
 if __name__ == "__main__":

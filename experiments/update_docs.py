@@ -71,7 +71,9 @@ def _weathergov_blocks() -> dict[str, str]:
         "weathergov-attention": table_attention.report(every["paper"]),
         "fairness": weathergov_tables.fairness(_read_all("weathergov-paper-*-max_steps=800-*")),
         "faithfulness": weathergov_tables.faithfulness_for_docs(_read("faithfulness")),
-        "table-claims": verdicts.report(verdicts.TABLE_CLAIMS, every["paper"], "bleu"),
+        "table-claims": verdicts.report(
+            verdicts.TABLE_CLAIMS, every["paper"], "bleu", every["paper"]
+        ),
     }
 
 
@@ -129,9 +131,11 @@ def _document_blocks() -> dict[str, str]:
         "table-3": cnndm_tables.beside_the_paper(both, on_both),
         "our-models-cnn": cnndm_tables.scores(cnn, on_cnn),
         "our-models-both": cnndm_tables.scores(both, selectors),
-        "document-claims": verdicts.report(verdicts.DOCUMENT_CLAIMS, [cnn, *ablation], "rouge1"),
+        "document-claims": verdicts.report(
+            verdicts.DOCUMENT_CLAIMS, [cnn, *ablation], "rouge1", ablation
+        ),
         "claims-on-both": verdicts.report(
-            verdicts.CLAIMS_ON_BOTH_PUBLISHERS, [both, *on_both], "rouge1"
+            verdicts.CLAIMS_ON_BOTH_PUBLISHERS, [both, *on_both], "rouge1", ablation
         ),
         "second-stage": cnndm_tables.second_stage(on_both),
         "table-4": cnndm_tables.lengths(cnn, _read_all("cnndm-*-max_source=*")),

@@ -1,5 +1,6 @@
 """Each gain that a paper claims, beside ours, with a verdict that follows from the result files."""
 
+import collections
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,17 +8,32 @@ from experiments.markdown_tables import Result, table
 
 
 class Claim(NamedTuple):
-    """That `model` beats `baseline`. `published` is the paper's gain, if it gives one."""
+    """That `model` beats `baseline`.
+
+    Attributes:
+        published: The paper's gain, if it gives one.
+        metric: The measure, if it is not the table's own.
+        caveat: Why our comparison is not the paper's.
+    """
 
     words: str
     model: str
     baseline: str
     published: str = ""
+    metric: str = ""
+    caveat: str = ""
 
+
+_NO_COPYING = "against a system that cannot copy"
+_READS_MORE = "against a system that reads more"
+_HEADINGS = {"cbleu": "cBLEU", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L"}
 
 TABLE_CLAIMS = [
     Claim("Attention over attributes helps", "mham", "nhm", "+3.1"),
+    Claim("", "mham", "nhm", "+2.0", "cbleu"),
+    Claim("", "mham", "nhm", "+2.1", "rougeL"),
     Claim("It beats the earlier best", "mham", "mbw", "+18.3"),
+    Claim("", "mham", "mbw", "+16.6", "cbleu"),
     Claim("So does its simpler form", "nhm", "mbw", "+15.2"),
     Claim("It beats log-linear templates", "mham", "alk", "+40.9"),
     Claim("It beats a grammar", "mham", "kl", "+42.8"),
@@ -33,22 +49,28 @@ DOCUMENT_CLAIMS = [
     Claim("Both together are best", "syntax_dynamic", "pointer_coverage", "+1.4"),
     Claim("", "syntax_dynamic", "syntax", "+0.6"),
     Claim("", "syntax_dynamic", "dynamic_gate", "+0.5"),
-    Claim("That beats distraction", "syntax_dynamic", "distraction", "+4.1"),
-    Claim("It beats graph attention", "syntax_dynamic", "graph_attention", "+0.9"),
-    Claim("It beats the extractors", "syntax_dynamic", "nn_se"),
-    Claim("", "syntax_dynamic", "summarunner_abs"),
+    Claim("That beats distraction", "syntax_dynamic", "distraction", "+4.1", caveat=_NO_COPYING),
+    Claim(
+        "It beats graph attention", "syntax_dynamic", "graph_attention", "+0.9", caveat=_NO_COPYING
+    ),
+    Claim("It beats the extractors", "syntax_dynamic", "nn_se", caveat=_READS_MORE),
+    Claim("", "syntax_dynamic", "summarunner_abs", caveat=_READS_MORE),
     Claim("", "syntax_dynamic", "lead3"),
     Claim("Future work: a tree encoder", "tree_encoder", "syntax_dynamic"),
     Claim("Future work: gated symbols", "gated_symbols", "syntax_dynamic"),
 ]
 CLAIMS_ON_BOTH_PUBLISHERS = [
     Claim("It beats the pointer-generator", "syntax_dynamic", "pointer_coverage", "+0.8"),
+    Claim("", "syntax_dynamic", "pointer_coverage", "+0.5", "rouge2"),
+    Claim("", "syntax_dynamic", "pointer_coverage", "+0.9", "rougeL"),
     Claim("It beats lead-3", "syntax_dynamic", "lead3", "+0.0"),
+    Claim("", "syntax_dynamic", "lead3", "+0.1", "rouge2"),
+    Claim("", "syntax_dynamic", "lead3", "+0.7", "rougeL"),
     Claim("It beats every other system", "syntax_dynamic", "deep_rl", "+0.5"),
-    Claim("", "syntax_dynamic", "summarunner", "+0.8"),
-    Claim("", "syntax_dynamic", "graph_attention", "+2.3"),
-    Claim("", "syntax_dynamic", "temporal_attention", "+4.9"),
-    Claim("", "syntax_dynamic", "seq2seq", "+9.0"),
+    Claim("", "syntax_dynamic", "summarunner", "+0.8", caveat=_READS_MORE),
+    Claim("", "syntax_dynamic", "graph_attention", "+2.3", caveat=_NO_COPYING),
+    Claim("", "syntax_dynamic", "temporal_attention", "+4.9", caveat=_NO_COPYING),
+    Claim("", "syntax_dynamic", "seq2seq", "+9.0", caveat=_NO_COPYING),
 ]
 
 
@@ -80,9 +102,20 @@ def _gain(run: Result, other: Result, metric: str) -> Gain:
     return Gain(run[metric] - other[metric], (high - low) / 2)
 
 
-def verdict(found: Sequence[Gain]) -> str:
+def seed_gap(results: Sequence[Result], metric: str) -> float:
+    """The most that one model's score moves between its seeds."""
+    scores = collections.defaultdict(list)
+    for result in results:
+        scores[result["model"]].append(result[metric])
+    return float(max((max(own) - min(own) for own in scores.values()), default=0))
+
+
+def verdict(found: Sequence[Gain], luck: float) -> str:
+    """A gain of one seed alone must also pass `luck`, which is what another seed might change."""
     if not found:
         return "Not run"
+    if len(found) == 1:
+        found = [Gain(found[0].value, found[0].margin + luck)]
     if all(gain.value > gain.margin for gain in found):
         return "Held"
     if all(gain.value < -gain.margin for gain in found):
@@ -90,11 +123,18 @@ def verdict(found: Sequence[Gain]) -> str:
     return "No clear gain"
 
 
-def report(claims: Sequence[Claim], results: Sequence[Result], metric: str) -> str:
+def report(
+    claims: Sequence[Claim], results: Sequence[Result], metric: str, seeded: Sequence[Result] = ()
+) -> str:
+    """`seeded` has the runs that show how much a seed matters."""
     rows = []
     for claim in claims:
-        found = gains(claim, results, metric)
+        measure = claim.metric or metric
+        found = gains(claim, results, measure)
         ours = ", ".join(f"{gain.value:+.1f}" for gain in found)
         compared = f"`{claim.model}` over `{claim.baseline}`"
-        rows.append([claim.words, compared, claim.published, ours, verdict(found)])
+        compared += f", {_HEADINGS[claim.metric]}" if claim.metric else ""
+        judged = verdict(found, seed_gap(seeded, measure))
+        judged += f", {claim.caveat}" if found and claim.caveat else ""
+        rows.append([claim.words, compared, claim.published, ours, judged])
     return table(["Claim", "Gain of", "The paper's", "Ours, by seed", "Verdict"], rows)

@@ -188,7 +188,8 @@ def test_a_system_trains_resumes_and_beats_its_untrained_weights(name, tmp_path)
 
 
 @pytest.mark.slow
-def test_deep_rl_resumes_and_its_second_stage_raises_the_validation_reward(tmp_path):
+def test_deep_rl_resumes_and_its_second_stage_raises_the_validation_reward(tmp_path, monkeypatch):
+    monkeypatch.setattr(deep_rl, "POLICY_SHARE", 1.0)  # So that the likelihood cannot be the cause.
     system, folder, stop = DOCUMENT_SYSTEMS["deep_rl"], tmp_path / "model", StopEarly()
     system.register()
     data, validation = toy_news.stories(160), toy_news.stories(16, seed=1)
@@ -199,13 +200,18 @@ def test_deep_rl_resumes_and_its_second_stage_raises_the_validation_reward(tmp_p
         "beam_size": 1,
         **QUICK,
     }
+    # The first stage learns to stop too soon, but now and then draws the whole summary.
+    cut_short = [{**story, "highlights": story["highlights"].split("\n")[0]} for story in data]
+    mixed = data[:50] + cut_short[50:]
     first = tablesum_tf.train(
-        data, first_stage(folder), model="pointer", max_steps=8, validate_every=8, **shared
+        mixed, first_stage(folder), model="pointer", max_steps=50, validate_every=50, **shared
     )
     shared |= {"init_from": first_stage(folder), "loss": system.policy_loss}
-    shared |= {"max_steps": 60, "validate_every": 60, "learning_rate": 0.005}
+    shared |= {"max_steps": 30, "validate_every": 30, "learning_rate": 0.005}
     with pytest.raises(KeyboardInterrupt):
         tablesum_tf.train(data, folder, callbacks=[stop], **shared)
+    assert RunFolder(folder).restore().step == 3
     second = tablesum_tf.train(data, folder, **shared)
     before, after = (rouge(model, validation, "rougeL") for model in (first, second))
     assert after > before + 10
+    assert deep_rl.rewards(second, validation).mean() > deep_rl.rewards(first, validation).mean()

@@ -27,3 +27,10 @@ def run(model, score, seed=None, paired=None):
 def test_a_claim_holds_if_every_seed_gains_more_than_chance(results, cells):
     last_row = verdicts.report([CLAIM], results, "bleu").splitlines()[-1]
     assert [cell.strip() for cell in last_row.split("|")[-3:-1]] == cells
+
+
+def test_a_gain_on_one_seed_must_pass_what_a_seed_changes():
+    results = [run("new", 52, 0), run("old", 50, 0)]
+    steady, shaky = ([run("old", 50, 0), run("old", other, 1)] for other in (50.5, 51.5))
+    assert "Held" in verdicts.report([CLAIM], results, "bleu", steady)
+    assert "No clear gain" in verdicts.report([CLAIM], results, "bleu", shaky)

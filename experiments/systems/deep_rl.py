@@ -8,7 +8,7 @@ not told which words are names: it learns from the likelihood, as in See et al. 
 ROUGE-L of the whole text's ids, without stems.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import keras
@@ -17,6 +17,7 @@ import tensorflow as tf
 from numpy.typing import NDArray
 from rapidfuzz.distance import LCSseq
 
+import tablesum_tf
 from experiments.systems.shared import IMPOSSIBLE, WordDecoder, appended, empty_history, register
 from experiments.systems.temporal_attention import TemporalAttention
 from tablesum_tf import layers, research
@@ -24,6 +25,7 @@ from tablesum_tf.research import END, PAD, UNKNOWN, Generated, Tensors
 
 # The paper's gamma. The policy's loss is far smaller than the likelihood's, so it is nearly 1.
 POLICY_SHARE = 0.9984
+_REWARD_BATCH = 50
 
 
 class BilinearTemporalAttention(TemporalAttention):
@@ -90,7 +92,7 @@ class IntraAttention(WordDecoder):
 def self_critical(network: Any, batch: Tensors, losses: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
     """Eq. 15 and 16, for any network that writes word by word: a drawn text becomes likelier if it
     beats the greedy one."""
-    limit = 2 * tf.shape(batch["targets"])[1]  # A longer text has lost much of its reward.
+    limit = _longest_text(batch)
     drawn = network.sample(batch, seed, limit)
     greedy = network.sample(batch, seed, limit, greedy=True)
     drawn_reward, greedy_reward = (
@@ -99,6 +101,21 @@ def self_critical(network: Any, batch: Tensors, losses: tf.Tensor, seed: tf.Tens
     log_prob = tf.reduce_sum(network({**batch, "targets": drawn}), axis=1)
     policy = (greedy_reward - drawn_reward) * log_prob
     return POLICY_SHARE * policy + (1 - POLICY_SHARE) * tf.reduce_sum(losses, axis=1)
+
+
+def _longest_text(batch: Tensors) -> tf.Tensor:
+    """A longer one has lost much of its reward."""
+    return 2 * tf.shape(batch["targets"])[1]
+
+
+def rewards(model: tablesum_tf.Model, stories: Sequence[Any]) -> NDArray[np.float32]:
+    """What training would give each story's greedy text, in percent."""
+    found = []
+    for start in range(0, len(stories), _REWARD_BATCH):
+        batch = research.batch(model, stories[start : start + _REWARD_BATCH])
+        greedy = model.network.sample(batch, (0, 0), _longest_text(batch), greedy=True)
+        found.append(rouge_l(np.asarray(greedy), np.asarray(batch["targets"])))
+    return np.concatenate(found) * np.float32(100)
 
 
 def rouge_l(texts: NDArray[np.int32], references: NDArray[np.int32]) -> NDArray[np.float32]:
