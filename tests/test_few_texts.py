@@ -157,3 +157,20 @@ def test_a_list_of_columns_leaves_out_one_that_is_never_listed(tmp_path):
     model = learned([week(number) for number in range(20, 32)], tmp_path)
     new = [week(number) for number in range(32, 40)]
     assert model.summarize(new) == [row["summary"] for row in new]
+
+
+def test_a_wording_is_not_taken_for_its_own_negation(tmp_path):
+    def write(row, at):
+        is_met = row["units"] >= row["goal"]
+        verdicts = [
+            f"The goal of {row['goal']} was {'reached' if is_met else 'not reached'}.",
+            f"That {'beat' if is_met else 'missed'} the goal of {row['goal']}.",
+        ]
+        return f"{row['site']} took {row['units']} units. {verdicts[at > 5]}"
+
+    units = figures(200, 400)
+    goals = [count + (-1) ** at * (15 + at) for at, count in enumerate(units)]
+    model = learned(sheet(write, units=units, goal=goals), tmp_path)
+    for goal, words in ((250, ("was reached", "beat")), (350, ("not reached", "missed"))):
+        text, warnings = written(model, {"site": "Elm", "units": 300, "goal": goal})
+        assert any(own in text for own in words) and not warnings

@@ -79,7 +79,7 @@ def _between_minimal_pairs(
     """A writer who wants variety seldom changes as little as from "was within the limit" to "was
     outside the limit". So a question that parts two such wordings needs little other evidence."""
     wordings = [sentence.wording for sentence in sentences]
-    pairs = [pair for pair in itertools.combinations(set(wordings), 2) if _is_minimal(*pair)]
+    pairs = [pair for pair in itertools.combinations(set(wordings), 2) if is_minimal(*pair)]
     if not pairs:
         return {}
     eager = dataclasses.replace(grower, leniency=_LENIENCY, are_opposites=True)
@@ -101,11 +101,13 @@ def _between_minimal_pairs(
         is_parted = of_the_pairs((one in yes) != (other in yes) for one, other in pairs)
         if is_parted and yes.isdisjoint(no):
             grades = [n for path, n in tree.walk() if n.question and refines(path[:1], n.question)]
+            if tree.question.is_limit and tree.question in grower.menu.edges:
+                grades = []  # A limit that the texts state has just two sides.
             return {node.question: node.doubts for node in (tree, *grades) if node.question}
     return {}
 
 
-def _is_minimal(one: Wording, other: Wording) -> bool:
+def is_minimal(one: Wording, other: Wording) -> bool:
     """Whether they differ only in a few words, at one place."""
     start = Prefix.similarity(one, other)
     end = Postfix.similarity(one[start:], other[start:])
