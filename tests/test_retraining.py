@@ -123,6 +123,27 @@ def test_a_users_own_decision_column_is_a_fact(tmp_path):
     assert tablesum_tf.train(data, tmp_path / "m", model="template").summarize(rows) == texts
 
 
+def test_decisions_count_without_the_warnings(folder, sheet):
+    with open(sheet) as stream:
+        rows = [{k: v for k, v in r.items() if k != "warnings"} for r in csv.DictReader(stream)]
+    assert tablesum_tf.train(write_sheet(sheet, rows), folder).summarize(NEW) == TAUGHT
+    assert (folder / "examples.json").read_text().count("its target") == 22
+
+
+def test_a_column_of_mistyped_decisions_is_not_learned(folder, tmp_path):
+    sheet = write_sheet(tmp_path / "r.csv", [reviewed(r, text_of(r), "approve") for r in NEW])
+    with pytest.raises(TablesumError, match="line 2: the decision is 'approve'"):
+        tablesum_tf.train(sheet, folder)
+
+
+def test_taking_the_learned_template_gives_the_edits_up(folder, sheet):
+    (folder / "report.liquid").write_text("{{ shop }} was open.")
+    tablesum_tf.train(sheet, folder)
+    shutil.copy(folder / "learned.liquid", folder / "report.liquid")
+    assert tablesum_tf.train(sheet, folder).summarize(NEW) == TAUGHT
+    assert not (folder / "learned.liquid").exists()
+
+
 def test_a_mistyped_decision_is_named(folder, tmp_path):
     marks = zip(shops(2, 1), ["approved", "aproved"], strict=True)
     sheet = write_sheet(tmp_path / "r.csv", [reviewed(r, text_of(r), mark) for r, mark in marks])

@@ -5,11 +5,10 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from tablesum_tf.data import Dialect, fold
-from tablesum_tf.errors import TablesumError
 from tablesum_tf.io.sheets import LIKE_A_FORMULA
 from tablesum_tf.io.writer import HARMLESS, flat, guarded
 from tablesum_tf.modeling.preprocessor import Doubt
-from tablesum_tf.tables.reviews import Decision
+from tablesum_tf.tables.reviews import Decision, decision_of
 
 DECISIONS = [decision.value for decision in Decision if decision]
 _OUR_MARKS = {"decision": re.compile(f"({'|'.join(DECISIONS)})$"), "warnings": re.compile(r"\w+: ")}
@@ -78,12 +77,7 @@ class Sheet:
         marks = (
             value for row in rows for name, value in row.items() if fold(name) == self._decision
         )
-        decision = next(filter(None, map(_mark, marks)), "")
-        if decision and decision not in DECISIONS:
-            raise TablesumError(
-                f"{source.place}: the decision is {decision!r:.40}. Write approved, edited or "
-                "rejected, or leave it empty."
-            )
+        decision = decision_of(next(filter(None, map(_mark, marks)), ""), source.place).value
         text = "\n\n".join(source.summaries)
         return Earlier(text, decision) if text or decision else None
 

@@ -50,32 +50,46 @@ class Review(NamedTuple):
 
 
 def decision_heading(fields: Collection[str]) -> str:
-    """Folded; empty unless these may be the headings of a reviewed sheet."""
+    """Folded; empty if none of these headings may be that of a review's decisions."""
     headings = set(map(fold, fields))
-    if headings.isdisjoint(_WARNINGS):
-        return ""
     return next((name for name in _DECISIONS if name in headings), "")
 
 
-def read_review(tables: Sequence[Table]) -> Review:
-    """A user's own `warnings` or `decision`, known by its values, stays a column like any other."""
+def decision_of(mark: str, place: str) -> Decision:
+    if mark not in tuple(Decision):
+        raise TablesumError(
+            f"{place}: the decision is {mark!r:.40}. Write approved, edited or rejected, or leave "
+            "it empty."
+        )
+    return Decision(mark)
+
+
+def read_review(tables: Sequence[Table], model_columns: Collection[str] = ()) -> Review:
+    """A user's own `warnings` or `decision` stays a column like any other. It is known by its
+    values, or by being among the `model_columns`."""
     headings = {fold(name) for table in tables[:1] for name in _first_row(table)}
-    if not (warnings := next((name for name in _WARNINGS if name in headings), "")):
-        return Review(list(tables), [])
+    headings -= set(map(fold, model_columns))
+    warnings = next((name for name in _WARNINGS if name in headings), "")
     heading = decision_heading(headings)
     marks = [_field(table, heading).lower() for table in tables] if heading else []
-    if any(marks) and not any(mark in tuple(Decision) for mark in marks if mark):
+    if not _are_decisions(marks, is_expected=bool(warnings or model_columns)):
         heading, marks = "", []
-    if not heading and not all(_WARNING.fullmatch(_field(table, warnings)) for table in tables):
+    has_our_warnings = warnings and all(_WARNING.fullmatch(_field(t, warnings)) for t in tables)
+    if not heading and not has_our_warnings:
         return Review(list(tables), [])
-    for table, mark in zip(tables, marks, strict=False):
-        if mark not in tuple(Decision):
-            raise TablesumError(
-                f"{table.place}: the decision is {mark!r:.40}. Write approved, edited or rejected, "
-                "or leave it empty."
-            )
-    ours = {warnings, UNCHECKED, heading, *filter(_DISPLACED.fullmatch, headings)}
-    return Review([without_cells(table, ours) for table in tables], list(map(Decision, marks)))
+    decisions = [decision_of(mark, table.place) for table, mark in zip(tables, marks, strict=False)]
+    ours = {warnings, UNCHECKED, heading, *filter(_DISPLACED.fullmatch, headings)} - {""}
+    return Review([without_cells(table, ours) for table in tables], decisions)
+
+
+def _are_decisions(marks: Sequence[str], is_expected: bool) -> bool:
+    """Loans too are approved or rejected, so where no review `is_expected`, it takes an "edited".
+    A near miss such as "approve" counts, so that it is refused and not learned as a cell."""
+    if not is_expected:
+        return Decision.EDITED in marks
+    filled = list(filter(None, marks))
+    starts = tuple(decision[:4] for decision in Decision if decision)
+    return not filled or any(mark.startswith(starts) for mark in filled)
 
 
 def _first_row(table: Table) -> Mapping[str, Any]:

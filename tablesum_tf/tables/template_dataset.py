@@ -18,7 +18,10 @@ from tablesum_tf.tables.induction import verdict
 # Beside an edited template: what the examples alone would give.
 LEARNED = "learned.liquid"
 _FINGERPRINT = "training/template.json"
-_KEPT = "%s has your edits, and stays. The new template is %s."
+_KEPT = (
+    "%s has your edits, and stays. The new template is %s. Copy the lines that you want from it, "
+    "or the whole file to give your edits up."
+)
 _ABOUT_LEARNED = f"The verdict above is about {LEARNED}, and not about your edited {TEMPLATE}."
 
 
@@ -47,6 +50,7 @@ class TemplateDataset(TableDataset):
         # The copy of a user's own template gives way only to another of theirs.
         if not is_edited(folder) or (is_given and _has_fingerprint(folder, is_given=True)):
             path.unlink(missing_ok=True)
+            (folder / LEARNED).unlink(missing_ok=True)
         if path.exists() and path.read_bytes() != source.encode():
             files.write_text(folder / LEARNED, source)
             log.warning(_KEPT, path, LEARNED)
@@ -69,7 +73,10 @@ class TemplateDataset(TableDataset):
 
 def is_edited(folder: Path) -> bool:
     """Whether its template is the user's: given, or changed since it was learned."""
-    return (folder / TEMPLATE).exists() and not _has_fingerprint(folder, is_given=False)
+    if not (path := folder / TEMPLATE).exists():
+        return False
+    is_taken = (folder / LEARNED).exists() and (folder / LEARNED).read_bytes() == path.read_bytes()
+    return not is_taken and not _has_fingerprint(folder, is_given=False)
 
 
 def _has_fingerprint(folder: Path, is_given: bool) -> bool:

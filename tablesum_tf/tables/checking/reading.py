@@ -24,7 +24,7 @@ def read_reviewed(model: TablePreprocessor, source: Any, options: FileOptions) -
     layout = dataclasses.replace(model.layout, form=schema.form)
     names = schema.melted.get("names") or [schema.attributes[at].name for at in schema.columns]
     reader = TableReader(layout, options, [*names, *schema.mixed], reads_all=True)
-    return read_review(list(reader(source)))
+    return read_review(list(reader(source)), names)
 
 
 def read_texts(
