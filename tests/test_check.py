@@ -60,8 +60,8 @@ def test_a_true_text_is_right_in_every_claim(clinics):
         ("3,300", "3,000", "wrong_number", "visits is 3,300"),
         ("Ashby", "Quenby", "wrong_name", "clinic is Ashby"),
         ("May", "June", "wrong_name", "month is May"),
-        ("rose", "fell", "wrong_direction", "is 0.1"),
-        ("rose", "slid", "wrong_direction", "is 0.1"),
+        ("rose", "fell", "wrong_direction", "is 10.0%"),
+        ("rose", "slid", "wrong_direction", "is 10.0%"),
         ("missed", "beat", "wrong_direction", "plan is 3415"),
         ("missed", "topped", "wrong_direction", "plan is 3415"),
     ],
@@ -108,6 +108,41 @@ def test_a_figure_beside_another_tables_name_is_not_given_to_the_name_before():
     tons = first["records"][0]["tons"]
     first["summary"] = f"We served Ashby ({tons} tons) and Fernhill ({tons} tons)."
     assert marked(tablesum_tf.check([first, *rows])[0], "right").count(str(tons)) == 1
+
+
+@pytest.mark.parametrize("words", ["failed to beat", "almost beat", "never beat"])
+def test_a_denial_turns_a_comparison_round(clinics, words):
+    text = TRUE.replace("missed", words)
+    assert not check_one(text, clinics)["warnings"]
+    assert marked(check_one(text.replace("3,415", "3,100"), clinics, ROW | {"plan": 3100})) == [
+        words
+    ]
+
+
+def test_a_change_that_is_set_against_another_column_is_not_right(clinics):
+    row = check_one("Visits to Ashby rose 10.0% on the plan.", clinics)
+    assert marked(row, "unchecked") == ["rose", "10.0"]
+
+
+def test_a_standard_may_be_the_subject(clinics):
+    assert not check_one(f"{TRUE} Last month was lower, at 3,000.", clinics)["warnings"]
+
+
+@pytest.mark.parametrize(
+    ("wording", "more", "less"),
+    [
+        ("Takings of {takings} {} the costs.", "covered", "did not cover"),
+        ("With takings of {takings}, it was a {} week than planned.", "busier", "quieter"),
+    ],
+)
+def test_opposites_that_no_list_has(wording, more, less):
+    draw, rows = random.Random(0), []
+    for at in range(24):
+        row = {"costs": draw.randrange(3000, 9000)}
+        row["takings"] = row["costs"] + (-1) ** at * draw.randrange(100, 900)
+        is_more = (row["takings"] > row["costs"]) == (at > 1)
+        rows.append(row | {"summary": wording.format(more if is_more else less, **row)})
+    assert [bool(row["warnings"]) for row in tablesum_tf.check(rows)] == [True] * 2 + [False] * 22
 
 
 def test_what_cannot_be_checked_is_never_right(clinics):

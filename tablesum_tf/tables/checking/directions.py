@@ -9,7 +9,7 @@ from typing import cast
 from tablesum_tf.tables.alignment.families import Contents
 from tablesum_tf.tables.checking.claims import Claim, Verdict
 from tablesum_tf.tables.checking.idioms import Idioms, Outcome
-from tablesum_tf.tables.checking.opposites import Leaning
+from tablesum_tf.tables.checking.opposites import LEVEL, Leaning
 from tablesum_tf.tables.checking.passages import NAME, RENDERED, Passage, Term
 from tablesum_tf.tables.checking.precedents import Precedent, Precedents
 from tablesum_tf.tables.checking.rules import Rule, RuleFinder, Test, Use
@@ -64,7 +64,9 @@ class DirectionJudge:
             topics = {id(s): _topics(passage, s, operands) for s in passage.sentences}
             is_example = bool(passage.is_trusted) and passage.table.place != RENDERED
             uses += [
-                Use(row, w.sense, _slots(w, passage), topics[id(w.sentence)], is_example)
+                Use(
+                    row, w.sense, _slots(w, passage), topics[id(w.sentence)], is_example, w.compares
+                )
                 for w in own
             ]
         self._rules = finder(uses)
@@ -90,6 +92,8 @@ class DirectionJudge:
         for claim in filter(
             None, (self._judge(passage, word) for word in self._signs.words(passage))
         ):
+            if last and claim.start <= last.start:  # That was of its negation.
+                last = None
             is_next = last and not passage.text[last.end : claim.start].strip()
             if last and is_next and (last.verdict, last.cells) == (claim.verdict, claim.cells):
                 claim = claim._replace(start=last.start)
@@ -104,7 +108,7 @@ class DirectionJudge:
         for read, idioms in self._readings:
             if word not in idioms and (claim := read(passage, word)):
                 return _unless_guessed(passage, word, claim)
-        return _claim(word.span, [0], passage, []) if word.leaning else None
+        return _claim(word.span, [0], passage, []) if word.compares else None
 
     def _by_sign(self, passage: Passage, word: Word) -> Claim | None:
         if word.figure and (agreement := self._signs.agreement(passage, word)) is not None:
@@ -156,7 +160,7 @@ class DirectionJudge:
             for rule, support in expected.support.items()
             if rule.chance < 1
         }
-        least = _LIFT_OF_AN_OPPOSITE if word.leaning else _LIFT
+        least = _LIFT_OF_AN_OPPOSITE if word.compares else _LIFT
         least = max(least, _RIVAL * max(lifts.values(), default=0))
         return sorted(
             (rule for rule in lifts if lifts[rule] >= least), key=lambda r: (-lifts[r], r)
@@ -165,7 +169,8 @@ class DirectionJudge:
     def _rules_by_topic(self, passage: Passage, word: Word, leaning: Leaning) -> list[Rule]:
         """For a known opposite in new surroundings: the rules of its like whose cells the sentence
         gives. It takes the standard of a comparison after the word, or the same family and any."""
-        following = self._cells_in(passage, word.sentence[word.at + 1 : word.at + 1 + REACH])
+        clause = itertools.takewhile(lambda term: term.text != ",", word.sentence[word.at + 1 :])
+        following = self._cells_in(passage, list(clause)[:REACH])
         anywhere = self._cells_in(passage, word.sentence)
         scores: dict[Rule, int] = {}
         for sense, rules in self._rules.items():
@@ -176,7 +181,11 @@ class DirectionJudge:
                 left, right = (value.cells for value in self._operands(passage, rule.test))
                 if not right:  # A difference has its standard second.
                     left, right = left[:1], left[1:]
-                standard = right if rule.side == leaning.sign else left
+                subject, standard = (left, right) if rule.side == leaning.sign else (right, left)
+                # In "last month was lower", the usual standard is itself the subject.
+                is_alone = anywhere.isdisjoint(subject) and not anywhere.isdisjoint(standard)
+                if leaning.family == LEVEL and is_alone and following.isdisjoint(standard):
+                    continue
                 score = 2 * (not following.isdisjoint(standard))
                 score += sense == leaning and word.term.text not in HEDGES  # "Over the weekend".
                 score += not anywhere.isdisjoint([*left, *right])

@@ -4,9 +4,11 @@ import ast
 import collections
 import dataclasses
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from tablesum_tf.data import Table, fold
+from tablesum_tf.tables.copying.formats import NumberFormat, Slot
+from tablesum_tf.tables.induction.questions import is_within, stems
 from tablesum_tf.tables.schema.attributes import Category, Number, list_choices
 from tablesum_tf.tables.schema.context import linked_like
 from tablesum_tf.tables.schema.formula_words import in_words
@@ -24,10 +26,21 @@ class Measures:
 
     A schema has one only for a ranked record: `at_max(route.parcels, route.parcels / route.vans)`.
     A text may give it for any record that it names.
+
+    Attributes:
+        percentages: The format of each computed value that the texts write as one.
     """
 
-    def __init__(self, schema: Schema) -> None:
+    def __init__(self, schema: Schema, slots: Iterable[Slot]) -> None:
         self.schema = schema
+        self.percentages = {
+            slot.attribute: slot.format
+            for slot in slots
+            if slot.attribute in schema.formulas
+            and isinstance(slot.format, NumberFormat)
+            and slot.format.scale == 2
+            and slot.format.is_faithful
+        }
         self.by_attribute = {
             index: measure
             for index in schema.formulas
@@ -149,9 +162,26 @@ class Facts:
 
     def described(self, cells: Collection[CellIndex]) -> str:
         """Such as "visits is 1,200, plan is 900"."""
-        attributes = self.schema.attributes
-        parts = (f"{self.name(c)} is {attributes[c[1]].show(rounded(self.text(c)))}" for c in cells)
+        parts = (f"{self.name(cell)} is {self._readable(cell)}" for cell in cells)
         return list_choices(parts, _MAX_SHOWN)
+
+    def _readable(self, cell: CellIndex) -> str:
+        text, percentage = self.text(cell), self._measures.percentages.get(cell[1])
+        if percentage and (size := percentage(text.lstrip("-"))):
+            return f"{'-' * text.startswith('-')}{size.lstrip('+')}%"
+        return self.schema.attributes[cell[1]].show(rounded(text))
+
+    def is_set_against_another(self, cell: CellIndex, words: Collection[str]) -> bool:
+        """Whether a difference is followed by the `words` of a column that it is not made of, and
+        of none that it is: "up 5% on the plan", where 5% is the change on last month."""
+        attributes = self.schema.attributes
+        if " - " not in (formula := attributes[cell[1]].formula):
+            return False
+        columns = (attributes[at] for at in self.schema.columns)
+        named = [
+            c.name for c in columns if isinstance(c, Number) and set() < stems(c.name) <= {*words}
+        ]
+        return bool(named) and not any(is_within(reference(name), formula) for name in named)
 
 
 def is_list(formula: str) -> bool:

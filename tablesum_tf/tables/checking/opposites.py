@@ -15,7 +15,7 @@ class Leaning(NamedTuple):
     @property
     def says_more(self) -> bool:
         """Whether sign 1 means a larger number. "Better" and "early" may mean a smaller one."""
-        return self.family not in (QUALITY, "time")
+        return self.family in _FAMILIES and self.family not in (QUALITY, "time")
 
 
 # Its words say which record or column is meant, and not how a figure compares.

@@ -102,6 +102,12 @@ class Passage:
                 if term.is_value:
                     yield term, context_of(terms, at)
 
+    def clause_after(self, term: Term) -> str:
+        """The words up to the next figure, name or stop."""
+        terms = itertools.chain(*self.sentences)
+        following = (other for other in terms if other.start >= term.end and other.text != "%")
+        return " ".join(t.text for t in itertools.takewhile(lambda t: t.text.isalpha(), following))
+
     def written(self, term: Term) -> str:
         return self.text[term.start : term.end]
 
@@ -132,7 +138,7 @@ class PassageReader:
         self.aligner, self.schema, self._tolerance = aligner, aligner.schema, tolerance
         self._odds = Odds(**aligner.contexts.get("odds", {}))
         self._scales = aligner.contexts.get("scales", {})
-        self._measures = Measures(self.schema)
+        self._measures = Measures(self.schema, aligner.slots)
         self._formats = {index: self._name_formats(index) for index in self._name_attributes()}
         self._spellings = functools.lru_cache(1 << 14)(self._spell)
         # By first word, so that a text is searched only for the few names that it may have.

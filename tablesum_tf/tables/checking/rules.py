@@ -61,6 +61,7 @@ class Use(NamedTuple):
         sense: The word, or its `Leaning`.
         topics: The formulas that its sentence states or names.
         is_example: Its text is one that a person wrote for the model, and so nearly always true.
+        compares: Its form or its sense shows that it is no mere style.
     """
 
     row: int
@@ -68,6 +69,7 @@ class Use(NamedTuple):
     slots: Sequence[Hashable]
     topics: frozenset[str]
     is_example: bool
+    compares: bool
 
 
 class RuleFinder:
@@ -166,7 +168,8 @@ class RuleFinder:
         if gains.max() < _MARGIN:
             return
         savings = gains - self._costs(uses)
-        is_opposite = np.array([isinstance(sense, Leaning) for sense in senses])
+        comparing = {use.sense for use in uses if use.compares}
+        is_opposite = np.array([sense in comparing for sense in senses])
         is_expected = ties[is_opposite].any(axis=0) | self._is_asked
         savings -= np.where(is_expected, 0, slot_bits)
         if savings[best := int(np.argmax(savings))] < _MARGIN:

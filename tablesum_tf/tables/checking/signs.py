@@ -6,16 +6,14 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from tablesum_tf.tables.checking.facts import is_list
+from tablesum_tf.tables.checking.negation import Denied, negation_of
 from tablesum_tf.tables.checking.opposites import EXTREME, Leaning
 from tablesum_tf.tables.checking.passages import FIGURE, Passage, Term, masked
 from tablesum_tf.tables.checking.precedents import Context, context_of
-from tablesum_tf.tables.induction.english import NEGATIONS
 from tablesum_tf.tables.schema.attributes import parse_number
 from tablesum_tf.tables.schema.formulas import CellIndex
 from tablesum_tf.tables.schema.schema import Schema
 
-# A negation turns a word round if it stands at most so many terms before it.
-_NEGATION_REACH = 3
 # A word gives the sign of a figure, or is about a cell, that is at most so many terms away.
 REACH = 6
 # Which way round a signed figure is: what the form of its formula, an example, and the file count.
@@ -40,7 +38,20 @@ class Word(NamedTuple):
 
     @property
     def span(self) -> tuple[int, int]:
-        return self.term.start, self.term.end
+        """With a negation just before it, as that is part of the claim."""
+        first = negation_of(self.sentence, self.at) if self.leaning else None
+        if first is None or any(term.text != "to" for term in self.sentence[first + 1 : self.at]):
+            first = self.at
+        return self.sentence[first].start, self.term.end
+
+    @property
+    def compares(self) -> bool:
+        """It is a known opposite, or a comparative, as in "a quieter week than"."""
+        if self.leaning:
+            return True
+        following = (term.text for term in self.sentence[self.at + 1 : self.at + 3])
+        text = self.term.text
+        return text.endswith("er") and text not in ("other", "rather") and "than" in following
 
     def context(self) -> Context:
         """A figure counts as the fact that it states."""
@@ -66,6 +77,7 @@ class Signs:
 
     def __init__(self, schema: Schema, passages: Sequence[Passage]) -> None:
         self._schema = schema
+        self._denied = Denied(passages)
         self._signed = _signed_attributes(schema, passages)
         self._votes = self._count_votes(passages)
 
@@ -89,12 +101,11 @@ class Signs:
                 sense: Hashable = term.text
                 figure = None
                 if leaning := term.leaning:
-                    before = (t.text for t in sentence[max(at - _NEGATION_REACH, 0) : at])
-                    is_negated = any(
-                        t in NEGATIONS or t.endswith(("n't", "n\u2019t")) for t in before
-                    )
+                    is_negated = negation_of(sentence, at) is not None
                     sense = leaning._replace(sign=-leaning.sign) if is_negated else leaning
                     figure = self._figure(sentence, at, figures, opposites)
+                elif denied := self._denied.leaning(sentence, at):
+                    sense = denied
                 if term.text[0].isalpha() or term.number:
                     yield Word(term, sense, sentence, at, figure)
 

@@ -117,6 +117,10 @@ class ValueJudge:
         is_known = overall.similarity >= _KNOWN
         if own_cell and is_known and own_support >= max(_HINTED, _RIVAL * support):
             term.cell = own_cell
+            if facts.is_set_against_another(own_cell, stems(passage.clause_after(term))):
+                term.is_guessed = True
+                reason = f"{facts.described([own_cell])}, but the text compares with another cell."
+                return _unchecked(term, reason, [facts.shown(own_cell)])
             reason = f"{facts.described([own_cell])}."
             return Claim(term.start, term.end, Verdict.RIGHT, reason, [facts.shown(own_cell)])
         is_sure = support >= _EXPECTED and overall.similarity >= _SIMILAR
@@ -256,7 +260,8 @@ class ValueJudge:
     def _wrong(self, passage: Passage, term: Term, cell: CellIndex) -> Claim:
         facts, term.cell = passage.facts, cell
         right = self._spelled(term, cell[1], facts.text(cell))
-        reason = f"It says {passage.written(term)}, but {facts.name(cell)} is {right}."
+        written = passage.written(term) + "%" * passage.text.startswith("%", term.end)
+        reason = f"It says {written}, but {facts.name(cell)} is {right}."
         kind = "wrong_name"
         if term.number:
             kind = "wrong_number" if term.fitting else "unsupported_number"
