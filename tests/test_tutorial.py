@@ -75,6 +75,13 @@ def test_the_docs_show_what_the_ten_texts_give(tutorial):
     assert texts in (toy.ROOT / "README.md").read_text("utf-8")
 
 
+def test_check_finds_the_slip_that_the_docs_show(tutorial, capsys):
+    [(command, shown)] = re.findall(r"\$ tablesum (check .*)\n(.*)", "".join(blocks("console")))
+    with contextlib.chdir(tutorial.folder.parents[1]):
+        assert main(shlex.split(command)) == 1
+    assert capsys.readouterr().out == f"{shown}\n"
+
+
 def test_an_edit_takes_effect_and_outlives_training_on_the_next_row(tutorial, tmp_path):
     folder = shutil.copytree(tutorial.folder / "clinics", tmp_path / "clinics")
     report = folder / "report.liquid"

@@ -101,7 +101,7 @@ class ValueJudge:
         as_wording = own.pop(spelling)
         own_support, own_cell = _best(passage, term, own)
         if term.number and own_cell and cell not in term.fitting:
-            # A precedent that both facts fit, as on a day that sold out, is none for the rarer.
+            # On a sold-out day, seats and tickets both fit. That is no evidence for "seats".
             own_support = min(own_support, overall.support[_ANY] - support)
         # Nor may a file whose texts all misplace a figure teach that it belongs there.
         is_examples_wording = trusted.support.get(spelling, 0) >= _OUTSIDE
