@@ -145,7 +145,7 @@ class FieldOptions(Options):
 class FileOptions(Options):
     """What one file may leave open. A model does not remember these."""
 
-    sheet: str = option("", "The sheet of a workbook; by default the first that has the columns.")
+    sheet: str = option("", "The sheet of a workbook; by default that with most known columns.")
     decimal: str = option(
         "auto",
         "point or comma: the decimal mark in numbers like 1.234.",

@@ -119,8 +119,8 @@ class Model:
         Args:
             source: As for `summarize`. The texts and decisions of a reviewed sheet are kept.
             output: The page's path.
-            max_rows: The most to show, those with a warning first; by default 5,000 tables or 200
-                documents. The sheet that the page gives has all.
+            max_rows: The most to show, those with a warning first; by default 5,000 if the model
+                has a template, else 200. The sheet that the page gives has all.
         """
         from tablesum_tf.explain import review
 

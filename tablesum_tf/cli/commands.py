@@ -113,7 +113,9 @@ def explain(flags: Flags, arguments: Sequence[str]) -> None:
     """Writes one HTML page in which to check, correct and approve the summaries."""
     _add_model_flags(flags)
     flags.add("output", "The .html file to write.", required=True)
-    flags.add("max_rows", "Most to show; by default 5,000 tables or 200 documents.", int)
+    flags.add(
+        "max_rows", "Most to show; by default 5,000 if the model has a template, else 200.", int
+    )
     values = flags.parse(arguments)
     source, output, max_rows = map(values.pop, ("input", "output", "max_rows"))
     _load(source, values).explain(source, output, max_rows=max_rows)
