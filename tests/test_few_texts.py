@@ -174,3 +174,39 @@ def test_a_wording_is_not_taken_for_its_own_negation(tmp_path):
     for goal, words in ((250, ("was reached", "beat")), (350, ("not reached", "missed"))):
         text, warnings = written(model, {"site": "Elm", "units": 300, "goal": goal})
         assert any(own in text for own in words) and not warnings
+
+
+@pytest.mark.parametrize("joint", [", and ", "; "])
+def test_two_facts_that_some_texts_join_keep_their_own_conditions(joint, tmp_path):
+    def write(row, at):
+        scrap = f"Scrap at {row['site']} ran at {row['scrap']}% and "
+        scrap += f"{'met' if row['scrap'] < 20 else 'breached'} the 20% limit"
+        stops = f"he line stopped {row['stops']} times, for {row['minutes']} minutes."
+        return f"{scrap}{joint}t{stops}" if at < 4 else f"{scrap}. T{stops}"
+
+    scrap = [12, 31, 17, 25, 9, 22, 14, 35, 18, 28]
+    rows = sheet(write, scrap=scrap, stops=figures(40, 70), minutes=figures(100, 400))
+    model = learned(rows, tmp_path)
+    for share in (11, 29):
+        row = {"site": "Elm", "scrap": share, "stops": 50, "minutes": 210}
+        assert written(model, row) == (write(row, 9), [])
+
+
+def test_a_clause_with_no_subject_is_not_made_a_sentence(tmp_path):
+    def write(row, at):
+        joint = ", and hired" if at < 6 else ". It hired"
+        return f"{row['site']} sold {row['units']} units{joint} {row['staff']} people."
+
+    model = learned(sheet(write, units=figures(200, 400), staff=figures(10, 40)), tmp_path)
+    row = {"site": "Elm", "units": 300, "staff": 25}
+    assert written(model, row)[0] in (write(row, 0), write(row, 9))
+
+
+def test_one_half_that_was_rounded_down_does_not_teach_truncation(tmp_path):
+    def write(row, at):
+        return f"Yield at {row['site']} {'was' if at < 6 else 'came to'} {row['said']} tons."
+
+    tons = [13.05, 8.12, 9.44, 11.31, 7.23, 12.64, 1.686, 5.52, 6.21, 10.43]
+    said = ["13.0", *(f"{value:.1f}" for value in tons[1:])]
+    rows = [{k: v for k, v in r.items() if k != "said"} for r in sheet(write, tons=tons, said=said)]
+    assert " 8.9 " in written(learned(rows, tmp_path), {"site": "Elm", "tons": 8.89})[0]

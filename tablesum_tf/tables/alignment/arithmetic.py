@@ -87,7 +87,8 @@ class ArithmeticSearch:
         self._counts = list(terms.counts(contents))
         simple = [*cells, *self._counts]
         simple += [term for cell in cells for term in terms.across_rows(contents, cell)]
-        simple += [term for family in families for term in terms.aggregates(family)]
+        aggregates = (term for family in families for term in terms.aggregates(family))
+        simple += [term for term in aggregates if not _is_a_column(term, cells)]
         simple += [term for family in families for term in terms.singled_out(family)]
         dates = sorted((term for term in simple if term.is_date), key=self._cost)
         simple += terms.days_between(dates[:_MAX_PAIRED])
@@ -382,3 +383,8 @@ class ArithmeticSearch:
                     formula = f"{terms.enclosed(term.formula)} {sign} {rate:g}"
                     bits = term.bits + 4 + digits * _BITS_FOR_A_DIGIT
                     yield Term(formula, values, term.parts, bits)
+
+
+def _is_a_column(term: Term, cells: Sequence[Term]) -> bool:
+    """A sheet may have its own total, and the texts then mean that."""
+    return any(np.array_equal(term.values.round(6), cell.values.round(6), True) for cell in cells)

@@ -108,6 +108,8 @@ def of_rival_formulas(
             if differs.any() and not differs[:examples].any() and is_new:
                 told_apart.append(differs)
                 reason = "The examples fit both {0} and {1}, which differ here."
+                if rival.replace("=", "") == formula.replace("=", ""):
+                    reason = "No example shows whether a value just at the limit counts for {0}."
                 yield Doubtful(test, reason, [formula, rival])
             if len(told_apart) == _MAX_RIVALS:
                 break

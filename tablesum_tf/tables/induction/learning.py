@@ -14,6 +14,7 @@ from tablesum_tf.tables.alignment.families import Contents
 from tablesum_tf.tables.alignment.search import search, with_computed, with_findings
 from tablesum_tf.tables.induction import doubting
 from tablesum_tf.tables.induction.agreement import Agreement
+from tablesum_tf.tables.induction.clauses import with_clauses_apart
 from tablesum_tf.tables.induction.menus import Menus
 from tablesum_tf.tables.induction.messages import Message, find_messages, with_runs_joined
 from tablesum_tf.tables.induction.planning import Planner
@@ -90,7 +91,7 @@ def learn_template(
     is_english = detect_language(" ".join(table.summaries[0] for table in examples)) == "en"
     sentences, slips = read_sentences(alignment.aligner, examples, is_english)
     agreement = Agreement(sentences if is_english else [])
-    sentences = with_runs_joined(list(map(agreement.in_plural, sentences)))
+    sentences = with_runs_joined(list(map(agreement.in_plural, with_clauses_apart(sentences))))
     counts = collections.Counter(formula for sentence in sentences for formula in sentence.figures)
     with np.errstate(all="ignore"):
         stated = [formula for formula, count in counts.most_common() if count > len(examples) / 10]

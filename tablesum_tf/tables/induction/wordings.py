@@ -113,7 +113,7 @@ class Chooser:
 
         def hits(cell_format: Format) -> tuple[int, bool, int]:
             own, others = (
-                sum(cell_format(m.cell) == m.written for m in mentions if m.cell)
+                sum(_writes(cell_format, m) for m in mentions if m.cell)
                 for mentions in (alike, [mention for mention, _ in every])
             )
             is_plain = getattr(cell_format, "rounding", "nearest") == "nearest"
@@ -124,6 +124,14 @@ class Chooser:
 
         best = max(candidates, key=hits, default=fact.format)
         return _plainest(best, [mention for mention, _ in every], self._are_grouped)
+
+
+def _writes(cell_format: Format, mention: Fact) -> bool:
+    """People round an exact half either way, so that is no sign that they always round down."""
+    cells = [mention.cell]
+    if isinstance(cell_format, NumberFormat) and cell_format.rounding == "nearest":
+        cells.append(f"{float(mention.cell) * (1 - 1e-9):.15f}")
+    return any(cell_format(cell) == mention.written for cell in cells)
 
 
 def _plainest(
