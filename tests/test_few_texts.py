@@ -202,6 +202,16 @@ def test_a_clause_with_no_subject_is_not_made_a_sentence(tmp_path):
     assert written(model, row)[0] in (write(row, 0), write(row, 9))
 
 
+def test_a_clause_with_no_verb_is_not_made_a_sentence(tmp_path):
+    def write(row, at):
+        rest = ", and the staff {staff}." if at < 6 else ". The staff numbered {staff}."
+        return ("The visitors to {site} numbered {units}" + rest).format(**row)
+
+    model = learned(sheet(write, units=figures(200, 400), staff=figures(10, 40)), tmp_path)
+    row = {"site": "Elm", "units": 300, "staff": 25}
+    assert written(model, row)[0] in (write(row, 0), write(row, 9))
+
+
 def test_one_half_that_was_rounded_down_does_not_teach_truncation(tmp_path):
     def write(row, at):
         return f"Yield at {row['site']} {'was' if at < 6 else 'came to'} {row['said']} tons."

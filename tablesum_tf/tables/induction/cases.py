@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tablesum_tf.tables.induction.agreement import Agreement
-from tablesum_tf.tables.induction.cues import is_minimal
+from tablesum_tf.tables.induction.cues import Cues, is_minimal
 from tablesum_tf.tables.induction.menus import Menu
 from tablesum_tf.tables.induction.quantities import Quantities
 from tablesum_tf.tables.induction.questions import Question, emptiness
@@ -39,6 +39,7 @@ class Cases:
     edges: Sequence[Question]
     choices: Sequence[Tree[Wording]]
     agreement: Agreement
+    cues: Cues
 
     def has_examples(self, case: tuple[Question, bool]) -> bool:
         return bool(self.on_side(self.sentences, *case))
@@ -113,7 +114,7 @@ class Cases:
         if any(sentence.wording == wording for sentence in examples):
             return True
         # "Was not reached" has all the words of "was reached", and stands in its place.
-        if any(is_minimal(wording, sentence.wording) for sentence in examples):
+        if question in self.cues and any(is_minimal(wording, s.wording) for s in examples):
             return False
         is_special = question.limit in (-1, 0, 1) and question in self.menu.edges
         if is_special and not self._chooses(wording, question):

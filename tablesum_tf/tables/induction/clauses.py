@@ -5,46 +5,32 @@ Left whole, it would tie two messages together, and each would get the other's c
 
 import collections
 import dataclasses
-from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+
+from rapidfuzz.distance import Hamming
 
 from tablesum_tf.tables.induction import english
-from tablesum_tf.tables.induction.questions import stems
-from tablesum_tf.tables.induction.sentences import Sentence, Token, Word, Wording, words_of
+from tablesum_tf.tables.induction.sentences import Sentence, Token, Word, Wording
 
 # Two clauses stay together if that is more than so many times as common as the second alone.
 _JOINED_FOR_ONE_ALONE = 2
+# A clause may differ from a known sentence in so many words, as "rose" does from "fell".
+_MAX_OTHER_WORDS = 2
 
-
-class _Halves(NamedTuple):
-    """`has_subject` says that the second is known to start like a sentence."""
-
-    first: Sentence
-    second: Sentence
-    has_subject: bool
-
-    @property
-    def figures(self) -> tuple[frozenset[str], frozenset[str]]:
-        return self.first.figures, self.second.figures
+_Alone = Mapping[frozenset[str], Sequence[Wording]]  # Sentences with no joint, by their figures.
 
 
 def with_clauses_apart(sentences: Sequence[Sentence]) -> list[Sentence]:
-    alone = collections.Counter(s.figures for s in sentences if not any(_joints(s.wording)))
-    openers = {_capitalised(sentence.wording[0]) for sentence in sentences}
-    found = [_halves(sentence, alone, openers) for sentence in sentences]
-    # Sentences with the same figures are all split or all kept, by their majority.
-    votes = collections.defaultdict(list)
-    for halves in filter(None, found):
-        votes[halves.figures].append(halves.has_subject)
-    apart = {
-        figures
-        for figures, own in votes.items()
-        if 2 * sum(own) >= len(own) and len(own) <= _JOINED_FOR_ONE_ALONE * alone[figures[1]]
-    }
+    alone = collections.defaultdict(list)
+    for sentence in sentences:
+        if not any(_joints(sentence.wording)):
+            alone[sentence.figures].append(sentence.wording)
+    counts = collections.Counter(sentence.figures for sentence in sentences)
     parted = []
-    for sentence, halves in zip(sentences, found, strict=True):
-        is_split = halves and halves.figures in apart
-        parted += [halves.first, halves.second] if halves and is_split else [sentence]
+    for sentence in sentences:
+        clauses = _clauses(sentence, alone)
+        is_habit = counts[sentence.figures] > _JOINED_FOR_ONE_ALONE * counts[clauses[-1].figures]
+        parted += [sentence] if is_habit else clauses
     return parted
 
 
@@ -58,22 +44,25 @@ def _joints(wording: Wording) -> Iterator[tuple[int, int]]:
             yield at, at + 1
 
 
-def _halves(
-    sentence: Sentence, alone: Collection[frozenset[str]], openers: Collection[Token]
-) -> _Halves | None:
-    """At the first joint after which come figures that another text states `alone`."""
+def _clauses(sentence: Sentence, alone: _Alone) -> list[Sentence]:
+    """Two, if what follows a joint is known to be a sentence. After "and" it may lack its subject
+    or its verb, so another text must have nearly the same words."""
     wording = sentence.wording
     for start, end in _joints(wording):
-        head = _capitalised(wording[end])
+        rest = (_capitalised(wording[end]), *wording[end + 1 :])
         first = dataclasses.replace(sentence, wording=(*wording[:start], Word(".", False)))
-        second = dataclasses.replace(sentence, wording=(head, *wording[end + 1 :]), breaks=0)
+        second = dataclasses.replace(sentence, wording=rest, breaks=0)
         are_two = first.figures and second.figures and first.figures.isdisjoint(second.figures)
-        if are_two and second.figures in alone:
-            # "Costs were $40" starts with a column's name. "And beat its plan" has no subject.
-            names_a_column = stems(" ".join(words_of((head,)))) & stems(" ".join(second.figures))
-            is_semicolon = end == start + 1
-            return _Halves(first, second, bool(is_semicolon or head in openers or names_a_column))
-    return None
+        is_semicolon = end == start + 1
+        known = alone.get(second.figures, ())
+        if are_two and any(is_semicolon or _are_alike(rest, other) for other in known):
+            return [first, second]
+    return [sentence]
+
+
+def _are_alike(one: Wording, other: Wording) -> bool:
+    is_aligned = len(one) == len(other) and one[0] == other[0]
+    return is_aligned and Hamming.distance(one, other) <= _MAX_OTHER_WORDS
 
 
 def _capitalised(token: Token) -> Token:

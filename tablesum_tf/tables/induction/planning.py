@@ -176,6 +176,7 @@ class Planner:
             self._edges,
             self._choices,
             self._agreement,
+            self._cues,
         )
         brancher = Brancher(cases, self._chooser, self._owned, self._cues, len(self._weights))
         return brancher.finish(self._grow(sentences), sentences, path)
