@@ -77,8 +77,8 @@ def test_the_docs_show_what_the_ten_texts_give(tutorial):
 
 def test_check_finds_the_slip_that_the_docs_show(tutorial, capsys):
     [(command, shown)] = re.findall(r"\$ tablesum (check .*)\n(.*)", "".join(blocks("console")))
-    with contextlib.chdir(tutorial.folder.parents[1]):
-        assert main(shlex.split(command)) == 1
+    with contextlib.chdir(tutorial.folder.parents[1]), pytest.raises(SystemExit, match="1"):
+        main(shlex.split(command))
     assert capsys.readouterr().out == f"{shown}\n"
 
 
