@@ -65,7 +65,9 @@ def completed(
 ) -> Documents:
     """With trees as far as `limits` read. The parser of the given trees makes those missing."""
     options = dataclasses.replace(limits, parser=cnn_dailymail.GIVEN_TREES_PARSER)
-    name, paths = f"{part}-{limits.max_source}-{limits.max_words}", []
+    name, paths = f"{part}-{limits.max_source}", []
+    if limits.max_words < limits.max_source:  # Else it is no further limit.
+        name += f"-{limits.max_words}"
     for number, some in enumerate(chunked(stories, _CHUNK)):  # A stop loses at most one chunk.
         paths.append(path := folder / f"{name}-{number}.jsonl.gz")
         if not path.exists():

@@ -171,15 +171,16 @@ class Facts:
             return f"{'-' * text.startswith('-')}{size.lstrip('+')}%"
         return self.schema.attributes[cell[1]].show(rounded(text))
 
-    def is_set_against_another(self, cell: CellIndex, words: Collection[str]) -> bool:
-        """Whether a difference is followed by the `words` of a column that it is not made of, and
-        of none that it is: "up 5% on the plan", where 5% is the change on last month."""
+    def is_set_against_another(self, cell: CellIndex, following: Iterable[str]) -> bool:
+        """Whether the words `following` a difference name a column that it is not made of, and
+        none that it is: "up 5% on the plan", where 5% is the change on last month."""
         attributes = self.schema.attributes
         if " - " not in (formula := attributes[cell[1]].formula):
             return False
+        words = stems(" ".join(following))
         columns = (attributes[at] for at in self.schema.columns)
         named = [
-            c.name for c in columns if isinstance(c, Number) and set() < stems(c.name) <= {*words}
+            c.name for c in columns if isinstance(c, Number) and set() < stems(c.name) <= words
         ]
         return bool(named) and not any(is_within(reference(name), formula) for name in named)
 

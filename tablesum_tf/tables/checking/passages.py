@@ -102,11 +102,11 @@ class Passage:
                 if term.is_value:
                     yield term, context_of(terms, at)
 
-    def clause_after(self, term: Term) -> str:
+    def clause_after(self, term: Term) -> Iterator[str]:
         """The words up to the next figure, name or stop."""
         terms = itertools.chain(*self.sentences)
-        following = (other for other in terms if other.start >= term.end and other.text != "%")
-        return " ".join(t.text for t in itertools.takewhile(lambda t: t.text.isalpha(), following))
+        following = (t.text for t in terms if t.start >= term.end and t.text != "%")
+        return itertools.takewhile(str.isalpha, following)
 
     def written(self, term: Term) -> str:
         return self.text[term.start : term.end]

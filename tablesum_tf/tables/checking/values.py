@@ -117,7 +117,7 @@ class ValueJudge:
         is_known = overall.similarity >= _KNOWN
         if own_cell and is_known and own_support >= max(_HINTED, _RIVAL * support):
             term.cell = own_cell
-            if facts.is_set_against_another(own_cell, stems(passage.clause_after(term))):
+            if facts.is_set_against_another(own_cell, passage.clause_after(term)):
                 term.is_guessed = True
                 reason = f"{facts.described([own_cell])}, but the text compares with another cell."
                 return _unchecked(term, reason, [facts.shown(own_cell)])

@@ -8,7 +8,6 @@ import numpy as np
 from tablesum_tf.tables.alignment.limits import limit_between
 from tablesum_tf.tables.induction import english
 from tablesum_tf.tables.induction.cases import Cases
-from tablesum_tf.tables.induction.cues import Cues
 from tablesum_tf.tables.induction.questions import BLANK, Question, absence, at_limit, is_ranked
 from tablesum_tf.tables.induction.sentences import (
     Choice,
@@ -32,10 +31,10 @@ class Brancher:
     """
 
     def __init__(
-        self, cases: Cases, chooser: Chooser, owned: Collection[str], cues: Cues, examples: int
+        self, cases: Cases, chooser: Chooser, owned: Collection[str], examples: int
     ) -> None:
         self._cases, self._chooser, self._owned = cases, chooser, owned
-        self._cues, self._examples = cues, examples
+        self._examples = examples
 
     def finish(
         self, tree: Tree[Wording], sentences: Sequence[Sentence], path: Path
@@ -68,7 +67,7 @@ class Brancher:
                     side: self._with_edges(own, (*path, (question, side)), depth - 1)
                     for side, own in ((answer, others), (not answer, rest))
                 }
-                doubts = self._cues.get(question, [])
+                doubts = self._cases.cues.get(question, [])
                 return Tree([], None, question, sides[True], sides[False], doubts=doubts)
         leaf.doubts += self._unshown_cases(best, path)
         # Where the sign is settled, "3 more to go" and "3 short" say the same.
@@ -85,7 +84,9 @@ class Brancher:
             if is_zero and Question(question.left, ">", "0") not in edges:
                 continue  # "There were 0 complaints" is true.
             # A condition that examples have on both sides, though not here, is hardly the cause.
-            is_edge = (question in edges or question in self._cues) and question.limit is not None
+            is_edge = (
+                question in edges or question in self._cases.cues
+            ) and question.limit is not None
             if is_edge or not self._cases.has_examples((question, answer)):
                 case = _case(question, answer)
                 reason = "No example shows what to write when {0}."

@@ -178,7 +178,7 @@ class Planner:
             self._agreement,
             self._cues,
         )
-        brancher = Brancher(cases, self._chooser, self._owned, self._cues, len(self._weights))
+        brancher = Brancher(cases, self._chooser, self._owned, len(self._weights))
         return brancher.finish(self._grow(sentences), sentences, path)
 
     def _without_figures(self) -> Tree[Wording]:
