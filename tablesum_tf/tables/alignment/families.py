@@ -14,6 +14,7 @@ import numpy as np
 from tablesum_tf.data import Table, fold
 from tablesum_tf.tables.alignment.evidence import Floats
 from tablesum_tf.tables.schema.attributes import Category, Date, Measured
+from tablesum_tf.tables.schema.context import keeping_results
 from tablesum_tf.tables.schema.formulas import only, reference
 from tablesum_tf.tables.schema.schema import Schema
 
@@ -79,7 +80,8 @@ class Contents:
     """
 
     def __init__(self, schema: Schema, tables: Sequence[Table]) -> None:
-        self.schema, self.tables = schema, tables
+        self.schema = schema
+        self.tables = list(map(keeping_results, tables))
         counts = collections.Counter(
             key for table in tables for key in {(r.type, at) for r in table.typed for at in r.cells}
         )

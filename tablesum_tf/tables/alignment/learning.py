@@ -31,7 +31,8 @@ _MIN_SHARE_OF_FACT, _MIN_SHARE_OF_TEXTS = 0.03, 0.005
 # In a loose corpus, many more numbers fit by chance.
 _MIN_SHARE_IF_LOOSE = 0.05
 # A corpus is loose if it is large, and this share of its numbers only come near their cells.
-_MIN_FOR_NEAR, _MIN_NEAR_SHARE = 200, 0.15
+MIN_FOR_NEAR = 200
+_MIN_NEAR_SHARE = 0.15
 _MAX_DECOYS = 12
 _WORTH_OF_DIGITS = 0.9
 # A number with no cell is part of the wording if it is in this share of the texts, or is this share
@@ -72,7 +73,7 @@ def learn(
         ]
 
     texts = read(0)
-    is_large = reach and len(tables) >= _MIN_FOR_NEAR
+    is_large = reach and len(tables) >= MIN_FOR_NEAR
     if is_large and _is_loose(texts, near := read(reach), lambda: read(reach, len(tables) // 2)):
         texts = near
     else:

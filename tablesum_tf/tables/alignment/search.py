@@ -15,6 +15,7 @@ from tablesum_tf.tables.alignment.aligner import Aligner
 from tablesum_tf.tables.alignment.arithmetic import ArithmeticSearch, Finding
 from tablesum_tf.tables.alignment.evidence import Numbers
 from tablesum_tf.tables.alignment.families import Contents, Family
+from tablesum_tf.tables.alignment.learning import MIN_FOR_NEAR
 from tablesum_tf.tables.alignment.names import NameSearch
 from tablesum_tf.tables.alignment.spans import find_numbers, number_style
 from tablesum_tf.tables.copying.formats import Formats
@@ -101,7 +102,7 @@ def _fit_noise(findings: Sequence[Finding], schema: Schema, tables: Sequence[Tab
     """Where texts only come near their cells, each offset finds a formula of its own, such as
     `depth / 0.99`. There are then more formulas than a text has numbers."""
     numbers = sum(len(find_numbers(table.summaries[0])) for table in tables)
-    if len(findings) * len(tables) <= numbers:
+    if len(tables) < MIN_FOR_NEAR or len(findings) * len(tables) <= numbers:
         return False
     return bool(Formats(Aligner.fit(schema, tables, TableOptions().copy_reach).slots).near_offsets)
 

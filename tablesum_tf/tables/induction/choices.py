@@ -50,7 +50,7 @@ def find_choices(
         if tree.question:
             length = sum(len(filling.words) for filling in fillings) / len(fillings)
             found.append((sum(node.bits for _, node in tree.walk()) / (1 + length), tree, fillings))
-    uses = collections.Counter(word for s in sentences for word in words_of(s.wording))
+    uses = collections.Counter(word for s in sentences for word in s.words)
     taken: list[dict[tuple[int, int], Choice]] = [{} for _ in sentences]
     for _, tree, fillings in sorted(found, key=lambda item: -item[0]):
         free = [_is_free(filling, taken[filling.sentence]) for filling in fillings]

@@ -45,10 +45,11 @@ def corrected(
     sentences: Sequence[Sentence], schema: Schema, tables: Sequence[Table]
 ) -> tuple[list[Sentence], list[Slip]]:
     sentences = _with_fixed_numbers(sentences, schema)
+    parse = functools.cache(schema.parse)
 
     @functools.cache
     def cell(formula: str, row: int) -> str:
-        return only(schema.parse(formula)(tables[row].typed)).text
+        return only(parse(formula)(tables[row].typed)).text
 
     sentences = _with_one_fact_a_place(_without_needless_formulas(sentences, schema, cell), cell)
     if len(tables) >= _MIN_TEXTS_TO_DOUBT_A_MATCH:
@@ -194,7 +195,7 @@ def _without_lone_matches(sentences: Sequence[Sentence]) -> list[Sentence]:
 
     checked = []
     for sentence in sentences:
-        words = stems(" ".join(words_of(sentence.wording)))
+        words = sentence.stems
         wording = tuple(doubted(token, words) for token in sentence.wording)
         checked.append(dataclasses.replace(sentence, wording=wording))
     return checked
@@ -202,7 +203,7 @@ def _without_lone_matches(sentences: Sequence[Sentence]) -> list[Sentence]:
 
 def _without_typos(sentences: Sequence[Sentence], schema: Schema) -> list[Sentence]:
     """Beside a count of 1, "complaint" is no typo for "complaints"."""
-    counts = collections.Counter(word for s in sentences for word in words_of(s.wording))
+    counts = collections.Counter(word for s in sentences for word in s.words)
     headings = {
         word for at in schema.columns for word in schema.attributes[at].name.lower().split()
     }
@@ -210,17 +211,19 @@ def _without_typos(sentences: Sequence[Sentence], schema: Schema) -> list[Senten
 
     neighbours = collections.defaultdict(set)
     for sentence in sentences:
-        for before, after in itertools.pairwise(words_of(sentence.wording)):
+        for before, after in itertools.pairwise(sentence.words):
             neighbours[before].add(f"_ {after}")
             neighbours[after].add(f"{before} _")
+
+    commonest = counts.most_common()
 
     @functools.cache
     def nearest(word: str) -> tuple[str, float, int] | None:
         usual = [
             other
-            for other, count in counts.most_common()
-            if (count >= _TIMES_AS_COMMON * counts[word] or _is_only_known(other, word))
-            and (neighbours[word] & neighbours[other] or other in headings)
+            for other, count in commonest
+            if (neighbours[word] & neighbours[other] or other in headings)
+            and (count >= _TIMES_AS_COMMON * counts[word] or _is_only_known(other, word))
         ]
         return process.extractOne(word, usual, scorer=OSA.distance, score_cutoff=1)
 

@@ -47,7 +47,7 @@ def find_cues(sentences: Sequence[Sentence], quantities: Quantities, menu: Menu)
     of_own_facts = Grower(quantities, menu, settled=cues, has_own_facts=has_figures)
     menu = dataclasses.replace(menu, fixed=menu.fixed | cheap, suggested={*menu.suggested, *cheap})
     grower = dataclasses.replace(of_own_facts, menu=menu)
-    words = [set(words_of(sentence.wording)) for sentence in sentences]
+    words = [set(sentence.words) for sentence in sentences]
     uses = {tuple(word in own for own in words) for word in set().union(*words) if word.isalpha()}
     rows = [sentence.row for sentence in sentences]
     # A limit on its own figure comes first, if it parts every pair. A category takes several.
@@ -145,9 +145,9 @@ def _multiples(
 ) -> Iterator[tuple[Question, list[Doubtful]]]:
     rows = np.array([sentence.row for sentence in sentences])
     for word, multiple in english.MULTIPLES.items():
-        has_word = np.array([word in words_of(sentence.wording) for sentence in sentences])
+        has_word = np.array([word in sentence.words for sentence in sentences])
         hedged = f"more than {word}"
-        is_hedged = any(hedged in " ".join(words_of(sentence.wording)) for sentence in sentences)
+        is_hedged = any(hedged in " ".join(sentence.words) for sentence in sentences)
         for formula in sorted(menu.scales, key=menu.scales.__getitem__) if has_word.any() else ():
             # A relative change is 1 less than the ratio.
             offset = int(" - " in formula)

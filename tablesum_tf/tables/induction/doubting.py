@@ -19,7 +19,6 @@ from tablesum_tf.tables.induction.sentences import (
     Fact,
     Sentence,
     Wording,
-    words_of,
 )
 from tablesum_tf.tables.induction.trees import Doubtful, Path, Tree, allows
 from tablesum_tf.tables.induction.writing import Passage
@@ -54,8 +53,8 @@ def of_unexplained_alternatives(
             sentence
             for sentence in sentences
             if sentence.row not in rows
-            and known & stems(" ".join(words_of(sentence.wording)))
-            and not message.words.issuperset(words_of(sentence.wording))  # That is only a slip.
+            and known & sentence.stems
+            and not message.words.issuperset(sentence.words)  # That is only a slip.
         ]
         if len(others) > 1:
             text = others[0].text.replace("{", "{{").replace("}", "}}")

@@ -25,11 +25,11 @@ from tablesum_tf.tables.induction.sentences import (
     Sentence,
     Slip,
     Wording,
-    words_of,
 )
 from tablesum_tf.tables.induction.trees import Tree
 from tablesum_tf.tables.induction.wordings import Chooser, owners
 from tablesum_tf.tables.induction.writing import Passage, Writer
+from tablesum_tf.tables.schema.context import keeping_results
 from tablesum_tf.tables.schema.schema import Schema
 from tablesum_tf.text.language import detect_language
 
@@ -86,7 +86,7 @@ def learn_template(
     """`others` are tables without a text. Both may lack the computed values."""
     schema = alignment.schema
     originals = sample(examples, _MAX_TEXTS)
-    examples = with_computed(schema, originals)
+    examples = list(map(keeping_results, with_computed(schema, originals)))
     known = [*examples, *with_computed(schema, sample(others, _MAX_OTHERS))]
     is_english = detect_language(" ".join(table.summaries[0] for table in examples)) == "en"
     sentences, slips = read_sentences(alignment.aligner, examples, is_english)
@@ -171,13 +171,13 @@ def _plan(
 def _unwritten(messages: Sequence[Message], written: Collection[str]) -> list[str]:
     """A sentence for each set of such words, the commonest first."""
     sentences = [s for message in messages for s in message.sentences if s.is_explained]
-    counts = collections.Counter(word for s in sentences for word in set(words_of(s.wording)))
+    counts = collections.Counter(word for s in sentences for word in set(s.words))
     lost = {word for word, count in counts.items() if count > 1 and word.isalpha()} - set(written)
     texts = []
     while lost:
-        best = max(sentences, key=lambda s: sum(counts[w] for w in lost & {*words_of(s.wording)}))
+        best = max(sentences, key=lambda s: sum(counts[w] for w in lost & {*s.words}))
         texts.append(best.text)
-        lost.difference_update(words_of(best.wording))
+        lost.difference_update(best.words)
     return texts
 
 

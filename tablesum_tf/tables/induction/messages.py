@@ -12,7 +12,7 @@ import numpy as np
 
 from tablesum_tf.tables.induction.quantities import Quantities
 from tablesum_tf.tables.induction.questions import Question, absence, is_within, stems
-from tablesum_tf.tables.induction.sentences import Sentence, words_of
+from tablesum_tf.tables.induction.sentences import Sentence
 
 # Two groups are alternatives if at most this share of the smaller's texts have both.
 _MAX_TOGETHER = 0.15
@@ -47,7 +47,7 @@ class Message:
 
     @property
     def words(self) -> set[str]:
-        return {word for sentence in self.sentences for word in words_of(sentence.wording)}
+        return {word for sentence in self.sentences for word in sentence.words}
 
     @property
     def position(self) -> float:
@@ -81,10 +81,10 @@ def _are_one(
         wholes = by_figures.get(first.figures | second.figures, ())
         return len(wholes) * _RUNS_FOR_A_WHOLE >= len(by_figures[first.figures])
     # "It was below the average." has no figure, but its words are in the others' sentence.
-    own = stems(" ".join(words_of(second.wording))) - stems(" ".join(words_of(first.wording)))
+    own = second.stems - first.stems
     fuller = [f for f in by_figures if f & first.figures and f - first.figures]
     wholes = [sentence for figures in fuller for sentence in by_figures[figures]]
-    sharing = [s for s in wholes if 2 * len(own & stems(" ".join(words_of(s.wording)))) > len(own)]
+    sharing = [s for s in wholes if 2 * len(own & s.stems) > len(own)]
     is_common = len(sharing) * _RUNS_FOR_A_WHOLE >= len(by_figures[first.figures])
     return not second.facts and bool(sharing) and is_common
 

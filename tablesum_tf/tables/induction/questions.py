@@ -1,5 +1,6 @@
 """The yes-or-no questions about a row on which its wording may turn."""
 
+import functools
 import operator
 import re
 from typing import NamedTuple
@@ -77,8 +78,9 @@ def is_ranked(formula: str) -> bool:
 
 def is_within(part: str, formula: str) -> bool:
     """`sales` is within `sales - costs`, but not within `sales_before` or `[sales before]`."""
-    inner, outer = (
-        "".join(f"\n{term[0]}\n" for term in re.finditer(rf"{_NAME}|\S", text))
-        for text in (part, formula)
-    )
-    return inner in outer
+    return _terms_on_lines(part) in _terms_on_lines(formula)
+
+
+@functools.lru_cache(1 << 12)
+def _terms_on_lines(formula: str) -> str:
+    return "".join(f"\n{term[0]}\n" for term in re.finditer(rf"{_NAME}|\S", formula))

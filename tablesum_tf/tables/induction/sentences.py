@@ -5,6 +5,7 @@ import functools
 from typing import NamedTuple
 
 from tablesum_tf.tables.copying.formats import Format, NumberFormat
+from tablesum_tf.tables.induction.questions import stems
 
 
 class Word(NamedTuple):
@@ -100,6 +101,14 @@ class Sentence:
     @functools.cached_property
     def facts(self) -> list[Fact]:
         return facts_of(self.wording)
+
+    @functools.cached_property
+    def words(self) -> list[str]:
+        return words_of(self.wording)
+
+    @functools.cached_property
+    def stems(self) -> set[str]:
+        return stems(" ".join(self.words))
 
     @functools.cached_property
     def figures(self) -> frozenset[str]:

@@ -36,7 +36,7 @@ class Chooser:
 
     def __init__(self, sentences: Sequence[Sentence], style: NumberStyle) -> None:
         self._style = style
-        self._word_counts = collections.Counter(w for s in sentences for w in words_of(s.wording))
+        self._word_counts = collections.Counter(w for s in sentences for w in s.words)
         self._formats: dict[tuple[Fact, str], Format | None] = {}
         numbers = (f for s in sentences for f in s.facts if isinstance(f.format, NumberFormat))
         large = [f.written for f in numbers if f.cell and abs(float(f.cell)) >= 1000]
@@ -71,7 +71,7 @@ class Chooser:
         def score(sentence: Sentence) -> float:
             pairs, stated = _pairs(sentence.wording), {fact.formula for fact in sentence.facts}
             likeness = 2 * sum(map(shares.__getitem__, pairs)) / (len(pairs) + usual_length)
-            one_offs = sum(self._word_counts[word] == 1 for word in words_of(sentence.wording))
+            one_offs = sum(self._word_counts[word] == 1 for word in sentence.words)
             return (
                 likeness
                 - _FOR_A_MISSING_FACT * len(wanted - stated)

@@ -3,10 +3,11 @@
 Rows point to one shared `Sheet` and never to each other, so a long series is no deep structure.
 """
 
+import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from tablesum_tf.data import TypedRecord
+from tablesum_tf.data import Table, TypedRecord
 
 Key = tuple[str, ...]
 PartialKey = Sequence[str | None]  # None for a part that could not be read.
@@ -22,7 +23,7 @@ class LabelIndex(NamedTuple):
 class Records(list[TypedRecord]):
     """What `Table.typed` holds. The rows that it leads to have no computed records."""
 
-    __slots__ = ("label_index", "position", "sheet")
+    __slots__ = ("label_index", "position", "results", "sheet")
 
     def __init__(
         self, records: Iterable[TypedRecord] = (), sheet: "Sheet | None" = None, position: int = 0
@@ -31,6 +32,7 @@ class Records(list[TypedRecord]):
         self.sheet = sheet
         self.position = position
         self.label_index: LabelIndex | None = None  # Built by the first formula that needs it.
+        self.results: dict[object, Any] | None = None  # By formula, after `keeping_results`.
 
     @property
     def previous(self) -> "Records | None":
@@ -111,3 +113,13 @@ def linked_like(original: Sequence[TypedRecord], records: Iterable[TypedRecord])
     if isinstance(original, Records):
         return Records(records, original.sheet, original.position)
     return Records(records)
+
+
+def keeping_results(table: Table) -> Table:
+    """A copy that keeps what formulas work out. For a learner, which tries thousands of formulas
+    with the same parts on a few hundred tables."""
+    if isinstance(table.typed, Records) and table.typed.results is not None:
+        return table
+    records = linked_like(table.typed, table.typed)
+    records.results = {}
+    return dataclasses.replace(table, typed=records)

@@ -244,13 +244,18 @@ def _connected(decisive: bool, tests: Sequence[Formula]) -> Formula:
 
 
 def _remembering(formula: Formula) -> Formula:
-    """Keeps the result for the latest table only, so that memory does not grow with the file."""
+    """Unless a table keeps its results, only the latest table's is kept, so that memory does not
+    grow with the file."""
     latest: tuple[Records | None, Values] = (None, [])
 
     def evaluate(records: Sequence[TypedRecord]) -> Values:
         nonlocal latest
         if not isinstance(records, Records):
             return formula(records)
+        if records.results is not None:
+            if formula not in records.results:
+                records.results[formula] = formula(records)
+            return list(records.results[formula])
         known = latest
         if known[0] is not records:
             known = latest = (records, formula(records))
