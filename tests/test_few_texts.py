@@ -220,3 +220,28 @@ def test_one_half_that_was_rounded_down_does_not_teach_truncation(tmp_path):
     said = ["13.0", *(f"{value:.1f}" for value in tons[1:])]
     rows = [{k: v for k, v in r.items() if k != "said"} for r in sheet(write, tons=tons, said=said)]
     assert " 8.9 " in written(learned(rows, tmp_path), {"site": "Elm", "tons": 8.89})[0]
+
+
+def test_a_remark_after_a_semicolon_is_the_case_of_a_zero(tmp_path):
+    def write(row, _):
+        sales = f"{row['site']} sold {row['units']} units"
+        if row["returns"]:
+            return f"{sales}. Buyers returned {row['returns']} units."
+        return f"{sales}; buyers returned nothing."
+
+    returns = [12, 31, 0, 25, 9, 22, 14, 35, 18, 28]
+    model = learned(sheet(write, units=figures(200, 400), returns=returns), tmp_path)
+    row = {"site": "Elm", "units": 300, "returns": 0}
+    assert written(model, row)[0] == "Elm sold 300 units. Buyers returned nothing."
+
+
+def test_a_sheets_own_total_is_taken_before_the_sum_of_its_parts(tmp_path):
+    def write(row, _):
+        best = max(parts, key=row.get)
+        return f"{row['site']} sold {row[best]} by {best}, or {row[best] / row['total']:.0%}."
+
+    parts = {name: figures(100, 400, at) for at, name in enumerate(("web", "shop", "phone"))}
+    totals = list(map(sum, zip(*parts.values(), strict=True)))
+    model = learned(sheet(write, **parts, total=totals), tmp_path)
+    row = {"site": "Elm", "web": 300, "shop": 200, "phone": 100, "total": 750}
+    assert written(model, row)[0] == "Elm sold 300 by web, or 40%."

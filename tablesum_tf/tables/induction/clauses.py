@@ -29,7 +29,8 @@ def with_clauses_apart(sentences: Sequence[Sentence]) -> list[Sentence]:
     parted = []
     for sentence in sentences:
         clauses = _clauses(sentence, alone)
-        is_habit = counts[sentence.figures] > _JOINED_FOR_ONE_ALONE * counts[clauses[-1].figures]
+        last = clauses[-1].figures or sentence.figures
+        is_habit = counts[sentence.figures] > _JOINED_FOR_ONE_ALONE * counts[last]
         parted += [sentence] if is_habit else clauses
     return parted
 
@@ -46,7 +47,8 @@ def _joints(wording: Wording) -> Iterator[tuple[int, int]]:
 
 def _clauses(sentence: Sentence, alone: _Alone) -> list[Sentence]:
     """Two, if what follows a joint is known to be a sentence. After "and" it may lack its subject
-    or its verb, so another text must have nearly the same words."""
+    or its verb, so another text must have nearly the same words. A remark with no figure, as in
+    "; none was late", is a sentence if what it follows is known to be one."""
     wording = sentence.wording
     for start, end in _joints(wording):
         rest = (_capitalised(wording[end]), *wording[end + 1 :])
@@ -54,6 +56,8 @@ def _clauses(sentence: Sentence, alone: _Alone) -> list[Sentence]:
         second = dataclasses.replace(sentence, wording=rest, breaks=0)
         are_two = first.figures and second.figures and first.figures.isdisjoint(second.figures)
         is_semicolon = end == start + 1
+        if is_semicolon and first.figures and not second.figures and first.figures in alone:
+            return [first, second]
         known = alone.get(second.figures, ())
         if are_two and any(is_semicolon or _are_alike(rest, other) for other in known):
             return [first, second]
