@@ -203,6 +203,8 @@ class Selection:
     ) -> Iterator[_Step]:
         """Each way to go on that fits the budget, and is worth its price."""
         max_price = _MAX_FILLING_PRICE["sentences" if budget.sentences < math.inf else "words"]
+        # News that is cut shorter than its highlights often stops before the story's point.
+        is_short = self.is_news and sum(offer.words for offer in draft.offers) < self.length
         missing = (tuple(n for n in group if n not in draft.kept) for group in groups)
         for group in dict.fromkeys(missing):
             if not group or not (longer := self._extended(draft, group)):
@@ -213,7 +215,7 @@ class Selection:
             price = longer.price - draft.price
             gain = sum(offer.gain - draft.word_price * offer.words for offer in offers)
             value = gain + self._query_gain(draft, group) - price
-            if not draft.offers or value > 0 or (fill and price < max_price):
+            if not draft.offers or value > 0 or ((fill or is_short) and price < max_price):
                 yield _Step(offers, value, longer)
 
     def _extended(self, draft: _Draft, group: Group) -> _Draft | None:
