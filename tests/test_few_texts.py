@@ -245,3 +245,30 @@ def test_a_sheets_own_total_is_taken_before_the_sum_of_its_parts(tmp_path):
     model = learned(sheet(write, **parts, total=totals), tmp_path)
     row = {"site": "Elm", "web": 300, "shop": 200, "phone": 100, "total": 750}
     assert written(model, row)[0] == "Elm sold 300 by web, or 40%."
+
+
+def test_each_column_in_a_list_keeps_its_own_capital(tmp_path):
+    def write(row, _):
+        *others, last = [subject for subject in marks if row[subject] < 60]
+        listed = f"{', '.join(others)} and {last}" if others else last
+        return f"Marks at {row['site']} were below 60 in {listed}."
+
+    subjects = ("maths", "English", "science", "French")
+    marks = {subject: figures(35, 80, at) for at, subject in enumerate(subjects)}
+    marks["maths"] = [min(mark, 55) for mark in marks["maths"][:5]] + marks["maths"][5:]
+    marks["French"] = marks["French"][:5] + [min(mark, 55) for mark in marks["French"][5:]]
+    model = learned(sheet(write, **marks), tmp_path)
+    for own in ((70, 50, 40, 45), (70, 70, 40, 45)):
+        row = {"site": "Elm", **dict(zip(subjects, own, strict=True))}
+        assert written(model, row)[0] == write(row, 0)
+
+
+def test_a_name_that_every_record_repeats_is_the_tables_own(tmp_path):
+    def table(name, seed):
+        beds = figures(10, 60, seed)[: 4 + seed % 3]
+        records = [{"type": "ward", "hospital": name, "beds": count} for count in beds]
+        return {"records": records, "summary": f"{name} Hospital has {sum(beds)} beds."}
+
+    model = learned([table(name, seed) for seed, name in enumerate(NAMES)], tmp_path)
+    new = table("Elm", 11)
+    assert written(model, {"records": new["records"]}) == (new["summary"], [])

@@ -215,7 +215,8 @@ class Selection:
             price = longer.price - draft.price
             gain = sum(offer.gain - draft.word_price * offer.words for offer in offers)
             value = gain + self._query_gain(draft, group) - price
-            if not draft.offers or value > 0 or ((fill or is_short) and price < max_price):
+            is_needed = (fill and price < max_price) or (is_short and price < NOTABLE_PRICE)
+            if not draft.offers or value > 0 or is_needed:
                 yield _Step(offers, value, longer)
 
     def _extended(self, draft: _Draft, group: Group) -> _Draft | None:

@@ -5,7 +5,6 @@ import collections
 import functools
 import itertools
 import math
-import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -21,26 +20,13 @@ from tablesum_tf.tables.alignment.evidence import Flags, Floats, Indices, Saving
 from tablesum_tf.tables.alignment.families import Column, Contents, Family, Labels
 from tablesum_tf.tables.alignment.limits import limit_between
 from tablesum_tf.tables.alignment.spans import find_numbers
-from tablesum_tf.tables.schema.dates import date_fields
+from tablesum_tf.tables.alignment.spellings import Spellings, find_names, runs_of
 from tablesum_tf.tables.schema.numbers import plain
 
-# Between two names of a list: a comma, or a short word such as "and", or both.
-_SEPARATOR = re.compile(r"[,;]? (?:[^\W\d]{1,3} |& )?")
-_SHORTEST_STEM = 3
-_DATE_FIELDS = ("Weekday", "Month", "d", "yyyy")
 _BITS_FOR_A_LIST = 1.0
 _MAX_MEASURES = 4
 _MAX_STATED_NUMBERS = 4
 _MIN_TEXTS_WITH_A_LIMIT = 3  # Two texts often share a number by chance.
-
-
-class _Name(NamedTuple):
-    """Where a text names an item, by the `label` that its table has."""
-
-    row: int
-    start: int
-    end: int
-    label: str
 
 
 class _Candidate(NamedTuple):
@@ -73,8 +59,8 @@ class NameSearch:
     ) -> None:
         self._contents, self._texts, self._known = contents, texts, known
         self.counts: list[str] = []
-        self._names = list(_find_names([labels for _, labels in families], texts))
-        self._runs = _runs(self._names, texts)
+        self._names = list(find_names([labels for _, labels in families], texts))
+        self._runs = runs_of(self._names, texts)
         # A list's limit is often in its wording: "over the limit of 40".
         counts = collections.Counter(
             x for text in texts for x in {n.value for n in find_numbers(text)}
@@ -90,16 +76,11 @@ class NameSearch:
         self._by_topic.open = self._singles.open
         firsts = (self._names[run[0]] for run in self._runs)
         self._lists = Spans(texts, [(name.row, name.start, 0) for name in firsts])
-        spellings: dict[str, collections.Counter[str]] = collections.defaultdict(
-            collections.Counter
-        )
-        self._spellings = spellings
-        for name in self._names:
-            spellings[name.label][texts[name.row][name.start : name.end]] += 1
+        self._spellings = Spellings(self._names, texts)
         self._families = [
             (family, labels)
             for family, labels in families
-            if not family.parts or _is_mostly_named(labels, spellings)
+            if not family.parts or self._spellings.are_mostly_named(labels)
         ]
 
     def run(self) -> Iterator[Finding]:
@@ -107,9 +88,9 @@ class NameSearch:
             return
         candidates: list[_Candidate] = []
         for family, labels in self._families:
-            candidates += self._ranked(family, _as_written(labels, self._spellings))
+            candidates += self._ranked(family, self._spellings.as_written(labels))
             if not labels.is_date and (family.is_run or not family.parts):
-                candidates += self._listed(family, _as_written(labels, self._spellings, True))
+                candidates += self._listed(family, self._spellings.as_written(labels, True))
         while candidates:
             savings = list(map(self._saving, candidates))
             best = max(range(len(savings)), key=lambda at: round(savings[at].bits, 6))
@@ -327,82 +308,3 @@ class NameSearch:
             inner.update(between[:-1])
             last[between[-1]] += 1
         return ", ".join(f'"{counts.most_common(1)[0][0]}"' for counts in (inner, last))
-
-
-def _as_written(
-    labels: Labels, spellings: Mapping[str, collections.Counter[str]], is_list: bool = False
-) -> Labels:
-    """Where the texts spell columns otherwise, as "July" for `Jul`, the formula gives those
-    spellings. A format can cut "north" out of one name, but not out of each in a list."""
-    if not labels.formula.startswith("names("):
-        return labels
-    headings = labels.texts[0]
-    written = [word for heading in headings for word in spellings.get(heading, ())]
-    are_capitalised = all(word[0].isupper() for word in written)
-    shared = set.intersection(*(set(_words(heading)) for heading in headings))
-    usual = []
-    for heading in headings:
-        words = re.split(r"[_ ]", heading.partition("(")[0].strip())
-        own = " ".join(word for word in words if word.lower() not in shared)
-        word = spellings[heading].most_common(1)[0][0] if heading in spellings else own or heading
-        if word.lower() == own.lower():  # Its capital may only be the sentence's.
-            first = own[0].upper() if are_capitalised else own[0].lower()
-            word = first + own[1:] if own[1:] == own[1:].lower() else own  # Unlike "Gull Bay".
-        usual.append(word)
-    pairs = list(zip(usual, headings, strict=True))
-    if is_list:
-        is_plain = all(word == heading for word, heading in pairs)
-    else:
-        is_plain = all(word.lower() in heading.lower().replace("_", " ") for word, heading in pairs)
-    if is_plain or any('"' in word for word in usual):
-        return labels
-    return labels._replace(formula="({})".format(", ".join(f'"{word}"' for word in usual)))
-
-
-def _is_mostly_named(labels: Labels, named: Collection[str]) -> bool:
-    own = {text for texts in labels.texts for text in texts}
-    return len(labels.texts[0]) > 1 and 2 * len(own.intersection(named)) >= min(len(own), 4)
-
-
-def _find_names(labels: Sequence[Labels], texts: Sequence[str]) -> Iterator[_Name]:
-    """Of two that overlap, the longer."""
-    for row, text in enumerate(texts):
-        own = {label: kind.is_date for kind in labels for label in kind.texts[row] if label}
-        words = collections.Counter(word for label in own for word in set(_words(label)))
-        lower = text.lower()
-        found = []
-        for label, is_date in own.items():
-            if is_date:
-                spellings = {date_fields(label)[field].lower() for field in _DATE_FIELDS}
-            else:
-                spellings = {label.lower(), label.lower().partition("(")[0].strip()}
-                # Of `sales_north` and `sales_south`, a text has only what tells them apart.
-                if "_" in label or labels[0].formula.startswith("names("):
-                    rarest = min((words[word] for word in _words(label)), default=0)
-                    spellings.add(" ".join(w for w in _words(label) if words[w] == rarest))
-            for spelling in spellings:
-                if len(spelling) > 1 - is_date and spelling in lower:
-                    ending = r"[^\W\d]*" if len(spelling) >= _SHORTEST_STEM else ""
-                    matches = re.finditer(rf"\b{re.escape(spelling)}{ending}(?!\w)", lower)
-                    found += [_Name(row, *match.span(), label) for match in matches]
-        end = (0, 0)
-        for name in sorted(found, key=lambda name: (name.start, -name.end, name.label)):
-            if name.start >= end[1] or name[1:3] == end:  # Several dates may share a month.
-                yield name
-                end = name[1:3]
-
-
-def _words(label: str) -> list[str]:
-    return re.findall(r"[^\W_]{2,}", label.lower())
-
-
-def _runs(names: Sequence[_Name], texts: Sequence[str]) -> list[list[int]]:
-    runs: list[list[int]] = []
-    for at, name in enumerate(names):
-        last = names[at - 1]
-        follows = at > 0 and last.row == name.row and last.end < name.start
-        if follows and _SEPARATOR.fullmatch(texts[name.row], last.end, name.start):
-            runs[-1].append(at)
-        else:
-            runs.append([at])
-    return runs

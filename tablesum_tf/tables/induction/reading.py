@@ -5,7 +5,7 @@ import dataclasses
 import re
 from collections.abc import Iterator, Sequence
 
-from tablesum_tf.data import Table
+from tablesum_tf.data import Table, TypedRecord
 from tablesum_tf.tables.alignment.aligner import Aligner, Mention
 from tablesum_tf.tables.alignment.spans import find_numbers, sentence_spans
 from tablesum_tf.tables.copying.formats import DateFormat, Format, NumberFormat, TextFormat
@@ -28,6 +28,8 @@ _FIXED_SHARE = 0.25
 # The texts that come later count for more, since wording drifts. The weight halves over this share
 # of them, but over no fewer than so many.
 _HALF_LIFE_SHARE, _MIN_HALF_LIFE = 1 / 12, 12
+# With more records of a type and no key, a category picks one of them only by chance.
+_MAX_RECORDS_TO_NAME = 3
 
 
 def read_sentences(
@@ -105,15 +107,23 @@ def _fact(schema: Schema, table: Table, mention: Mention) -> Fact:
     elif schema.wide:
         formula = reference(attribute.name)
     else:
-        # A label must pick this record alone. "One of the records" is nothing to write.
-        others = {name for r in table.typed if r is not record for name in schema.names(r)}
-        label = next((name for name in schema.names(record) if name not in others), "")
-        is_one_of_many = sum(other.type == record.type for other in table.typed) > 3
-        is_picked = label and (not is_one_of_many or schema.keys)
-        formula = reference(label, attribute.name) if is_picked else ""
+        formula = _cell_of_a_record(schema, table, record, mention.cell[1])
     is_figure = isinstance(mention.format, NumberFormat) or bool(attribute.formula)
     cell = record.cells[mention.cell[1]].text
     return Fact(formula, _part(mention.format), True, is_figure, mention.format, cell, written)
+
+
+def _cell_of_a_record(schema: Schema, table: Table, record: TypedRecord, index: int) -> str:
+    """Its formula in the long form; empty if there is none. "One of the records" is nothing to
+    write, but an export repeats the table's own name or date on all of them."""
+    column, kind = schema.attributes[index].name, schema.types[record.type]
+    fellows = [other for other in table.typed if other.type == record.type]
+    if len(fellows) > 1 and all(other.cells.get(index) == record.cells[index] for other in fellows):
+        return f"first({reference(kind, column)})"
+    others = {name for r in table.typed if r is not record for name in schema.names(r)}
+    label = next((name for name in schema.names(record) if name not in others), "")
+    is_picked = label and (len(fellows) <= _MAX_RECORDS_TO_NAME or schema.keys)
+    return reference(label, column) if is_picked else ""
 
 
 def _with_whole_dates(facts: dict[tuple[int, int], Fact]) -> dict[tuple[int, int], Fact]:
