@@ -4,6 +4,9 @@ import random
 
 import pytest
 
+from tablesum_tf.tables.copying.formats import TextFormat
+from tablesum_tf.tables.induction.corrections import with_usual_names
+from tablesum_tf.tables.induction.sentences import Fact, Sentence
 from tests.test_induction import learned, written
 
 NAMES = "Alder Birch Cedar Damson Elder Fir Gorse Hazel Ivy Juniper".split()
@@ -272,3 +275,33 @@ def test_a_name_that_every_record_repeats_is_the_tables_own(tmp_path):
     model = learned([table(name, seed) for seed, name in enumerate(NAMES)], tmp_path)
     new = table("Elm", 11)
     assert written(model, {"records": new["records"]}) == (new["summary"], [])
+
+
+def test_the_article_goes_with_the_names_that_take_it(tmp_path):
+    def write(row):
+        buyer, seller = (
+            f"the {name}" if name in ("Netherlands", "Bahamas") else name
+            for name in (row["buyer"], row["seller"])
+        )
+        return f"{buyer[0].upper()}{buyer[1:]} bought {row['tons']} tons from {seller}."
+
+    draw, names = random.Random(0), ["Spain", "Chile", "Netherlands", "Peru", "Bahamas", "Fiji"]
+    rows = [
+        dict(zip(("buyer", "seller"), draw.sample(names, 2), strict=True), tons=tons)
+        for tons in draw.sample(range(100, 900), 20)
+    ]
+    model = learned([row | {"summary": write(row)} for row in rows], tmp_path)
+    for buyer, seller in (("Bahamas", "Peru"), ("Chile", "Netherlands")):
+        row = {"buyer": buyer, "seller": seller, "tons": 450}
+        assert written(model, row) == (write(row), [])
+
+
+def test_a_name_that_fits_two_formulas_gets_the_one_that_fits_its_message():
+    leaders = {"most_sales": ["Ash", "Ash", "Elm"], "most_returns": ["Ash", "Ash", "Fir"]}
+    read_as = ["most_sales", "most_sales", "most_returns"]
+    sentences = [
+        Sentence(row, "", (Fact(formula, format=TextFormat(), cell=leaders[formula][row]),), 0)
+        for row, formula in enumerate(read_as)
+    ]
+    settled = with_usual_names(sentences, lambda formula, row: leaders[formula][row])
+    assert [sentence.figures for sentence in settled] == [{"most_returns"}] * 3

@@ -71,8 +71,8 @@ class Spellings:
         seen = {h: self._has_capital[h] for h in headings if h in self._has_capital}
         keeps_case = bool(seen) and all(own_words[h][:1].isupper() == seen[h] for h in seen)
         usual = []
-        for heading, own in own_words.items():
-            counts = self._counts.get(heading)
+        for heading in headings:
+            own, counts = own_words[heading], self._counts.get(heading)
             word = counts.most_common(1)[0][0] if counts else own or heading
             if word.lower() == own.lower():
                 by_analogy = own[0].isupper() if keeps_case else all(seen.values())

@@ -12,7 +12,7 @@ from rapidfuzz.distance import OSA
 
 from tablesum_tf.data import Table
 from tablesum_tf.tables.alignment.spans import find_numbers
-from tablesum_tf.tables.copying.formats import NumberFormat
+from tablesum_tf.tables.copying.formats import NumberFormat, TextFormat
 from tablesum_tf.tables.induction import english
 from tablesum_tf.tables.induction.questions import stems
 from tablesum_tf.tables.induction.sentences import (
@@ -174,6 +174,35 @@ def _with_one_fact_a_place(sentences: Sequence[Sentence], cell: _CellOf) -> list
             tokens[len(before)] = dataclasses.replace(fact, formula=fitting[0], cell=value)
             unified[number] = dataclasses.replace(unified[number], wording=tuple(tokens))
     return unified
+
+
+def with_usual_names(sentences: Sequence[Sentence], cell: _CellOf) -> list[Sentence]:
+    """For the sentences of one message. Where one store leads in both sales and returns, its name
+    fits either formula. It gets the one that fits most sentences' first name, or second, and so on.
+    """
+
+    def names(sentence: Sentence) -> Iterator[tuple[int, Fact]]:
+        for at, token in enumerate(sentence.wording):
+            if isinstance(token, Fact) and token.is_figure and isinstance(token.format, TextFormat):
+                yield at, token
+
+    formulas = sorted({name.formula for s in sentences for _, name in names(s)} - {""})
+    fits = collections.Counter(
+        (turn, formula)
+        for sentence in sentences
+        for turn, (_, name) in enumerate(names(sentence))
+        for formula in formulas
+        if cell(formula, sentence.row) == name.cell
+    )
+    settled = []
+    for sentence in sentences:
+        tokens = list(sentence.wording)
+        for turn, (at, name) in enumerate(names(sentence)):
+            fitting = (formula for formula in formulas if cell(formula, sentence.row) == name.cell)
+            scores = {formula: fits[turn, formula] for formula in (name.formula, *fitting)}
+            tokens[at] = dataclasses.replace(name, formula=max(scores, key=scores.__getitem__))
+        settled.append(dataclasses.replace(sentence, wording=tuple(tokens)))
+    return settled
 
 
 def _writes(cell: str, fact: Fact) -> bool:

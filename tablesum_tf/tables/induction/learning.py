@@ -14,7 +14,9 @@ from tablesum_tf.tables.alignment.families import Contents
 from tablesum_tf.tables.alignment.search import search, with_computed, with_findings
 from tablesum_tf.tables.induction import doubting
 from tablesum_tf.tables.induction.agreement import Agreement
+from tablesum_tf.tables.induction.articles import Articles
 from tablesum_tf.tables.induction.clauses import with_clauses_apart
+from tablesum_tf.tables.induction.corrections import with_usual_names
 from tablesum_tf.tables.induction.menus import Menus
 from tablesum_tf.tables.induction.messages import Message, find_messages, with_runs_joined
 from tablesum_tf.tables.induction.planning import Planner
@@ -91,6 +93,8 @@ def learn_template(
     is_english = detect_language(" ".join(table.summaries[0] for table in examples)) == "en"
     sentences, slips = read_sentences(alignment.aligner, examples, is_english)
     agreement = Agreement(sentences if is_english else [])
+    articles = Articles(sentences if is_english else [])
+    sentences = list(map(articles.removed, sentences))
     sentences = with_runs_joined(list(map(agreement.in_plural, with_clauses_apart(sentences))))
     counts = collections.Counter(formula for sentence in sentences for formula in sentence.figures)
     with np.errstate(all="ignore"):
@@ -101,11 +105,12 @@ def learn_template(
         quantities = Quantities(Contents(schema, known))
         menus = Menus(quantities, stated, named)
         messages = find_messages(sentences, quantities)
+        sentences = _settle_ambiguous_names(messages, sentences, quantities)
         choices: list[Tree[Wording]] = []
         trees = _plan(messages, sentences, quantities, menus, alignment.aligner, agreement, choices)
         written = {at for at, tree in enumerate(trees) if tree.question or tree.value}
         passages = [Passage(trees[at], _breaks(messages[at])) for at in sorted(written)]
-        writer = Writer(schema, passages, choices)
+        writer = Writer(schema, passages, choices, articles)
         doubts = [
             doubt for passage in passages for doubt in doubting.of_branches(passage.tree, choices)
         ]
@@ -141,6 +146,20 @@ def learn_template(
         _unwritten([messages[at] for at in sorted(written)], writer.words),
         [table for row, table in enumerate(originals) if not unsound[row]],
     )
+
+
+def _settle_ambiguous_names(
+    messages: Sequence[Message], sentences: Sequence[Sentence], quantities: Quantities
+) -> list[Sentence]:
+    """Changes the `messages`, and returns the `sentences` as changed."""
+    changed: dict[int, Sentence] = {}
+    for message in messages:
+        settled = with_usual_names(
+            message.sentences, lambda formula, row: quantities.values(formula)[row].text
+        )
+        changed.update(zip(map(id, message.sentences), settled, strict=True))
+        message.sentences = settled
+    return [changed.get(id(sentence), sentence) for sentence in sentences]
 
 
 def _plan(

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, cast
 
 from tablesum_tf.tables.copying.formats import Format, NumberFormat
+from tablesum_tf.tables.induction.articles import Articles
 from tablesum_tf.tables.induction.naming import Variables
 from tablesum_tf.tables.induction.questions import BLANK, Question
 from tablesum_tf.tables.induction.sentences import Choice, Fact, Token, Word, Wording, words_of
@@ -14,6 +15,7 @@ from tablesum_tf.tables.templates.spelling import filters_for, quoted
 
 _OPPOSITES = {">": "<=", ">=": "<", "==": "!="}
 _WIDTH = 100
+_WITH_ARTICLE = "names_with_the"
 _PLAIN_NUMBER = NumberFormat(max_decimals=2)
 _CHECKS = """{% comment %}
 Where the examples leave the wording open. A row for which one of these holds gets a warning.
@@ -32,8 +34,13 @@ class Writer:
     """`choices` are the trees of the passages' `Choice` tokens."""
 
     def __init__(
-        self, schema: Schema, passages: Sequence[Passage], choices: Sequence[Tree[Wording]]
+        self,
+        schema: Schema,
+        passages: Sequence[Passage],
+        choices: Sequence[Tree[Wording]],
+        articles: Articles,
     ) -> None:
+        self._articles = articles
         self._choices = list(choices)
         self._passages = [Passage(self._with_own_choices(tree), n) for tree, n in passages]
         self.questions: list[Question] = []
@@ -84,7 +91,11 @@ class Writer:
             f"  | doubt: {quoted(self.reason(doubt))} }}}}"
             for doubt in doubts
         ]
-        sections = [self.variables.assignments, lines, [_CHECKS, *checks] if checks else []]
+        assignments = list(self.variables.assignments)
+        if not self._articles.formulas.isdisjoint(self.formulas):
+            names = quoted("|".join(self._articles.names))
+            assignments.append(f'{{% assign {_WITH_ARTICLE} = {names} | split: "|" %}}')
+        sections = [assignments, lines, [_CHECKS, *checks] if checks else []]
         return "\n\n".join("\n".join(section) for section in sections if section) + "\n"
 
     def reason(self, doubt: Doubtful) -> str:
@@ -157,7 +168,7 @@ class Writer:
     def _pieces(self, wording: Wording) -> Iterator[str]:
         """Each starts with a space if the text has one there."""
         has_sign = False
-        for token, following in itertools.zip_longest(wording, wording[1:]):
+        for at, (token, following) in enumerate(itertools.zip_longest(wording, wording[1:])):
             space = " " if token.is_spaced else ""
             if isinstance(token, Choice):
                 yield self._inline(self._choices[token.number])
@@ -165,7 +176,12 @@ class Writer:
                 has_sign = following == Word("%", False) and token.is_percentage
                 is_plain = token.format in (None, _PLAIN_NUMBER)
                 filters = "" if is_plain else filters_for(cast(Format, token.format), has_sign)
-                yield f"{space}{{{{ {self.variables[token.formula]} {filters}".rstrip() + " }}"
+                variable = self.variables[token.formula]
+                if token.formula in self._articles.formulas:
+                    is_first = wording[at - 1] == Word(".", False) if at else not token.is_spaced
+                    test = f"{{% if {_WITH_ARTICLE} contains {variable} %}}"
+                    space += f"{test}{'The' if is_first else 'the'} {{% endif %}}"
+                yield f"{space}{{{{ {variable} {filters}".rstrip() + " }}"
             elif has_sign:
                 has_sign = False
             elif "{" in token.text:  # It could open a tag.
