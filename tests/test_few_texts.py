@@ -305,3 +305,14 @@ def test_a_name_that_fits_two_formulas_gets_the_one_that_fits_its_message():
     ]
     settled = with_usual_names(sentences, lambda formula, row: leaders[formula][row])
     assert [sentence.figures for sentence in settled] == [{"most_returns"}] * 3
+
+
+@pytest.mark.parametrize(("sequel", "warnings"), [(" of {staff} staff", ["unsure"]), ("", [])])
+def test_a_text_says_that_it_lacks_a_figure_of_the_table(sequel, warnings, tmp_path):
+    def write(row, at):
+        remark = f"A poll found {figures(11, 39, seed=7)[at]} unhappy{sequel.format(**row)}."
+        return f"{row['site']} sold {row['units']} units. {remark}"
+
+    model = learned(sheet(write, units=figures(200, 400), staff=figures(500, 900, 1)), tmp_path)
+    row = {"site": "Elm", "units": 300, "staff": 700}
+    assert written(model, row) == ("Elm sold 300 units.", warnings)

@@ -1,5 +1,6 @@
 """The judge, the prices, long documents and a summary's controls. All text here is made up."""
 
+import dataclasses
 import json
 import random
 import shutil
@@ -15,7 +16,7 @@ from experiments.judge_labels import UNLABELLED, labelled
 from tablesum_tf.documents.selector import judge
 from tablesum_tf.documents.selector.article import Article
 from tablesum_tf.documents.selector.prices import CAPTION, LEANS, REFERS, REPEAT, REVERSED
-from tablesum_tf.documents.selector.windows import windows
+from tablesum_tf.documents.selector.windows import Budget, windows
 from tablesum_tf.loading import BUNDLED
 from tablesum_tf.modeling.folder import read_model
 from tests import toy
@@ -275,3 +276,16 @@ def test_the_audit_counts_only_labels_of_these_very_summaries():
     assert (counts["sound"], counts["with_caption"], counts["faulty_and_warned_of"]) == (1, 1, 1)
     with pytest.raises(tablesum_tf.TablesumError, match="lacks 1"):
         standalone.counts([cases[0]._replace(summary="Other text.")], labels)
+
+
+@pytest.mark.parametrize("is_news", [True, False])
+def test_news_goes_on_to_its_expected_length(is_news):
+    summarizer = tablesum_tf.load("news")._summarizer
+    example = summarizer.preprocessor.encode_article(Article(STORY))
+    scored = summarizer._score(example, set(), True)
+    chances = scored.chances.copy()
+    chances[example.article.sentences[scored.prices.lead].end :] = 0  # Only the lead gains.
+    selection = dataclasses.replace(scored, chances=chances, length=45.0, is_news=is_news)
+    selection.shortlist(Budget())
+    selection.choose(Budget())
+    assert (len(selection.chosen) > 1) == is_news

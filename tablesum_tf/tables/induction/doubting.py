@@ -1,7 +1,7 @@
 """Collects the conditions under which a learned template warns of a row."""
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
@@ -30,6 +30,8 @@ _MADE_UP_ROWS = 40
 _MAX_RIVALS, _RIVALS_TO_TRY = 2, 4
 # Two figures that differ by less than this share say the same.
 _SAME_FIGURE = 0.001
+# A figure that this share of the examples state is missed in a text without it.
+_USUAL_SHARE = 0.75
 
 
 def of_branches(
@@ -57,8 +59,22 @@ def of_unexplained_alternatives(
             and not message.words.issuperset(sentence.words)  # That is only a slip.
         ]
         if len(others) > 1:
-            text = others[0].text.replace("{", "{{").replace("}", "}}")
-            yield Doubtful("1", f"No condition was found for texts like '{text}'")
+            yield _of_every_row(f"No condition was found for texts like '{others[0].text}'")
+
+
+def of_lost_figures(
+    messages: Sequence[Message], written: Collection[str], texts: int
+) -> Iterator[Doubtful]:
+    """One part that nothing explains keeps a whole sentence out, with the table's own figures."""
+    for message in messages:
+        for formula in sorted(message.figures.difference(written)):
+            stating = [sentence for sentence in message.sentences if formula in sentence.figures]
+            if len(stating) >= max(2, _USUAL_SHARE * texts):
+                yield _of_every_row(f"It lacks a sentence like '{stating[0].text}'")
+
+
+def _of_every_row(reason: str) -> Doubtful:
+    return Doubtful("1", reason.replace("{", "{{").replace("}", "}}"))
 
 
 def of_formats(passages: Sequence[Passage], quantities: Quantities) -> Iterator[Doubtful]:

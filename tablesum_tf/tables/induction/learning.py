@@ -119,13 +119,13 @@ def learn_template(
         doubts += doubting.of_unexplained_alternatives(
             fixed, [s for s in sentences if id(s) not in said]
         )
+        unwritten = [message for at, message in enumerate(messages) if at not in written]
+        doubts += doubting.of_lost_figures(unwritten, writer.formulas, len(examples))
         doubts += doubting.of_formats(passages, quantities)
         used = [found for found in alignment.findings if found.formula in writer.formulas]
         doubts += doubting.of_rival_formulas(schema, used, known, len(examples))
     doubts = list({doubt.formula: doubt for doubt in doubts}.values())
-    left_out = [
-        (m.sentences[0].text, len(m.rows)) for at, m in enumerate(messages) if at not in written
-    ]
+    left_out = [(message.sentences[0].text, len(message.rows)) for message in unwritten]
     left_out += [(s.text, 1) for s in sentences if not s.figures and not s.is_explained]
     kept = [
         s for at in written for s in messages[at].sentences if s.is_explained and not s.is_mended
