@@ -17,10 +17,11 @@ from tablesum_tf.io.documents import (
     is_story,
     read_documents,
 )
+from tablesum_tf.io.forms import is_wide
 from tablesum_tf.io.reader import open_input
 from tablesum_tf.io.rows import Row, as_text, items_of
 from tablesum_tf.io.streams import origin
-from tablesum_tf.io.tables import TableReader, is_wide
+from tablesum_tf.io.tables import TableReader
 from tablesum_tf.options import SUMMARY_FIELDS, LayoutOptions
 
 SummarySource = PathLike | Iterable[str | Sequence[str] | Mapping[str, Any]]

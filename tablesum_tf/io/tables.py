@@ -1,28 +1,28 @@
 """Reads tables from JSON Lines, CSV, TSV, xlsx, `.events` files, or Python values."""
 
-import collections
 import contextlib
 import dataclasses
 import functools
 import itertools
 import os
 import pickle
-import re
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from tablesum_tf.data import Original, PathLike, Record, RowId, Table, fold, loosen
+from tablesum_tf.data import Original, PathLike, Record, Table, fold, loosen
 from tablesum_tf.errors import TablesumError
 from tablesum_tf.io import events
 from tablesum_tf.io.bad_rows import BadTable, Fault, with_faults
+from tablesum_tf.io.forms import is_wide, texts_name_the_id, warn_if_it_may_be_long
 from tablesum_tf.io.reader import open_input
 from tablesum_tf.io.rows import MISSING, Row, as_text, items_of
 from tablesum_tf.io.streams import MAX_CELL_CHARACTERS, MAX_RECORDS, no_room, origin
 from tablesum_tf.options import FileOptions, LayoutOptions
 
 TableSource = PathLike | Mapping[str, Any] | Iterable[Mapping[str, Any] | Table]
+UNTYPED = "record"  # The type of every record in a long sheet that has no column of types.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,6 +32,7 @@ class TableReader:
     reads_all: The model takes other columns as well.
     hints: Names that the header may have, for a file that may have no column of texts.
     marks_faults: A table that cannot be read is given as a `BadTable`, and raises no error.
+    types: The record types of a model.
     """
 
     layout: LayoutOptions = dataclasses.field(default_factory=LayoutOptions)
@@ -40,6 +41,7 @@ class TableReader:
     reads_all: bool = False
     hints: Collection[str] = ()
     marks_faults: bool = False
+    types: Collection[str] = ()
 
     def __call__(self, source: TableSource) -> Iterator[Table]:
         """Reads a file, a folder of `.events` files, a data frame, or dicts like a file's rows."""
@@ -71,10 +73,14 @@ class TableReader:
             long_rows = tuple({"id": name, "type": each.type, **each.cells} for each in records)
             yield Table(name, records, summaries, opened.name, original=Original(long_rows))
 
+    @property
+    def _needs_types(self) -> bool:
+        return bool(self.types) and UNTYPED not in self.types
+
     def _header_columns(self) -> list[str]:
         """Columns that show which line is the header."""
         layout = self.layout
-        if layout.form == "long":
+        if layout.form == "long" and self._needs_types:
             return [layout.type_column]
         if self.columns:
             return [*self.columns, *[layout.id_column] * self.reads_all]
@@ -88,7 +94,10 @@ class TableReader:
         rows = itertools.chain([first], rows)
         nested = isinstance(first.get("records"), list | tuple)
         flattens = nested and layout.form == "wide"
-        if not flattens and (nested or (layout.form == "long" and not first.has(layout.type_name))):
+        lacks_types = (
+            layout.form == "long" and self._needs_types and not first.has(layout.type_name)
+        )
+        if not flattens and (nested or lacks_types):
             yield from self._one_a_row(self._nested, rows)
             return
         if flattens:
@@ -98,6 +107,8 @@ class TableReader:
         else:
             rows = iter(listed := list(rows))
             wide, id_is_cell = is_wide(listed, layout, name), texts_name_the_id(listed, layout)
+            if wide:
+                warn_if_it_may_be_long(listed, layout, name)
         if wide:
             skipped = (*layout.summary_names, *([] if id_is_cell else [layout.id_name]))
             yield from self._one_a_row(functools.partial(self._wide, skipped=skipped), rows)
@@ -204,7 +215,9 @@ class TableReader:
             Row(self._needed(row.without(layout.id_name, *layout.summary_names)), row.place)
             for row in rows
         ]
-        records = [_record(row, layout.type_name) for row in cells if any(row.fields.values())]
+        default = "" if self._needs_types or rows[0].has(layout.type_name) else UNTYPED
+        filled = (row for row in cells if any(row.fields.values()))
+        records = [_record(row, layout.type_name, default) for row in filled]
         row_id = rows[0].id(layout.id_name)
         return Table(
             1 if row_id is None else row_id,
@@ -254,9 +267,9 @@ def _flattened(row: Row) -> Row:
     return Row({**row.without("records"), **Row.of(records[0], row.place).fields}, row.place)
 
 
-def _record(row: Row, type_name: str) -> Record:
+def _record(row: Row, type_name: str, default: str = "") -> Record:
     cells = _cells(row.fields, row.place)
-    if not (record_type := cells.pop(row.key(type_name), "") or row.text(type_name)):
+    if not (record_type := cells.pop(row.key(type_name), "") or row.text(type_name) or default):
         raise TablesumError(f"{row.place}: the record has no type. Fill in its `{type_name}`.")
     return Record(record_type, cells, row.place)
 
@@ -265,52 +278,3 @@ def _cells(fields: Mapping[str, Any], place: str) -> dict[str, str]:
     texts = {k: text for k, v in fields.items() if (text := as_text(v, place, k)) not in MISSING}
     MAX_CELL_CHARACTERS.check(max(map(len, texts.values())) if texts else 0, place)
     return texts
-
-
-_CLEAR_MAJORITY = 9
-
-
-def is_wide(rows: Sequence[Row], layout: LayoutOptions, name: str) -> bool:
-    """With a type column, the summaries decide: in the long form, a table's rows share one."""
-    if layout.form != "auto" or not rows[0].has(layout.type_name):
-        return layout.form != "long"
-    summaries = [row.summaries(layout.summary_names) for row in rows]
-    if not rows[0].has(layout.id_name):
-        if len(set(filter(None, summaries))) <= 1:
-            return False
-        changes = sum(bool(now) and now != before for before, now in itertools.pairwise(summaries))
-        if 3 * (changes + 1) >= 2 * len(rows):
-            return True
-        raise _cannot_tell(name, layout)
-    groups: dict[RowId | None, list[int]] = collections.defaultdict(list)
-    for index, row in enumerate(rows):
-        groups[row.id(layout.id_name)].append(index)
-    votes = collections.Counter(
-        len({summaries[index] for index in group} - {()}) > 1
-        for row_id, group in groups.items()
-        if row_id is not None and any(rows[i].fields != rows[group[0]].fields for i in group)
-    )
-    if not votes:  # No id is repeated.
-        return all(summaries) or (any(summaries) and None not in groups)
-    if max(votes.values()) < _CLEAR_MAJORITY * min(votes[True], votes[False]):
-        raise _cannot_tell(name, layout)
-    return votes[True] > votes[False]
-
-
-def _cannot_tell(name: str, layout: LayoutOptions) -> TablesumError:
-    return TablesumError(
-        f"{name}: cannot tell whether a row is a whole example or one record of a table, since "
-        f"there is a column {layout.type_column!r} and some rows share a summary. Pass "
-        "--form=wide, or --form=long with the --id_column that tells the tables apart."
-    )
-
-
-def texts_name_the_id(rows: Sequence[Row], layout: LayoutOptions) -> bool:
-    """True if the id is a cell too, as an order's number is in "Order 1042 has shipped"."""
-    pairs = [(row.id(layout.id_name), row.summaries(layout.summary_names)) for row in rows[:200]]
-    named = [
-        row_id is not None and re.search(rf"(?<!\w){re.escape(str(row_id))}(?!\w)", texts[0])
-        for row_id, texts in pairs
-        if texts
-    ]
-    return len(named) > 2 and 2 * sum(map(bool, named)) > len(named)

@@ -168,11 +168,13 @@ class TableDataset(Dataset):
         self, data: Any, given: Schema | SchemaFile | None, resumed: Schema | None
     ) -> tuple[RawTables, Schema]:
         inherited = Schema.from_json(self.base.parts["schema"]) if self.base else None
-        settled = given or resumed or inherited
+        known = resumed or inherited
+        settled = given or known
         layout, options = LayoutOptions.pick(self._settings), FileOptions.pick(self._settings)
         if settled and layout.form == "auto":
             layout = dataclasses.replace(layout, form=settled.form)
-        tables = read_review(list(TableReader(layout, options, hints=self._hints)(data))).lessons()
+        reader = TableReader(layout, options, hints=self._hints, types=known.types if known else ())
+        tables = read_review(list(reader(data))).lessons()
         form = "wide" if tables[0].wide else "long"
         if settled and settled.form != form:
             forms = {"long": "a row for each record", "wide": "a row for each example"}

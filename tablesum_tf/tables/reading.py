@@ -55,7 +55,9 @@ def read_for(
     layout = dataclasses.replace(layout, form=schema.form)
     names = schema.melted.get("names") or [schema.attributes[at].name for at in schema.columns]
     columns = (*names, *schema.mixed)
-    reader = TableReader(layout, options, columns, bool(schema.melted), marks_faults=True)
+    reader = TableReader(
+        layout, options, columns, bool(schema.melted), marks_faults=True, types=schema.types
+    )
     review_cells = functools.lru_cache(256)(functools.partial(_review_cells, columns))
     tables = (
         without_cells(table, review_cells(tuple(next(iter(table.original.rows), ()))))

@@ -40,17 +40,18 @@ def learn_phrase_slots(schema: Schema, tables: Sequence[Table]) -> list[Slot]:
     """Takes the format that explains the most text not yet explained, again and again. It must
     match its own table's text clearly more often than another's. On a tie, the plainer wins."""
     finders = [PhraseFinder(table.summaries[0]) for table in tables]
-    columns: dict[tuple[int, int], list[tuple[int, str]]] = collections.defaultdict(list)
+    # A cell that several of a table's records repeat counts once.
+    columns: dict[tuple[int, int], dict[tuple[int, str], None]] = collections.defaultdict(dict)
     for row, table in enumerate(tables):
         for record in table.typed:
             for index, cell in record.cells.items():
                 attribute = schema.attributes[index]
                 if not isinstance(attribute, Number) and not is_words(attribute.formula):
-                    columns[index, record.type].append((row, cell.text))
+                    columns[index, record.type][row, cell.text] = None
     given: list[_Candidate] = []
     chosen: list[_Candidate] = []
     for (index, _), every in sorted(columns.items()):  # Each record type may have its own formats.
-        attribute, cells = schema.attributes[index], sample(every, _MAX_CELLS)
+        attribute, cells = schema.attributes[index], sample(list(every), _MAX_CELLS)
         some = sample(cells, _CELLS_TO_TRY)
         candidates = []
         for cell_format in phrase_formats(attribute, [text for _, text in cells]):

@@ -23,7 +23,9 @@ def read_reviewed(model: TablePreprocessor, source: Any, options: FileOptions) -
     schema = model.schema
     layout = dataclasses.replace(model.layout, form=schema.form)
     names = schema.melted.get("names") or [schema.attributes[at].name for at in schema.columns]
-    reader = TableReader(layout, options, [*names, *schema.mixed], reads_all=True)
+    reader = TableReader(
+        layout, options, [*names, *schema.mixed], reads_all=True, types=schema.types
+    )
     return read_review(list(reader(source)), names)
 
 

@@ -1,0 +1,77 @@
+"""Templates from made-up sheets that have a row for each record."""
+
+import csv
+import datetime
+import random
+
+import pytest
+
+import tablesum_tf
+from tablesum_tf import TablesumError
+
+FRUITS = ["figs", "pears", "plums", "limes", "dates"]
+
+
+def market(number, draw):
+    """The records of one day, and its text."""
+    day = datetime.date(2026, 1, 1) + datetime.timedelta(days=draw.randint(0, 300))
+    crates = dict(zip(draw.sample(FRUITS, 4), draw.sample(range(20, 900), 4), strict=True))
+    best = max(crates, key=crates.get)
+    rows = [
+        {"id": f"m{number}", "day": day.isoformat(), "fruit": fruit, "crates": count}
+        for fruit, count in crates.items()
+    ]
+    text = (
+        f"The market was held on {day.day} {day:%B %Y}. "
+        f"It sold {sum(crates.values()):,} crates, of which {crates[best]} were {best}."
+    )
+    return rows, text
+
+
+def sheet(path, rows):
+    with path.open("w", newline="") as file:
+        writer = csv.DictWriter(file, rows[0])
+        writer.writeheader()
+        writer.writerows(rows)
+    return path
+
+
+def training_sheet(path, repeats_text, **cells):
+    draw, rows = random.Random(0), []
+    for number in range(10):
+        records, text = market(number, draw)
+        for at, record in enumerate(records):
+            rows.append(record | cells | {"summary": text if repeats_text or at == 0 else ""})
+    return sheet(path, rows)
+
+
+def new_sheet(path, **cells):
+    draw = random.Random(1)
+    markets = [market(number, draw) for number in range(20)]
+    rows = [record | cells for records, _ in markets for record in records]
+    return sheet(path, rows), [text for _, text in markets]
+
+
+@pytest.mark.parametrize(
+    ("repeats_text", "cells", "form"),
+    [(True, {}, "auto"), (False, {}, "long"), (False, {"type": "stall"}, "auto")],
+)
+def test_records_need_no_type_and_may_repeat_their_tables_date(repeats_text, cells, form, tmp_path):
+    data = training_sheet(tmp_path / "old.csv", repeats_text, **cells)
+    tablesum_tf.train(data, tmp_path / "m", model="template", form=form)
+    new, texts = new_sheet(tmp_path / "new.csv", **cells)
+    assert tablesum_tf.load(tmp_path / "m").summarize(new) == texts
+
+
+def test_one_text_for_an_ids_rows_is_its_rows_own_and_train_says_so(tmp_path, caplog):
+    data = training_sheet(tmp_path / "old.csv", repeats_text=False)
+    model = tablesum_tf.train(data, tmp_path / "m", model="template")
+    assert "train with --form=long" in caplog.text
+    assert len(model.summarize(data)) == 40
+
+
+def test_a_model_that_knows_types_asks_for_them(tmp_path):
+    data = training_sheet(tmp_path / "old.csv", repeats_text=False, type="stall")
+    model = tablesum_tf.train(data, tmp_path / "m", model="template")
+    with pytest.raises(TablesumError, match="a column 'type'"):
+        model.summarize(new_sheet(tmp_path / "new.csv")[0])
