@@ -316,3 +316,18 @@ def test_a_text_says_that_it_lacks_a_figure_of_the_table(sequel, warnings, tmp_p
     model = learned(sheet(write, units=figures(200, 400), staff=figures(500, 900, 1)), tmp_path)
     row = {"site": "Elm", "units": 300, "staff": 700}
     assert written(model, row) == ("Elm sold 300 units.", warnings)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_mean_of_a_column_of_percentages_is_found_though_it_hardly_varies(seed, tmp_path):
+    draw, rows, texts = random.Random(seed), [], []
+    for month in range(8):
+        # The sum is odd, so no mean is an exact half, which may be rounded either way.
+        shares = [(2 * draw.randint(475, 490) + (at == 0)) / 10 for at in range(4)]
+        for route, share in zip(NAMES, shares, strict=False):
+            others = {f"c{column}": draw.randint(20, 4000) for column in range(5)}
+            rows.append({"month": f"M{month}", "route": route, "punctual": share} | others)
+            texts.append(f"{route} ran {share}% on time. The mean was {sum(shares) / 4:.0f}%.")
+    chosen = draw.sample(range(32), 10)
+    old = [row | {"summary": texts[at] if at in chosen else ""} for at, row in enumerate(rows)]
+    assert learned(old, tmp_path, group_column="month").summarize(rows) == texts

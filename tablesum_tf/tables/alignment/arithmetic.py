@@ -79,6 +79,7 @@ class ArithmeticSearch:
         self.findings: list[Finding] = []
         self._chosen: list[Term] = []
         self._ranked_cells: set[str] = set()
+        self._scales: set[tuple[str, int]] = set()  # Of each chosen formula.
         self.topics: dict[tuple[int, int], set[str]] = collections.defaultdict(set)
 
         cells = terms.cell_terms(contents)
@@ -151,7 +152,9 @@ class ArithmeticSearch:
         """Beyond its cost."""
         bits, spans = self._numbers.saving(matches.spans, matches.chances)
         is_rare = len(spans) < max(2, MIN_SHARE * self._texts)
-        cost = SCALES[candidate.scale]
+        # The mean of a column of percentages is a percentage too.
+        is_usual = any((part, candidate.scale) in self._scales for part in candidate.term.parts)
+        cost = 0.0 if is_usual else SCALES[candidate.scale]
         if candidate.term.formula in self._ranked_cells:
             cost += self._cost(candidate.term) + _BONUS_FOR_A_CELL
         elif candidate.term.formula in self._cells:
@@ -189,6 +192,7 @@ class ArithmeticSearch:
                 and np.isin(savings[best].spans, savings[at].spans).all()
             ]
             self._choose(candidates[best].term, own, rivals)
+            self._scales.add((candidates[best].term.formula, candidates[best].scale))
             heapq.heappush(heap, (before, first))  # A text may state it twice.
             least, has_taken = max(least, _ROUND_SHARE * saving.bits), True
         return has_taken
