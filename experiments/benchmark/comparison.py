@@ -17,14 +17,13 @@ UNITS = {
     **dict.fromkeys(("template_vs_jinja", "small_sheet_train"), "seconds"),
     "long_table_train": "tables a second",
 }
-_TRANSFORMER_SECONDS, _BEAMS, _MAX_BLEU_LOST = 180, (4, 2, 1), 0.5
+_TRANSFORMER_SECONDS, _BEAMS, _MAX_BLEU_LOST = 150, (4, 2, 1), 0.5
+_TRANSFORMER_RATES = (0.004, 0.0015)
 _PEER_SECONDS, _PEER_CHECKS = 600, (0.6, 0.8, 0.9, 1.0)
-_PEER_RATE_DIVISORS = (
-    1,
-    3,
-)  # A short tuning run may favour a rate that is too high for a long one.
+# The rate that is best in a short tuning run is too high for a long one, which then diverges.
+_PEER_RATE_DIVISORS = (3, 6)
 _COSTS = ("preparing_seconds", "peak_memory_gb")
-_LADDER = (250, 350, 500, 700, 1000, 1400, 2000)  # Our budgets in steps, each a run of its own.
+_LADDER = (500, 700, 1000, 1400, 2000)  # Our budgets in steps, each a run of its own.
 _REPEATS, _TIMED_TABLES = 3, 500
 _PEER_BATCHES = (16, 64)  # It decodes at each of these, and the faster counts.
 
@@ -80,17 +79,25 @@ def tables(space: Workspace, tuned: Result) -> Result:
 
 
 def _under_ct2(space: Workspace, corpus: Result, count: int, training: str) -> Result:
-    """The peer at its fastest setting that loses little BLEU, and we at the same beam."""
-    name, repeats = "table/transformer", space.size(_REPEATS, 1)
-    run = peer.train(space, name, corpus, peer.TRANSFORMER, [space.size(_TRANSFORMER_SECONDS, 2)])
+    """The peer's best model at its fastest setting that loses little BLEU, and we at that beam."""
+    repeats, seconds = space.size(_REPEATS, 1), space.size(_TRANSFORMER_SECONDS, 2)
     request = {"source": Path(corpus["folder"], "validation.src"), "count": count, "beams": _BEAMS}
-    model = peer.model_file(space, name, run["checkpoints"][-1]["step"])
-    theirs = peer.measure(space, f"{name}/ct2", job="ct2", model=model, repeats=repeats, **request)
+    request |= {"repeats": repeats, "batch_sizes": _PEER_BATCHES}
 
     def scored(run: Result) -> Result:
         return _side(run, corpora.validation_bleu(corpus, run["texts"]))
 
-    sides = [scored(run | {"peak_memory_gb": theirs["peak_memory_gb"]}) for run in theirs["runs"]]
+    def trained_at(rate: float) -> list[Result]:
+        """Each way to decode, starting with the widest beam in float32."""
+        name, setting = f"table/transformer-{rate}", {"learning_rate": rate}
+        run = peer.train(space, name, corpus, peer.TRANSFORMER | setting, [seconds])
+        model = peer.model_file(space, name, run["checkpoints"][-1]["step"])
+        found = peer.measure(space, f"{name}/ct2", job="ct2", model=model, **request)
+        facts = {"peak_memory_gb": found["peak_memory_gb"], **setting}
+        return [scored(run) | facts for run in found["runs"]]
+
+    models = map(trained_at, _TRANSFORMER_RATES[: space.size(2, 1)])
+    sides = max(models, key=lambda sides: sides[0]["bleu"])
     kept = (side for side in sides if side["bleu"] >= sides[0]["bleu"] - _MAX_BLEU_LOST)
     fastest = max(kept, key=lambda side: side["value"])
     beam = {"beam_size": fastest["beam_size"]}
@@ -101,7 +108,7 @@ def _under_ct2(space: Workspace, corpus: Result, count: int, training: str) -> R
 
 def _side(run: Result, bleu: float | None = None) -> Result:
     """Of a timed decoding."""
-    kept = ("seconds", "peak_memory_gb", "beam_size", "type")
+    kept = ("seconds", "peak_memory_gb", "beam_size", "type", "batch_size")
     return {
         "value": len(run["texts"]) / statistics.median(run["seconds"]),
         "mean_tokens": statistics.fmean(len(tokenize(text)) for text in run["texts"]),
@@ -118,7 +125,7 @@ def news(space: Workspace) -> Result:
     """From an article's text to its summary's, on validation stories, with the bundled model."""
     corpus = space.ours("news/stories", "documents", most=220, words=1)
     source, found = Path(corpus["folder"], "validation.jsonl"), {}
-    for job, full, repeats in (("lexrank", 200, _REPEATS), ("bart", 50, 1)):
+    for job, full, repeats in (("lexrank", 200, _REPEATS), ("bart", 20, 1)):
         size = {"count": space.size(full, 1), "repeats": repeats}
         references = [
             [row["highlights"]] for row in corpora.read_rows(corpus, "validation", size["count"])

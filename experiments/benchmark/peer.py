@@ -33,7 +33,7 @@ TRANSFORMER = {
     **{"dropout": [0.0], "attention_dropout": [0.0]},
     **{"self_attn_type": "scaled-dot", "adam_beta2": 0.98},
     **{"param_init": 0, "param_init_glorot": True},
-    **{"batch_size": 64, "learning_rate": 0.004, "schedule": "linear"},
+    **{"batch_size": 64, "schedule": "linear"},
 }
 DOCUMENTS = {
     **_SHARED,

@@ -4,6 +4,7 @@ Usage: python -I peer_jobs.py FOLDER, where FOLDER holds request.json.
 """
 
 import importlib
+import itertools
 import json
 import os
 import re
@@ -140,23 +141,25 @@ def _timed(summarize: Callable[[list[str]], list[str]], request: dict[str, Any])
 
 
 def ct2(folder: Path, request: dict[str, Any]) -> dict[str, Any]:
-    """Converts a Transformer, and times it in each number type and at each beam."""
+    """Converts a Transformer, and times it in each number type, at each beam and batch size."""
     import ctranslate2
 
     ctranslate2.converters.OpenNMTPyConverter(request["model"], True).convert(str(folder / "ct2"))
 
-    def at(kind: str, beam: int) -> dict[str, Any]:
+    def at(kind: str, beam: int, batch_size: int) -> dict[str, Any]:
         threads = {"inter_threads": int(os.environ["OMP_NUM_THREADS"]), "intra_threads": 1}
         engine = ctranslate2.Translator(str(folder / "ct2"), compute_type=kind, **threads)
 
         def summarize(lines: list[str]) -> list[str]:
-            search = {"beam_size": beam, "max_batch_size": 32, "disable_unk": True}
+            search = {"beam_size": beam, "max_batch_size": batch_size, "disable_unk": True}
             found = engine.translate_batch([line.split() for line in lines], **search)
             return [" ".join(each.hypotheses[0]) for each in found]
 
-        return {"type": kind, "beam_size": beam, **_timed(summarize, request)}
+        facts = {"type": kind, "beam_size": beam, "batch_size": batch_size}
+        return facts | _timed(summarize, request)
 
-    return {"runs": [at(kind, beam) for kind in ("float32", "int8") for beam in request["beams"]]}
+    settings = itertools.product(("float32", "int8"), request["beams"], request["batch_sizes"])
+    return {"runs": list(itertools.starmap(at, settings))}
 
 
 def lexrank(folder: Path, request: dict[str, Any]) -> dict[str, Any]:
