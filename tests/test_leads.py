@@ -4,7 +4,8 @@ import pytest
 
 import tablesum_tf
 from experiments import raw_news, standalone
-from tablesum_tf.documents.selector.prices import DISPUTED, REFERS
+from tablesum_tf.documents.selector.prices import DISPUTED, GAP, LEANS, REFERS
+from tablesum_tf.documents.selector.windows import windows
 from tests.test_standalone import SECTIONS, prices_of, report, row_of
 
 REST = "Unions called it a blow to the island. The yard was opened in 1962. It has two docks."
@@ -147,3 +148,48 @@ def test_the_audits_reader_sees_no_warning(monkeypatch, tmp_path, caplog, capsys
     assert not standalone.run_command(lambda: standalone.main([f"--sheet={tmp_path}/sheet.md"]))
     assert "dialogue" not in caplog.text + capsys.readouterr().err
     assert "dialogue" not in (tmp_path / "sheet.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        "Workers on a picket line outside the yard in 2022. Photograph: Ada Varn/PA\n\n",
+        "A crane lifts a hull at the yard on Monday.\nAda Varn/Island Images\n\n"
+        "VARN, Maine \u2014 ",
+        "Posted Mar. 4, 2026 at 7:02 p.m.\n\nBoys fish off the dock last June.\n\nVARNHOLT - ",
+        "VARNHOLT, Maine, March 3, 2026 /Islandwire/ -- ",
+    ],
+)
+def test_what_a_page_has_above_its_story_is_not_the_lead(above):
+    lead = "Varn Steel will shut its last shipyard and cut 400 jobs, it said on Monday."
+    assert lines_of(f"{above}{lead}\n\n{REST}", summary_sentences=1) == [lead]
+
+
+@pytest.mark.parametrize("below", ["Photograph: Ada Varn/PA", "NOTE - Bring your badge."])
+def test_a_lead_above_a_credit_or_a_note_stays_the_lead(below):
+    lead = "Varn Steel will shut its last shipyard and cut 400 jobs, it said on Monday."
+    assert lines_of(f"{lead}\n\n{below}\n\n{REST}", summary_sentences=1) == [lead]
+
+
+@pytest.mark.parametrize(
+    "turn",
+    ["{name}: {said}", "[03/03/2026, 10:0{at}:11] {name}: {said}", "{name} Lee  0:0{at}\n{said}\n"],
+)
+def test_a_chat_or_a_meetings_transcript_is_warned_of(turn):
+    talk = ["Shall we move the launch?", "We should.", "The parts are late.", "I will call them."]
+    turns = [
+        turn.format(name=["Ada", "Leo"][at % 2], at=at, said=said) for at, said in enumerate(talk)
+    ]
+    assert "a dialogue" in row_of("\n".join(turns))["warnings"][0]["message"]
+
+
+def test_a_sentence_that_needs_no_neighbour_is_not_said_to():
+    prices = prices_of(f"A mill shut on Monday. {REST} More than 40 residents spoke against it.")
+    faults = prices.faults(4, {0: set()})
+    assert faults[GAP] > 0 and LEANS not in faults
+
+
+def test_the_sections_leads_come_before_the_rest_of_a_long_section():
+    text = report(300)
+    assert len(windows(text)) > len(SECTIONS)
+    assert lines_of(text, summary_sentences=len(SECTIONS)) == list(SECTIONS.values())

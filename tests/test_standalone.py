@@ -15,7 +15,7 @@ from experiments import raw_news, standalone
 from experiments.judge_labels import UNLABELLED, labelled
 from tablesum_tf.documents.selector import judge
 from tablesum_tf.documents.selector.article import Article
-from tablesum_tf.documents.selector.prices import CAPTION, LEANS, REFERS, REPEAT, REVERSED
+from tablesum_tf.documents.selector.prices import CAPTION, GAP, LEANS, REFERS, REPEAT, REVERSED
 from tablesum_tf.documents.selector.windows import Budget, windows
 from tablesum_tf.loading import BUNDLED
 from tablesum_tf.modeling.folder import read_model
@@ -128,7 +128,7 @@ def test_a_sentence_pays_for_what_it_needs_and_the_summary_lacks(sentence, fault
 
 def test_a_sentence_pays_more_the_further_it_is_from_the_last_chosen_one():
     prices = prices_of(f"A storm closed the bridge on Monday. {FILLER} Ferries ran all night.")
-    far, near = (prices.faults(3, {last: set()})[LEANS] for last in (0, 1))
+    far, near = (prices.faults(3, {last: set()})[GAP] for last in (0, 1))
     assert far > near > 0
 
 

@@ -6,10 +6,11 @@ _DATELINE = re.compile(
     r"(?P<place>(?:[^().\n]|\.(?! \w+ \w+ )){0,70})"
     r"\(\s*(?:(?P<agency>cnn[\w .]{0,15}|ap|reuters|afp|upi)\s*\)\s*(?:--?|[\u2013\u2014])?"
     r"|[\w .]{2,25}\)\s*--)"
-    r"|(?-i:[A-Z][A-Z .'-]{2,30}(?P<region>, [A-Z][\w. ]{1,20})?) (?:--|[\u2013\u2014])(?= )",
+    r"|(?-i:[A-Z][A-Z .'-]{2,30}(?P<region>(?:, [A-Z\d][\w./ ]{1,20}){1,3})?) "
+    r"(?:--?|[\u2013\u2014])(?= )",
     re.IGNORECASE,
 )
-_DASH = re.compile(r"--+|\u2014| \u2013 ")
+_DASH = re.compile(r"--+|\u2014| [\u2013-] ")
 _NO_NAME = re.compile(r"(?<!\S)[a-z]{4}")  # Shorter words join names, as in "Rio de Janeiro".
 
 

@@ -13,7 +13,8 @@ UNLIKE = "It is unlike the documents that the model learned from, so the choice 
 _FEW_SENTENCES = 3
 _MIN_PROSE = 0.4  # The share of a text's best sentences that are whole.
 _SPEAKER = re.compile(
-    r"[\[(]?[\d:. APM]*[\])]?\s*<?([^\W\d][\w .'-]{0,30}?)(?: \([^()]*\))? ?[:>]\s"
+    r"(?:[\W\d]{0,30}\d(?: ?[AP]M)?)?\W{0,4}"  # Any date and time.
+    r"([^\W\d][\w .'-]{0,30}?)(?: \([^()]*\))?(?: ?[:>]\s|\W{1,4}\d+:[\d:]+\W{0,4}\n)"
 )
 _MIN_TURNS = 3
 _MIN_TURN_SHARE = 0.2  # Of the sentences. A turn has several.
@@ -31,11 +32,13 @@ _ATTRIBUTED = re.compile(
 def of_the_kind(selection: Selection) -> Doubt | None:
     """For a text that is no running prose."""
     article, flaws = selection.article, selection.prices.flaws
-    labels = (_SPEAKER.match(article.text, article.spans[s.start][0]) for s in article.sentences)
+    starts = {article.spans[sentence.start][0] for sentence in article.sentences}
+    # The first turns may have been taken for headings.
+    starts |= {line.start() for line in re.finditer(".+", article.text[: min(starts)])}
+    labels = (_SPEAKER.match(article.text, start) for start in starts)
     speakers = collections.Counter(label[1] for label in labels if label)
-    regulars = [
-        count for count in speakers.values() if count > 1
-    ]  # A caption's label is used once.
+    # A caption's label is used once.
+    regulars = [count for count in speakers.values() if count > 1]
     turns = sum(regulars) if len(regulars) > 1 else 0
     if turns >= max(_MIN_TURNS, _MIN_TURN_SHARE * len(flaws)):
         message = "It seems to be a dialogue, whose decisions and speakers the summary may miss."

@@ -58,6 +58,7 @@ class Part:
     verdicts: list[Verdict]
     lines: list[Line]
     value: float
+    opens_section: bool = False
 
     @classmethod
     def of(cls, window: Window, selection: Selection) -> "Part":
@@ -74,7 +75,7 @@ class Part:
             tokens = [span for start, end in runs for span in article.spans[start:end]]
             fault = selection.worst_fault(choice.sentence)
             lines.append(Line(sentence_text(article, choice), spans, tokens, *fault))
-        return cls(verdicts, lines, selection.value)
+        return cls(verdicts, lines, selection.value, window.opens_section)
 
     @property
     def words(self) -> int:
@@ -92,11 +93,15 @@ class Part:
 
 
 def fitted(budget: Budget, parts: Iterable[Part]) -> list[Part]:
-    """Keeps the first part's lines, then the most valuable that fit and repeat nothing. A part
-    without a sound sentence is kept only if no other has one."""
+    """Keeps the first part's lines, then the most valuable that fit and repeat nothing, starting
+    with those that open a section. A part without a sound sentence is kept only if no other has
+    one."""
     kept, said = list(parts), set[str]()
     is_poor = [any(line.price >= FLAW_PRICE for line in part.lines) for part in kept]
-    for number in sorted(range(len(kept)), key=lambda n: (is_poor[n], n > 0, -kept[n].value)):
+    ranks = [
+        (is_poor[n], n > 0, not part.opens_section, -part.value) for n, part in enumerate(kept)
+    ]
+    for number in sorted(range(len(kept)), key=ranks.__getitem__):
         part = kept[number]
         texts = {line.text for line in part.lines}
         fits = budget.holds(part.words, len(part.lines))

@@ -23,6 +23,7 @@ CAPTION = "a caption or a notice"
 FRAGMENT = "no whole sentence"
 REPEAT = "a repeat"
 LEANS = "it needs the sentence before, which was not chosen"
+GAP = "it does not follow on from what was chosen"
 REFERS = "it refers to something left out"
 REVERSED = "the next sentence turns against it"
 DISPUTED = "a later sentence may reverse it"
@@ -82,9 +83,28 @@ class Prices:
                 flaw = CAPTION
             flaws.append(flaw)
             said.add(words)
+        for number in self._above_the_story(flaws):
+            flaws[number] = CAPTION
         if (lead := self._mispunctuated_lead(flaws)) is not None:
             flaws[lead] = ""
         return flaws
+
+    def _above_the_story(self, flaws: list[str]) -> list[int]:
+        """The sound sentences that a page has above its story, such as a picture's caption. They
+        end at a dateline or a credit, if the story more likely opens after that."""
+        sound = [number for number, flaw in enumerate(flaws) if not flaw]
+        if DATELINE in flaws:
+            above = [number for number in sound if number < flaws.index(DATELINE)]
+        else:
+            has_credit = len(sound) > 1 and flaws[sound[0] + 1] in (CAPTION, NO_END)
+            above = sound[:1] if has_credit else []
+        if not above or above == sound:
+            return []
+        chance = self.judgement.caption[above[0]]
+        if DATELINE in flaws:  # It is so strong a sign that they need not look like captions.
+            chance = max(chance, 0.5)
+        own, following = self.judgement.opens[[above[0], sound[len(above)]]]
+        return above if chance * following > (1 - chance) * own else []
 
     def _mispunctuated_lead(self, flaws: list[str]) -> int | None:
         """A missing stop or a stray mark is forgiven in the line above the first sound sentence, if
@@ -212,8 +232,9 @@ class Prices:
         faults[FRAGMENT] = _FRAGMENT_PRICE * (1 - self.whole.get(number, 1.0)) ** 2
         has_neighbour = self.before.get(number) in kept
         if not has_neighbour:
-            faults[LEANS] = _LEANING_PRICE * float(self.judgement.leans[number])
-            faults[LEANS] += self._gap_price(number, kept) if self.is_news else 0.0
+            leaning = _LEANING_PRICE * float(self.judgement.leans[number])
+            gap = self._gap_price(number, kept) if self.is_news else 0.0
+            faults[LEANS if leaning >= gap else GAP] = leaning + gap
         dangling = 0.0
         for sureness, stem, first_use in self.references(number):
             if first_use >= number:
