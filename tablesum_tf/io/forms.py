@@ -17,19 +17,19 @@ def is_wide(rows: Sequence[Row], layout: LayoutOptions, name: str) -> bool:
     """The summaries decide: in the long form, a table's rows share one."""
     if layout.form != "auto":
         return layout.form != "long"
-    if not rows[0].has(layout.type_name):
-        texts = [each for each in _texts_of_repeated_ids(rows, layout) if each]
-        return not texts or not all(len(each) > 1 and len(set(each)) == 1 for each in texts)
+    texts = _texts_of_repeated_ids(rows, layout)
+    votes = collections.Counter(len(set(each)) > 1 for each in texts)  # Each is for the wide form.
+    if not rows[0].has(layout.type_name):  # Only a text that is repeated then shows the long form.
+        return votes[True] > 0 or all(len(each) < 2 for each in texts)
     summaries = [row.summaries(layout.summary_names) for row in rows]
-    if not rows[0].has(layout.id_name):
+    if not rows[0].has(layout.id_name):  # One table, or else a new text on most rows.
         if len(set(filter(None, summaries))) <= 1:
             return False
         changes = sum(bool(now) and now != before for before, now in itertools.pairwise(summaries))
         if 3 * (changes + 1) >= 2 * len(rows):
             return True
         raise _cannot_tell(name, layout)
-    votes = collections.Counter(len(set(each)) > 1 for each in _texts_of_repeated_ids(rows, layout))
-    if not votes:
+    if not votes:  # No id is repeated.
         has_ids = all(row.id(layout.id_name) is not None for row in rows)
         return all(summaries) or (any(summaries) and has_ids)
     if max(votes.values()) < _CLEAR_MAJORITY * min(votes[True], votes[False]):

@@ -191,7 +191,7 @@ class TableReader:
         return with_faults(table, faults) if faults else table
 
     def _needed(self, fields: dict[str, Any]) -> dict[str, Any]:
-        """A column that the model will not read may hold anything."""
+        """A column that the model will not read may hold anything, so only its start is kept."""
         if self.reads_all or not self.columns:
             return fields
         return {k: v if loosen(k) in self._known else str(v or "")[:9] for k, v in fields.items()}

@@ -152,7 +152,8 @@ class TableDataset(Dataset):
             self.held_out = with_computed(self.schema, self.held_out)
 
     def _describe(self, count: int, without_text: int) -> None:
-        found = f"tables in the long form, with {len(self.schema.types)} record types"
+        types = len(self.schema.types)
+        found = f"tables in the long form, with {types} record type{'s' * (types != 1)}"
         if self.schema.form == "wide":
             found = "rows in the wide form, each a table"
         if self.schema.melted:
