@@ -10,7 +10,7 @@ import heapq
 import itertools
 import math
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -98,9 +98,10 @@ class ArithmeticSearch:
                 simple += terms.counts_past_limits(family, numbers.constants)
         self._simple = [term for term in simple if not term.is_date]
 
-    def offer(self, formula: str) -> None:
-        """Adds a cheap candidate that another search has thought of."""
-        self._simple.append(Term(formula, self._contents.column(formula).values, {}, 1))
+    @property
+    def size(self) -> int:
+        """Of its account of the texts: the cells and formulas chosen, and the numbers left over."""
+        return len(set().union(*self.topics.values())) + int(self._numbers.open.sum())
 
     def take_cells(self) -> None:
         """Those that most texts give come first. After one slip, `min(a, b)` would explain more
@@ -127,7 +128,9 @@ class ArithmeticSearch:
         matches = self._numbers.matches(np.array(days, float))
         return self._numbers.saving(matches.spans, matches.chances)
 
-    def run(self) -> None:
+    def run(self, offers: Iterable[str] = ()) -> None:
+        """`offers` are cheap candidates that another search has thought of."""
+        self._simple += [Term(each, self._contents.column(each).values, {}, 1) for each in offers]
         for _ in range(_MAX_ROUNDS):
             if not self._numbers.open.any() or not self._take(self._shortlist()):
                 break

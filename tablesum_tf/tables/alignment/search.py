@@ -43,50 +43,54 @@ def find_formulas(
 def search(schema: Schema, tables: Sequence[Table], others: Sequence[Table] = ()) -> list[Finding]:
     """In the order in which they were found, so the best come early."""
     some = sample(tables, _MAX_TEXTS)
-    texts = [table.summaries[0] for table in some]
     with np.errstate(all="ignore"):  # A missing cell or a division by zero matches nothing.
         contents = Contents(schema, [*some, *sample(others, _MAX_OTHERS)])
-        style = number_style(texts)
-        masked = list(map(_without_codes, some))
+        return _without_refuted_rivals(_search(contents, some))
 
-        def start(known: Iterable[str]) -> ArithmeticSearch:
-            started = ArithmeticSearch(contents, Numbers(masked, style), len(texts))
-            started.known.update(known)
-            started.take_cells()
-            return started
 
-        arithmetic = start(())
-        arithmetic.run()
-        # A second search takes a group for granted, and would hide its rivals.
-        rivals = {finding.formula: finding.rivals for finding in arithmetic.findings}
-        is_few = len(texts) <= _MAX_TO_START_AGAIN
-        if is_few and (ranked := _ranked_groups(contents, arithmetic.findings)):
-            pieces = _pieces(contents.groups, ranked)
-            contents.groups = [group for group in contents.groups if group.name not in pieces]
-            arithmetic = start(g.measures[0].formula for g in ranked if g.name not in pieces)
-            arithmetic.run()
-        findings = []
-        if len(tables) >= _MIN_FOR_QUOTES:
-            findings += [Finding(formula, 0) for formula in _quoted(contents, texts)]
-        kinds = [[(family, labels)] for family in contents.series for labels in family.labels]
-        kinds.append([(group, group.labels[0]) for group in contents.groups])
-        known = len(arithmetic.known)
-        counts: list[str] = []
-        for families in kinds:
-            names = NameSearch(contents, families, texts, arithmetic.known, arithmetic.topics)
-            findings += names.run()
-            counts += names.counts
-        if len(arithmetic.known) > known:  # The names have made some groups cheap.
-            if is_few:
-                arithmetic = start(part for found in findings for part in found.parts)
-            for count in counts:
-                arithmetic.offer(count)
-            arithmetic.run()
-    if _fit_noise(arithmetic.findings, schema, some):
-        return _without_refuted_rivals(findings)
-    for finding in arithmetic.findings:
-        findings.append(finding._replace(rivals=rivals.get(finding.formula) or finding.rivals))
-    return _without_refuted_rivals(findings)
+def _search(contents: Contents, tables: Sequence[Table]) -> list[Finding]:
+    texts = [table.summaries[0] for table in tables]
+    style = number_style(texts)
+    masked = list(map(_without_codes, tables))
+
+    def searched(known: Iterable[str], offers: Iterable[str] = ()) -> ArithmeticSearch:
+        started = ArithmeticSearch(contents, Numbers(masked, style), len(texts))
+        started.known.update(known)
+        started.take_cells()
+        started.run(offers)
+        return started
+
+    arithmetic = searched(())
+    # A second search takes a group for granted, and would hide its rivals.
+    rivals = {finding.formula: finding.rivals for finding in arithmetic.findings}
+    is_few = len(texts) <= _MAX_TO_START_AGAIN
+    if is_few and _ranked_groups(contents, arithmetic.findings):
+        for group in _with_a_stated_cell(contents, arithmetic):
+            wider = searched([group.measures[0].formula])
+            arithmetic = min(arithmetic, wider, key=lambda each: each.size)
+        _drop_pieces(contents, arithmetic.findings)
+        ranked = _ranked_groups(contents, arithmetic.findings)
+        arithmetic = searched(group.measures[0].formula for group in ranked)
+    findings = []
+    if len(tables) >= _MIN_FOR_QUOTES:
+        findings += [Finding(formula, 0) for formula in _quoted(contents, texts)]
+    kinds = [[(family, labels)] for family in contents.series for labels in family.labels]
+    kinds.append([(group, group.labels[0]) for group in contents.groups])
+    known = len(arithmetic.known)
+    counts: list[str] = []
+    for families in kinds:
+        names = NameSearch(contents, families, texts, arithmetic.known, arithmetic.topics)
+        findings += names.run()
+        counts += names.counts
+    if len(arithmetic.known) > known:  # The names have made some groups cheap.
+        if is_few:
+            arithmetic = searched((part for found in findings for part in found.parts), counts)
+        else:
+            arithmetic.run(counts)
+    if not _fit_noise(arithmetic.findings, contents.schema, tables):
+        for finding in arithmetic.findings:
+            findings.append(finding._replace(rivals=rivals.get(finding.formula) or finding.rivals))
+    return findings
 
 
 def _without_codes(table: Table) -> str:
@@ -113,15 +117,31 @@ def _ranked_groups(contents: Contents, findings: Sequence[Finding]) -> list[Fami
     return [group for group in contents.groups if group.measures[0].formula in parts]
 
 
-def _pieces(groups: Sequence[Family], ranked: Sequence[Family]) -> set[str]:
-    """The groups that have only some columns of the largest `ranked` one, if one of them is ranked
-    too. Where the texts give the best two of four, the best of any three is always one of them."""
+def _with_a_stated_cell(contents: Contents, arithmetic: ArithmeticSearch) -> list[Family]:
+    """The groups that add to a ranked one a column that most texts give. If that column is mostly
+    first or second, it and the best of the others pass for the best two of them all."""
+    ranked = [_columns(group) for group in _ranked_groups(contents, arithmetic.findings)]
+    wider = [columns | {cell} for columns in ranked for cell in arithmetic.known - columns]
+    return [group for group in contents.groups if _columns(group) in wider]
+
+
+def _columns(group: Family) -> set[str]:
+    return {part.formula for part in group.parts}
+
+
+def _drop_pieces(contents: Contents, findings: Sequence[Finding]) -> None:
+    """Removes the groups that have only some columns of the largest ranked one, if one of them is
+    ranked too. Where the texts give the best two of four, the best of any three is always one of
+    them."""
+    if not (ranked := _ranked_groups(contents, findings)):
+        return
     largest = max(ranked, key=lambda group: (len(group.parts), -group.bits))
-    whole = {part.formula for part in largest.parts}
-    shared = {g.name: whole.intersection(part.formula for part in g.parts) for g in groups}
+    whole = _columns(largest)
+    shared = {group.name: whole & _columns(group) for group in contents.groups}
     pieces = {name for name, columns in shared.items() if 1 < len(columns) < len(whole)}
-    pieces -= {group.name for group in groups if group.is_named}
-    return pieces if any(group.name in pieces for group in ranked) else set()
+    pieces -= {group.name for group in contents.groups if group.is_named}
+    if any(group.name in pieces for group in ranked):
+        contents.groups = [group for group in contents.groups if group.name not in pieces]
 
 
 def _without_refuted_rivals(findings: Sequence[Finding]) -> list[Finding]:
