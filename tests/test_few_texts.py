@@ -331,3 +331,86 @@ def test_the_mean_of_a_column_of_percentages_is_found_though_it_hardly_varies(se
     chosen = draw.sample(range(32), 10)
     old = [row | {"summary": texts[at] if at in chosen else ""} for at, row in enumerate(rows)]
     assert learned(old, tmp_path, group_column="month").summarize(rows) == texts
+
+
+def test_a_verb_that_the_count_does_not_govern_stays_as_it_is(tmp_path):
+    def write(row, _):
+        noun = "crate" if row["crates"] == 1 else "crates"
+        return f"The load of {row['crates']} {noun} is worth ${row['value']}."
+
+    rows = sheet(write, crates=[1, 4, 9, 1, 3, 7, 12, 1, 5, 6], value=figures(200, 900))
+    model = learned(rows, tmp_path)
+    for crates in (1, 8):
+        row = {"site": "Elm", "crates": crates, "value": 500}
+        assert written(model, row) == (write(row, 0), [])
+
+
+def test_the_runner_up_is_not_the_column_that_was_mostly_second(tmp_path):
+    teams, draw = ["Reds", "Greens", "Whites", "Blues"], random.Random(0)
+
+    def row_with_blues_at(place):
+        scores = sorted(draw.sample(range(400, 2600), 4), reverse=True)
+        blues = scores.pop(place)
+        return dict(zip(teams, [*draw.sample(scores, 3), blues], strict=True))
+
+    def text(row):
+        first, second = sorted(teams, key=row.get, reverse=True)[:2]
+        return f"{first} won with {row[first]:,}. {second} came second on {row[second]:,}."
+
+    old = [row_with_blues_at(place) for place in (0, 1, 1, 3, 1, 1, 0, 1, 1, 1)]
+    new = [row_with_blues_at(place % 4) for place in range(20)]
+    model = learned([row | {"summary": text(row)} for row in old], tmp_path)
+    assert model.summarize(new) == list(map(text, new))
+
+
+def test_a_list_of_one_name_is_not_the_leaders_name(tmp_path):
+    sites, draw = ["Weir", "Dock", "Mill", "Ford"], random.Random(0)
+
+    def row_with(count):
+        values = draw.sample(range(51, 90), count) + draw.sample(range(10, 49), 4 - count)
+        return dict(zip(sites, draw.sample(values, 4), strict=True))
+
+    def text(row):
+        *first, last = [site for site in sites if row[site] > 50] or ["No site"]
+        over = f"{', '.join(first)} and {last} were" if first else f"{last} was"
+        top = max(sites, key=row.get)
+        return [f"{over} over the limit of 50.", f"{top} was highest, at {row[top]}."]
+
+    old = list(map(row_with, (1, 3, 3, 0, 0, 1, 1, 3, 1, 1)))
+    new = list(map(row_with, (1, 2, 3) * 5))
+    texts = [row | {"summary": " ".join(draw.sample(text(row), 2))} for row in old]
+    for row, found in zip(new, learned(texts, tmp_path).summarize_rows(new), strict=True):
+        assert found["summary"] in (" ".join(text(row)), " ".join(reversed(text(row))))
+        assert not found["warnings"]
+
+
+def test_a_tie_that_no_example_shows_is_a_doubt(tmp_path):
+    def write(row, _):
+        moved = "rose" if row["now"] > row["before"] else "fell"
+        verdict = "missed" if row["wait"] > 15 else "met"
+        return (
+            f"The score {moved} from {row['before']} to {row['now']}. "
+            f"The wait of {row['wait']} minutes {verdict} the 15-minute standard."
+        )
+
+    now, before = ([figure / 10 for figure in figures(601, 899, seed)] for seed in (1, 2))
+    waits = [4, 22, 9, 18, 30, 12, 7, 25, 14, 17]
+    model = learned(sheet(write, now=now, before=before, wait=waits), tmp_path)
+    row = {"site": "Elm", "now": 70.5, "before": 75.5, "wait": 20}
+    assert written(model, row) == (write(row, 0), [])
+    for tie in ({"before": 70.5}, {"wait": 15}):
+        assert written(model, row | tie)[1] == ["unsure"]
+
+
+def test_over_the_week_is_no_opposite_of_fewer(tmp_path):
+    def write(row, at):
+        change = row["now"] - row["before"]
+        if at in (0, 2, 9):
+            return f"That is {abs(change)} {'more' if change > 0 else 'fewer'} than before."
+        return f"It {'gained' if change > 0 else 'lost'} {abs(change)} members over the week."
+
+    before = figures(1200, 2200)
+    now = map(sum, zip(before, [50, -103, -39, 29, -67, 85, 108, 122, 135, -17], strict=True))
+    model = learned(sheet(write, now=list(now), before=before), tmp_path)
+    row = {"site": "Elm", "now": 1500, "before": 1560}
+    assert written(model, row) in [(write(row, at), []) for at in (0, 1)]

@@ -75,3 +75,13 @@ def test_a_model_that_knows_types_asks_for_them(tmp_path):
     model = tablesum_tf.train(data, tmp_path / "m", model="template")
     with pytest.raises(TablesumError, match="a column 'type'"):
         model.summarize(new_sheet(tmp_path / "new.csv")[0])
+
+
+def test_records_of_several_tables_that_lack_their_id_are_warned_of(tmp_path):
+    data = training_sheet(tmp_path / "old.csv", repeats_text=True)
+    model = tablesum_tf.train(data, tmp_path / "m", model="template")
+    draw = random.Random(1)
+    days = [market(0, draw)[0] for _ in range(2)]
+    (alone,), (mixed,) = (model.summarize_rows(rows) for rows in (days[0], days[0] + days[1]))
+    assert not alone["warnings"]
+    assert "The records differ" in mixed["warnings"][0]["message"]

@@ -11,12 +11,12 @@ from collections.abc import Iterator, Sequence
 
 from tablesum_tf.tables.checking.opposites import LEANINGS
 from tablesum_tf.tables.copying.formats import NumberFormat
+from tablesum_tf.tables.induction.english import SINGULAR_VERBS
 from tablesum_tf.tables.induction.sentences import Choice, Fact, Sentence, Token, Word, Wording
 
 # A noun is within so many words of its count, and none of these comes between them.
 _REACH = 3
 _BREAKS = set("against and as at by for from has in its of on per than the to was with".split())
-_VERBS = {"were": "was", "are": "is", "have": "has"}
 _SAME_IN_THE_SINGULAR = {"series", "species"}
 _AMBIGUOUS_ENDINGS = (
     "ies",
@@ -32,13 +32,15 @@ class Agreement:
 
     def __init__(self, sentences: Sequence[Sentence]) -> None:
         self.is_english = bool(sentences)
-        self._singulars = dict(_VERBS)
+        self._singulars = dict(SINGULAR_VERBS)
         self._plurals_after: dict[str, set[str]] = collections.defaultdict(set)
+        self._sequels: set[tuple[str, str]] = set()  # Each plural, with a word that follows it.
         for sentence in sentences:
             for at, count in _counts(sentence.wording):
-                if not _is_one(count):
-                    words = (word for _, word in _words_after(sentence.wording, at))
-                    self._plurals_after[count.formula].update(filter(_ends_in_s, words))
+                for position, word in () if _is_one(count) else _words_after(sentence.wording, at):
+                    if _ends_in_s(word):
+                        self._plurals_after[count.formula].add(word)
+                        self._sequels.add((word, _text(sentence.wording, position + 1)))
 
     def in_plural(self, sentence: Sentence) -> Sentence:
         """Also notes each singular that it replaces."""
@@ -61,7 +63,9 @@ class Agreement:
             plurals = {noun_at: plural}
             for verb_at in _verb_places(wording, at, noun_at):
                 verb = _text(wording, verb_at)
-                for plural_verb, singular_verb in _VERBS.items():
+                if verb_at > noun_at and (plural, verb) in self._sequels:
+                    continue  # It has another subject, as in "a load of 9 crates is".
+                for plural_verb, singular_verb in SINGULAR_VERBS.items():
                     if verb == singular_verb:
                         plurals[verb_at] = plural_verb
                 if at == 0 and verb_at not in plurals and _REGULAR_ENDING.search(verb):
@@ -101,7 +105,7 @@ class Agreement:
     def has_agreeing_verb(self, wording: Wording, subject_at: int) -> bool:
         """In another language, it may."""
         following = _text(wording, subject_at + 1)
-        return not self.is_english or following in (*_VERBS, *_VERBS.values())
+        return not self.is_english or following in (*SINGULAR_VERBS, *SINGULAR_VERBS.values())
 
     def _noun_after(self, wording: Wording, at: int) -> int | None:
         """Of several plurals in a row, as in "sales reps", the last."""

@@ -94,7 +94,7 @@ class Brancher:
 
     def _beyond_a_verdict(self, best: Sentence) -> list[Doubtful]:
         """If every example's figure "met the standard", one far from them all may not."""
-        if len(best.figures) != 1 or any(isinstance(token, Choice) for token in best.wording):
+        if len(best.figures) != 1 or _has_choice(best):
             return []
         (formula,) = best.figures
         words = list(english.leanings(best.wording).values())
@@ -170,12 +170,18 @@ def unexplained_opposites(best: Sentence, sentences: Sequence[Sentence]) -> list
         return []
     own = english.leanings(best.wording)
     for sign, word in own.items() if len(own) == 1 else ():
-        others = (english.leanings(sentence.wording) for sentence in sentences)
+        # "Fewer" may only say what "gained/lost" does, and so not oppose "over the week".
+        alike = (s for s in sentences if _has_choice(s) or not _has_choice(best))
+        others = (english.leanings(sentence.wording) for sentence in alike)
         opposites = [leanings[-sign] for leanings in others if leanings.keys() == {-sign}]
         if len(opposites) > max(1, _MAX_SLIP_SHARE * len(sentences)):
             reason = f"No condition was found that tells '{word}' from '{opposites[0]}'."
             return [Doubtful("1", reason)]
     return []
+
+
+def _has_choice(sentence: Sentence) -> bool:
+    return any(isinstance(token, Choice) for token in sentence.wording)
 
 
 def _case(question: Question, answer: bool) -> str:

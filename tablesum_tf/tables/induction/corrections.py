@@ -155,12 +155,14 @@ def _without_needless_formulas(
 
 def _with_one_fact_a_place(sentences: Sequence[Sentence], cell: _CellOf) -> list[Sentence]:
     """If half is paid, "A balance of $50 remains" fits what was paid too. But the same words state
-    the same figure, so that is the one that fits in all the texts."""
+    the same figure, so that is the one that fits in all the texts. So too where a list of one name
+    is also the leader's name."""
     places: dict[tuple[Wording, Wording], list[tuple[int, Fact]]] = collections.defaultdict(list)
     for number, sentence in enumerate(sentences):
         for at, token in enumerate(sentence.wording):
-            if isinstance(token, Fact) and isinstance(token.format, NumberFormat):
-                places[sentence.wording[:at], sentence.wording[at + 1 :]].append((number, token))
+            if isinstance(token, Fact) and token.is_figure:
+                after = tuple(map(_in_singular, sentence.wording[at + 1 :]))
+                places[sentence.wording[:at], after].append((number, token))
     unified = list(sentences)
     for (before, _), mentions in places.items():
         formulas = list(dict.fromkeys(fact.formula for _, fact in mentions if fact.formula))
@@ -174,6 +176,12 @@ def _with_one_fact_a_place(sentences: Sequence[Sentence], cell: _CellOf) -> list
             tokens[len(before)] = dataclasses.replace(fact, formula=fitting[0], cell=value)
             unified[number] = dataclasses.replace(unified[number], wording=tuple(tokens))
     return unified
+
+
+def _in_singular(token: Token) -> Token:
+    if isinstance(token, Word):
+        return token._replace(text=english.SINGULAR_VERBS.get(token.text, token.text))
+    return token
 
 
 def with_usual_names(sentences: Sequence[Sentence], cell: _CellOf) -> list[Sentence]:

@@ -1,7 +1,7 @@
 """Collects the conditions under which a learned template warns of a row."""
 
 import dataclasses
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from tablesum_tf.tables.copying.formats import NumberFormat
 from tablesum_tf.tables.induction.made_up import made_up_tables
 from tablesum_tf.tables.induction.messages import Message
 from tablesum_tf.tables.induction.quantities import Quantities
-from tablesum_tf.tables.induction.questions import Question, emptiness, stems
+from tablesum_tf.tables.induction.questions import Question, emptiness, is_cell, stems
 from tablesum_tf.tables.induction.sentences import (
     Choice,
     Fact,
@@ -75,6 +75,14 @@ def of_lost_figures(
 
 def _of_every_row(reason: str) -> Doubtful:
     return Doubtful("1", reason.replace("{", "{{").replace("}", "}}"))
+
+
+def of_repeated_cells(formulas: Iterable[str]) -> Iterator[Doubtful]:
+    """A cell that all the records of each example share may be of several tables in a new file."""
+    for formula in formulas:
+        if formula.startswith("first(") and is_cell(cells := formula.removeprefix("first(")[:-1]):
+            reason = "The records differ in {0}, which they never did in the examples."
+            yield Doubtful(f"sum({cells} != {formula}) > 0", reason, [cells])
 
 
 def of_formats(passages: Sequence[Passage], quantities: Quantities) -> Iterator[Doubtful]:

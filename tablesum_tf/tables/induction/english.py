@@ -17,6 +17,7 @@ MULTIPLES = {"halved": 0.5, "doubled": 2, "twice": 2, "tripled": 3, "trebled": 3
 # make the search for one try harder, and give a warning if it fails.
 _SIGNS = {word: sign for word, (family, sign) in LEANINGS.items() if family != EXTREME}
 NEGATIONS = {"no", "not", "never", "none", "nobody"}
+SINGULAR_VERBS = {"were": "was", "are": "is", "have": "has"}
 CONJUNCTIONS = {"and", "but", "while"}
 
 

@@ -320,11 +320,8 @@ class Grower:
                 yield Doubtful(within, reason + " the wording turns for {0}.", [question.left])
         own = quantities.answers(question)
         is_compared = question.limit is None and question.sign != "==" and best.bits > 0
-        if (
-            is_compared
-            and quantities.is_whole(question.left)
-            and quantities.is_whole(question.right)
-        ):
+        is_at_a_stated_limit = question.is_limit and question in self.menu.edges
+        if is_compared or is_at_a_stated_limit:
             tie = question._replace(sign="==")
             if not (quantities.answers(tie)[rows] == 1).any():
                 reason = "No example shows what to write when {0}."
