@@ -20,7 +20,7 @@ def is_wide(rows: Sequence[Row], layout: LayoutOptions, name: str) -> bool:
     texts = _texts_of_repeated_ids(rows, layout)
     votes = collections.Counter(len(set(each)) > 1 for each in texts)  # Each is for the wide form.
     if not rows[0].has(layout.type_name):  # Only a text that is repeated then shows the long form.
-        return votes[True] > 0 or all(len(each) < 2 for each in texts)
+        return _links_rows(layout) or votes[True] > 0 or all(len(each) < 2 for each in texts)
     summaries = [row.summaries(layout.summary_names) for row in rows]
     if not rows[0].has(layout.id_name):  # One table, or else a new text on most rows.
         if len(set(filter(None, summaries))) <= 1:
@@ -53,7 +53,7 @@ def _texts_of_repeated_ids(
 
 def warn_if_it_may_be_long(rows: Sequence[Row], layout: LayoutOptions, name: str) -> None:
     """One text for an id's rows may be of them all, or of a store's latest month alone."""
-    if layout.form != "auto" or layout.series_column or layout.group_column:
+    if layout.form != "auto" or _links_rows(layout):
         return
     if max(map(len, _texts_of_repeated_ids(rows, layout)), default=0) == 1:
         log.warning(
@@ -62,6 +62,11 @@ def warn_if_it_may_be_long(rows: Sequence[Row], layout: LayoutOptions, name: str
             name,
             layout.id_column,
         )
+
+
+def _links_rows(layout: LayoutOptions) -> bool:
+    """Whether the user has said why rows share an id."""
+    return bool(layout.series_column or layout.group_column)
 
 
 def _cannot_tell(name: str, layout: LayoutOptions) -> TablesumError:
