@@ -19,8 +19,10 @@ def is_wide(rows: Sequence[Row], layout: LayoutOptions, name: str) -> bool:
         return layout.form != "long"
     texts = _texts_of_repeated_ids(rows, layout)
     votes = collections.Counter(len(set(each)) > 1 for each in texts)  # Each is for the wide form.
-    if not rows[0].has(layout.type_name):  # Only a text that is repeated then shows the long form.
-        return _links_rows(layout) or votes[True] > 0 or all(len(each) < 2 for each in texts)
+    if not rows[0].has(layout.type_name):  # Only ids that repeat a text of their own show the long.
+        is_repeated = any(len(each) > 1 for each in texts)
+        are_own = len({text for each in texts for text in each}) > 1
+        return _links_rows(layout) or votes[True] > 0 or not (is_repeated and are_own)
     summaries = [row.summaries(layout.summary_names) for row in rows]
     if not rows[0].has(layout.id_name):  # One table, or else a new text on most rows.
         if len(set(filter(None, summaries))) <= 1:
