@@ -42,9 +42,9 @@ def test_a_run_cools_down_to_no_rate_and_resumes_exactly(tmp_path, monkeypatch):
     monkeypatch.setattr(Validation, "__call__", lambda *given: validate(*given) | {"exact": 100})
     whole, broken = tmp_path / "whole", tmp_path / "broken"
     settings = {**QUICK, "max_steps": 100, "patience": 3, "batch_size": 4}
-    at_step(monkeypatch, 50, lambda supervisor: rates.append(supervisor._rate))
+    at_step(monkeypatch, 90, lambda supervisor: rates.append(supervisor._rate))
     tablesum_tf.train(DATA, whole, **settings)
-    assert [row["step"] for row in RunFolder(whole).restore().history] == [10, 50]
+    assert [row["step"] for row in RunFolder(whole).restore().history] == [10, 90]
     assert rates[0] < 0.02 * config.TABLES.presets["cpu"]["learning_rate"]
     at_step(monkeypatch, 25, lambda _: os.kill(os.getpid(), signal.SIGTERM))
     with pytest.raises(KeyboardInterrupt):

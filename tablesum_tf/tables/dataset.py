@@ -131,7 +131,11 @@ class TableDataset(Dataset):
         teacher = self.teacher
         if teacher and teacher.is_sound and teacher.template:
             self._is_taught = self._is_few or bool(teacher.given)
-            self.guide = {"source": teacher.template.source, "has_taught": self._is_taught}
+            self.guide = {
+                "source": teacher.template.source,
+                "has_taught": self._is_taught,
+                "is_exact": teacher.is_exact,
+            }
             is_fixed = not self._max_formulas and not teacher.given
             found = self.schema if is_fixed else teacher.network_schema(self._is_taught)
         elif teacher:

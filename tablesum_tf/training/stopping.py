@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 Row = Mapping[str, float]
 _COOL_DOWN_SHARE = 0.25  # Of the steps before it.
-_MIN_COOL_DOWN_STEPS = 40  # So that the average of the weights can follow.
+# So that the average of the weights can follow, and a wording too rare to be validated can settle.
+_MIN_COOL_DOWN_STEPS = 80
 _LEAST_GAIN = 0.01  # A loss that falls by a smaller share of itself is flat.
 
 

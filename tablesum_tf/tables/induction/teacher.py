@@ -20,7 +20,7 @@ from tablesum_tf.tables.templates.summarizer import GAPS, TemplateSummarizer
 # A template stands for the examples if it states this share of the cells that they state, and has a
 # gap in at most this share of their rows.
 _MIN_COVERAGE, _MAX_GAPS = 0.7, 0.25
-_ROWS_TO_JUDGE = 30
+_ROWS_TO_JUDGE, _ROWS_FOR_EXACTNESS = 30, 400
 # Enough made-up rows are drawn to make up for those with a gap.
 _SPARE_ROWS = 2
 
@@ -104,6 +104,13 @@ class Teacher:
         ]
         is_covered = self.coverage(latest, [rendering.text for rendering in written])
         return is_covered >= _MIN_COVERAGE and sum(gaps) <= _MAX_GAPS * len(latest)
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether it writes the examples word for word, so that they have no other wording."""
+        assert self.template
+        tested = sample([*self.examples, *self.validation], _ROWS_FOR_EXACTNESS)
+        return all(self.template.render(table).text == table.summaries[0] for table in tested)
 
     def network_schema(self, is_taught: bool) -> Schema:
         """With what the template compares. A network that it teaches needs no other formulas."""

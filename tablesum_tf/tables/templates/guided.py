@@ -17,7 +17,8 @@ from tablesum_tf.tables.templates.summarizer import GAPS, TemplateSummarizer, Te
 
 
 class GuidedSummarizer(TableSummarizer):
-    """`guide` has the template's `source`, and says whether it `has_taught` the network."""
+    """`guide` has the template's `source`. It says whether it `has_taught` the network, and
+    whether it `is_exact` on the examples."""
 
     def __init__(
         self,
@@ -64,6 +65,8 @@ class GuidedSummarizer(TableSummarizer):
             return
         yield from (doubt._replace(start=None, end=None) for doubt in guide.warnings)
         yield from checker.of_text(draft)
+        if self._guide.get("is_exact"):
+            yield Doubt("unsure", f"The template, which fits every example, has: {guide.text}")
         if len(draft.steps) >= self.search.max_length:
             yield Doubt("cut_off", f"It reached --max_length, {self.search.max_length}.")
 
