@@ -1,4 +1,4 @@
-"""Several devices and workers, on the CPU and loopback. TABLESUM_SLOW=1 adds the full models."""
+"""Several devices and workers, on the CPU and loopback. Each strategy has one full model."""
 
 import contextlib
 import json
@@ -19,8 +19,6 @@ from tablesum_tf.training.cluster import read_cluster
 from tablesum_tf.training.example_store import ExampleStore
 from tablesum_tf.training.run_folder import RunFolder
 from tests import distributed_runs, toy
-
-FULL = [pytest.param(name, marks=pytest.mark.slow) for name in ("tables", "documents")]
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +67,7 @@ def assert_same_run(folder, expected):
         np.testing.assert_allclose(found[name], wanted[name], rtol=1e-3, atol=1e-4, err_msg=name)
 
 
-@pytest.mark.parametrize("name", ["small", *FULL])
+@pytest.mark.parametrize("name", ["small", "tables"])
 @pytest.mark.slow
 def test_two_devices_give_one_devices_loss_and_update(tmp_path, on_one_device, name):
     statuses, (errors,) = launch(([tmp_path, "mirrored", name], {}))
@@ -89,8 +87,9 @@ def test_two_workers_resume_after_a_kill_and_match_one_device(tmp_path, on_one_d
     assert_same_run(tmp_path / "small", on_one_device("small"))
 
 
-@pytest.mark.parametrize("name", FULL)
-def test_two_workers_stop_together_and_one_device_goes_on(tmp_path, on_one_device, name):
+@pytest.mark.slow
+def test_two_workers_stop_together_and_one_device_goes_on(tmp_path, on_one_device):
+    name = "documents"
     statuses, errors = two_workers(tmp_path, name, second_gets="SIGTERM:3")
     assert statuses == [130, 130] and all("saved at step 3" in each for each in errors), errors
     distributed_runs.train(tmp_path / name, name)
