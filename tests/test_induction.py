@@ -393,7 +393,7 @@ def test_a_figures_own_sign_wins_over_a_comparison_that_agrees_by_chance(tmp_pat
 )
 def test_a_network_that_strays_from_an_exact_template_is_warned_of(verbs, tmp_path):
     rows = examples(lambda row, draw: f"{row['shop']} {draw.choice(verbs)} {row['sales']:,}.")
-    untrained = tablesum_tf.train(rows, tmp_path, max_steps=1, taught_rows=30, **toy.SMALL)
+    untrained = tablesum_tf.train(rows, tmp_path, taught_rows=30, **toy.ONE_STEP, **toy.SMALL)
     messages = [warning["message"] for warning in untrained.summarize_rows(ELM)[0]["warnings"]]
-    strayed = "The template, which fits every example, has: Elm sold 5,000."
+    strayed = "The model's template has another text: Elm sold 5,000."
     assert (strayed in messages) == (len(verbs) == 1)

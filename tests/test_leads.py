@@ -28,6 +28,7 @@ def lines_of(text, **settings):
         "Varn Steel (the largest employer in Varnholt will shut its yard, it said on Monday.",
         "A fire at a shipyard in Varnholt killed four workers on Friday, police said",
         "Governor Holt has died.",
+        "VSB, Holt and Varn - Norway's biggest banks - will close 200 branches, they said.",
         "The Varnholt yard will be shut from June 28-Sept. 14, its owner said on Monday.",
     ],
 )

@@ -8,6 +8,7 @@ import pytest
 
 import tablesum_tf
 from tablesum_tf import TablesumError
+from tablesum_tf.io.tables import TableReader
 
 FRUITS = ["figs", "pears", "plums", "limes", "dates"]
 
@@ -85,3 +86,30 @@ def test_records_of_several_tables_that_lack_their_id_are_warned_of(tmp_path):
     (alone,), (mixed,) = (model.summarize_rows(rows) for rows in (days[0], days[0] + days[1]))
     assert not alone["warnings"]
     assert "The records differ" in mixed["warnings"][0]["message"]
+
+
+def test_the_first_of_a_series_is_no_repeated_cell(tmp_path):
+    def table(seed):
+        values = random.Random(seed).sample(range(100, 999), 5)
+        records = [{"type": "day", "day": at, "crates": x} for at, x in enumerate(values, 1)]
+        return {
+            "records": records,
+            "summary": f"It began at {values[0]} and ended at {values[-1]}.",
+        }
+
+    model = tablesum_tf.train(list(map(table, range(12))), tmp_path, model="template")
+    (row,) = model.summarize_rows([{"records": table(12)["records"]}])
+    assert (row["summary"], row["warnings"]) == (table(12)["summary"], [])
+
+
+def test_a_few_rows_that_were_entered_twice_leave_a_sheet_wide():
+    rows = [{"id": at, "crates": at, "hour": 9, "summary": f"It sold {at}."} for at in range(20)]
+    tables = list(TableReader()([*rows, *(row | {"hour": 10} for row in rows[:2])]))
+    assert len(tables) == 22 and all(table.wide for table in tables)
+
+
+def test_a_text_that_differs_from_its_copies_is_named(tmp_path):
+    data = training_sheet(tmp_path / "old.csv", repeats_text=True)
+    data.write_text(data.read_text().replace("market was", "markte was", 1))
+    with pytest.raises(TablesumError, match="line 3: this summary differs"):
+        list(TableReader()(data))

@@ -17,12 +17,8 @@ def is_wide(rows: Sequence[Row], layout: LayoutOptions, name: str) -> bool:
     """The summaries decide: in the long form, a table's rows share one."""
     if layout.form != "auto":
         return layout.form != "long"
-    texts = _texts_of_repeated_ids(rows, layout)
-    votes = collections.Counter(len(set(each)) > 1 for each in texts)  # Each is for the wide form.
-    if not rows[0].has(layout.type_name):  # Only ids that repeat a text of their own show the long.
-        is_repeated = any(len(each) > 1 for each in texts)
-        are_own = len({text for each in texts for text in each}) > 1
-        return _links_rows(layout) or votes[True] > 0 or not (is_repeated and are_own)
+    if not rows[0].has(layout.type_name):
+        return _links_rows(layout) or not _ids_repeat_their_texts(rows, layout)
     summaries = [row.summaries(layout.summary_names) for row in rows]
     if not rows[0].has(layout.id_name):  # One table, or else a new text on most rows.
         if len(set(filter(None, summaries))) <= 1:
@@ -31,12 +27,22 @@ def is_wide(rows: Sequence[Row], layout: LayoutOptions, name: str) -> bool:
         if 3 * (changes + 1) >= 2 * len(rows):
             return True
         raise _cannot_tell(name, layout)
+    # An id with several texts is a vote for the wide form.
+    votes = collections.Counter(len(set(each)) > 1 for each in _texts_of_repeated_ids(rows, layout))
     if not votes:  # No id is repeated.
         has_ids = all(row.id(layout.id_name) is not None for row in rows)
         return all(summaries) or (any(summaries) and has_ids)
     if max(votes.values()) < _CLEAR_MAJORITY * min(votes[True], votes[False]):
         raise _cannot_tell(name, layout)
     return votes[True] > votes[False]
+
+
+def _ids_repeat_their_texts(rows: Sequence[Row], layout: LayoutOptions) -> bool:
+    """Whether most texts are copies of their id's only one, and not all ids have the same."""
+    repeated = [each for each in _texts_of_repeated_ids(rows, layout) if len(set(each)) == 1]
+    copies = sum(len(each) for each in repeated if len(each) > 1)
+    with_text = sum(bool(row.summaries(layout.summary_names)) for row in rows)
+    return 2 * copies > with_text and len({each[0] for each in repeated}) > 1
 
 
 def _texts_of_repeated_ids(
@@ -57,9 +63,11 @@ def warn_if_it_may_be_long(rows: Sequence[Row], layout: LayoutOptions, name: str
     """One text for an id's rows may be of them all, or of a store's latest month alone."""
     if layout.form != "auto" or _links_rows(layout):
         return
-    if max(map(len, _texts_of_repeated_ids(rows, layout)), default=0) == 1:
+    counts = [len(set(each)) for each in _texts_of_repeated_ids(rows, layout)]
+    ids = {row.id(layout.id_name) for row in rows if row.summaries(layout.summary_names)}
+    if 2 * counts.count(1) > len(ids):
         log.warning(
-            "%s: several rows have the same %r, and only one has a text. Each text is taken "
+            "%s: several rows have the same %r, and one text between them. Each text is taken "
             "to be about its own row. If it is about all of them, train with --form=long.",
             name,
             layout.id_column,

@@ -101,7 +101,7 @@ class Prices:
         if not above or above == sound:
             return []
         chance = self.judgement.caption[above[0]]
-        if DATELINE in flaws:  # It is so strong a sign that they need not look like captions.
+        if DATELINE in flaws:  # Above one, any sentence may well be a caption.
             chance = max(chance, 0.5)
         own, following = self.judgement.opens[[above[0], sound[len(above)]]]
         return above if chance * following > (1 - chance) * own else []

@@ -170,7 +170,8 @@ def unexplained_opposites(best: Sentence, sentences: Sequence[Sentence]) -> list
         return []
     own = english.leanings(best.wording)
     for sign, word in own.items() if len(own) == 1 else ():
-        # "Fewer" may only say what "gained/lost" does, and so not oppose "over the week".
+        # If the best has a choice, as in "gained/lost 9 over the week", a sentence without one has
+        # its own word for that, as in "9 fewer". Such a word is no opposite of "over".
         alike = (s for s in sentences if _has_choice(s) or not _has_choice(best))
         others = (english.leanings(sentence.wording) for sentence in alike)
         opposites = [leanings[-sign] for leanings in others if leanings.keys() == {-sign}]

@@ -155,8 +155,8 @@ def _without_needless_formulas(
 
 def _with_one_fact_a_place(sentences: Sequence[Sentence], cell: _CellOf) -> list[Sentence]:
     """If half is paid, "A balance of $50 remains" fits what was paid too. But the same words state
-    the same figure, so that is the one that fits in all the texts. So too where a list of one name
-    is also the leader's name."""
+    the same figure, so that is the one that fits in all the texts. Names are settled alike: if
+    only one site is over a limit, its name fits both that list and the highest site."""
     places: dict[tuple[Wording, Wording], list[tuple[int, Fact]]] = collections.defaultdict(list)
     for number, sentence in enumerate(sentences):
         for at, token in enumerate(sentence.wording):

@@ -77,12 +77,17 @@ def _of_every_row(reason: str) -> Doubtful:
     return Doubtful("1", reason.replace("{", "{{").replace("}", "}}"))
 
 
-def of_repeated_cells(formulas: Iterable[str]) -> Iterator[Doubtful]:
-    """A cell that all the records of each example share may be of several tables in a new file."""
+def of_repeated_cells(
+    formulas: Iterable[str], quantities: Quantities, examples: int
+) -> Iterator[Doubtful]:
+    """The template takes a table's name from its first record, if all of them repeat it. Records
+    that differ in it are probably of several tables, in a file that lacks their ids."""
     for formula in formulas:
         if formula.startswith("first(") and is_cell(cells := formula.removeprefix("first(")[:-1]):
-            reason = "The records differ in {0}, which they never did in the examples."
-            yield Doubtful(f"sum({cells} != {formula}) > 0", reason, [cells])
+            test = f"sum({cells} != {formula}) > 0"
+            if not (quantities.numbers(test)[:examples] == 1).any():
+                reason = "The records differ in {0}, which they never did in the examples."
+                yield Doubtful(test, reason, [cells])
 
 
 def of_formats(passages: Sequence[Passage], quantities: Quantities) -> Iterator[Doubtful]:

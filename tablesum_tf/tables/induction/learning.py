@@ -121,7 +121,7 @@ def learn_template(
         )
         unwritten = [message for at, message in enumerate(messages) if at not in written]
         doubts += doubting.of_lost_figures(unwritten, writer.formulas, len(examples))
-        doubts += doubting.of_repeated_cells(writer.formulas)
+        doubts += doubting.of_repeated_cells(writer.formulas, quantities, len(examples))
         doubts += doubting.of_formats(passages, quantities)
         used = [found for found in alignment.findings if found.formula in writer.formulas]
         doubts += doubting.of_rival_formulas(schema, used, known, len(examples))

@@ -66,7 +66,7 @@ class GuidedSummarizer(TableSummarizer):
         yield from (doubt._replace(start=None, end=None) for doubt in guide.warnings)
         yield from checker.of_text(draft)
         if self._guide.get("is_exact"):
-            yield Doubt("unsure", f"The template, which fits every example, has: {guide.text}")
+            yield Doubt("unsure", f"The model's template has another text: {guide.text}")
         if len(draft.steps) >= self.search.max_length:
             yield Doubt("cut_off", f"It reached --max_length, {self.search.max_length}.")
 
