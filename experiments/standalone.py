@@ -76,6 +76,13 @@ def counts(drawn: Sequence[Case], labels: dict[str, dict[str, Any]]) -> dict[str
     }
 
 
+def leads() -> dict[str, int]:
+    """A Reuters story opens with its lead, so this needs no judgement of which sentence that is."""
+    stories = raw_news.stories("reuters", raw_news.JUDGING)
+    rows = tablesum_tf.load("news").summarize_rows([{"article": s.article} for s in stories])
+    return {"stories": len(rows), "with_lead": sum(row["sentences"][0]["chosen"] for row in rows)}
+
+
 def main(arguments: Sequence[str]) -> None:
     flags = Flags("python -m experiments.standalone", __doc__)
     flags.add("sheet", "A file for the reader. It holds news text, so keep it out of the project.")
@@ -92,6 +99,7 @@ def main(arguments: Sequence[str]) -> None:
             name: counts([case for case in drawn if case.story.publisher == name], labels)
             for name in _STORIES
         },
+        "reuters_leads": leads(),
         "labels": "model-labelled",
         "commit": provenance.commit(),
     }

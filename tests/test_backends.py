@@ -130,7 +130,7 @@ class Unconvertible(keras.layers.Layer):
 
 
 def test_a_layer_that_does_not_convert_leaves_a_model_that_works(tmp_path, caplog):
-    settings = {"model": "nhm", "max_steps": 1, "max_length": 3, "backend": "onnx"}
+    settings = {"model": "nhm", **toy.ONE_STEP, "max_length": 3, "backend": "onnx"}
     model = tablesum_tf.train(
         toy.rows(9), tmp_path, encoder_layer="tests>Unconvertible", **settings
     )

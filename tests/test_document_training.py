@@ -143,7 +143,9 @@ def test_fine_tuning_adds_words_and_starts_from_what_the_model_knows(
     stories = [
         {**story, "highlights": story["highlights"] + " zebra"} for story in toy_news.stories(20)
     ]
-    tuned = tablesum_tf.train(stories, tmp_path, init_from=news_dir, max_steps=1, learning_rate=0)
+    tuned = tablesum_tf.train(
+        stories, tmp_path, init_from=news_dir, learning_rate=0, **toy.ONE_STEP
+    )
     assert "zebra" in (tmp_path / "vocabulary.json").read_text()
     fresh = toy_news.stories(5, seed=3)
     assert tuned.summarize(fresh) == news_model.summarize(fresh)

@@ -70,7 +70,7 @@ def test_a_model_parses_its_raw_data_and_keeps_its_parser(scripted, tmp_path, mo
     monkeypatch.setattr("tablesum_tf.runtime.CORES", 1)  # Other processes lack the scripted parser.
     raw = [{**story, "trees": None} for story in toy_news.stories(4)]
     tablesum_tf.train(
-        raw, tmp_path, model="syntax", parser="scripted", max_steps=1, **toy_news.SMALL
+        raw, tmp_path, model="syntax", parser="scripted", **toy.ONE_STEP, **toy_news.SMALL
     )
     assert read_model(tmp_path).parts["symbols"] == ["S", "W"]
     assert tablesum_tf.load(tmp_path).summarize(["Raw text."])[0]

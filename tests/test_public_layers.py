@@ -120,7 +120,7 @@ def test_an_own_layer_needs_no_mask_and_a_change_to_it_reaches_the_graph(tmp_pat
         def call(self, inputs):
             return inputs * 2
 
-    settings = {"max_steps": 1, "model": "nhm", "encoder_layer": "test>Scale", **toy.SMALL}
+    settings = {**toy.ONE_STEP, "model": "nhm", "encoder_layer": "test>Scale", **toy.SMALL}
     with pytest.raises(TablesumError, match="Give test>Scale's own arguments defaults"):
         tablesum_tf.train(toy.rows(9), tmp_path / "a", **settings)
     Scale.__init__.__defaults__ = (2,)

@@ -119,7 +119,7 @@ def test_a_model_of_format_2_writes_what_it_wrote(name):
     [("near-numbers", tide_tables(40, seed=2)), ("nocopy-cells", toy.rows(40, seed=2))],
 )
 def test_fine_tuning_starts_from_what_the_release_wrote(tmp_path, name, rows):
-    settings = {"max_steps": 1, "learning_rate": 1e-6, "backend": "keras"}
+    settings = {**toy.ONE_STEP, "learning_rate": 1e-6, "backend": "keras"}
     tuned = tablesum_tf.train(rows, tmp_path, init_from=model_folder(name), **settings)
     released = tablesum_tf.load(model_folder(name), backend="keras")
     source = FOLDER / name / "rows.jsonl"

@@ -10,6 +10,7 @@ import pytest
 import tablesum_tf
 from tablesum_tf import TablesumError
 from tablesum_tf.io.writer import guarded
+from tests import toy
 
 
 def shops(count, seed):
@@ -153,7 +154,7 @@ def test_a_mistyped_decision_is_named(folder, tmp_path):
 
 @pytest.mark.slow
 def test_a_network_is_taught_again_with_its_earlier_examples(sheet, tmp_path):
-    small = {"max_steps": 1, "taught_rows": 40, "backend": "keras"}
+    small = {**toy.ONE_STEP, "taught_rows": 40, "backend": "keras"}
     rows = [{**row, "summary": text_of(row)} for row in shops(10, 0)]
     tablesum_tf.train(rows, tmp_path / "m", max_length=4, **small)
     with pytest.raises(TablesumError, match="--init_from"):

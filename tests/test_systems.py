@@ -151,11 +151,13 @@ def test_an_extractor_takes_its_three_likeliest_sentences_in_order():
 QUICK = {"optimizer": "adam", "averaging": 0.0}  # Tracing Muon would take most of the time.
 
 
-class StopEarly(keras.callbacks.Callback):
-    """Keeps the untrained weights, and presses Ctrl-C in the third step."""
-
+class KeepUntrained(keras.callbacks.Callback):
     def on_train_begin(self, logs=None):
         self.untrained = self.model.network.get_weights()
+
+
+class StopEarly(KeepUntrained):
+    """Presses Ctrl-C in the third step."""
 
     def on_train_batch_begin(self, batch, logs=None):
         if batch == 2:
@@ -203,9 +205,9 @@ def test_deep_rl_resumes_and_its_second_stage_raises_the_validation_reward(tmp_p
     # The first stage learns to stop too soon, but now and then draws the whole summary.
     cut_short = [{**story, "highlights": story["highlights"].split("\n")[0]} for story in data]
     mixed = data[:50] + cut_short[50:]
-    first = tablesum_tf.train(
-        mixed, first_stage(folder), model="pointer", max_steps=50, validate_every=50, **shared
-    )
+    start = KeepUntrained()
+    own = {"model": "pointer", "max_steps": 50, "validate_every": 50, "callbacks": [start]}
+    first = tablesum_tf.train(mixed, first_stage(folder), **own, **shared)
     shared |= {"init_from": first_stage(folder), "loss": system.policy_loss}
     shared |= {"max_steps": 30, "validate_every": 30, "learning_rate": 0.005}
     with pytest.raises(KeyboardInterrupt):
@@ -215,3 +217,5 @@ def test_deep_rl_resumes_and_its_second_stage_raises_the_validation_reward(tmp_p
     before, after = (rouge(model, validation, "rougeL") for model in (first, second))
     assert after > before + 10
     assert deep_rl.rewards(second, validation).mean() > deep_rl.rewards(first, validation).mean()
+    first.network.set_weights(start.untrained)
+    assert before > rouge(first, validation, "rougeL") + 10

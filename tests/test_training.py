@@ -28,7 +28,7 @@ from tests.toy import read_tables
 
 DATA = toy.rows(100)
 SHORT = {**toy.SMALL, "max_steps": 12, "validate_every": 100, "dropout": 0.1}
-QUICK = {"model": "nhm", "hidden_size": 8, "encoder_size": 8, "max_length": 4}
+QUICK = {"model": "nhm", "hidden_size": 8, "encoder_size": 8, "max_length": 4, "optimizer": "adam"}
 
 
 def same_arrays(first, second):

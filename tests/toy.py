@@ -29,6 +29,7 @@ SMALL = {
     "batch_size": 32,
     "max_length": 20,
 }
+ONE_STEP = {"max_steps": 1, "optimizer": "adam"}  # Tracing Muon would take most of the time.
 
 
 def row(fruit, sold, stock):
