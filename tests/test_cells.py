@@ -8,7 +8,7 @@ import zipfile
 
 import openpyxl
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import tablesum_tf
@@ -123,6 +123,7 @@ def test_a_text_like_an_escape_is_escaped_in_a_workbook(tmp_path):
 
 
 @given(st.text("' =+-@1a\t", max_size=5))
+@example(text=" '=")
 def test_reading_undoes_the_guard_against_formulas(tmp_path, text):
     write_rows_as_csv(tmp_path / "a.csv", [{"shop": "Elm", "note": text}], Dialect())
     assert fields(tmp_path / "a.csv")[0]["note"].lstrip(" ") == text.lstrip(" ")

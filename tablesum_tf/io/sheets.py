@@ -95,7 +95,7 @@ def _is_filled(cell: Any) -> bool:
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 # What an apostrophe goes before, to mark it as text. That includes a text with such a mark.
-LIKE_A_FORMULA = re.compile(f"'* *[{re.escape(''.join(FORMULA_STARTS))}]")
+LIKE_A_FORMULA = re.compile(f"[' ]*[{re.escape(''.join(FORMULA_STARTS))}]")
 _DELIMITERS, _LONG_LINE = ",\t;|", 1_000_000
 csv.field_size_limit(max(csv.field_size_limit(), MAX_ARTICLE_CHARACTERS.maximum))
 
