@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tablesum_tf.tables.copying.formats import TextFormat
-from tablesum_tf.tables.induction.corrections import with_usual_names
+from tablesum_tf.tables.induction.ambiguity import names_by_turn, with_usual_formulas
 from tablesum_tf.tables.induction.sentences import Fact, Sentence
 from tests.test_induction import learned, written
 
@@ -299,11 +299,14 @@ def test_the_article_goes_with_the_names_that_take_it(tmp_path):
 def test_a_name_that_fits_two_formulas_gets_the_one_that_fits_its_message():
     leaders = {"most_sales": ["Ash", "Ash", "Elm"], "most_returns": ["Ash", "Ash", "Fir"]}
     read_as = ["most_sales", "most_sales", "most_returns"]
-    sentences = [
-        Sentence(row, "", (Fact(formula, format=TextFormat(), cell=leaders[formula][row]),), 0)
-        for row, formula in enumerate(read_as)
-    ]
-    settled = with_usual_names(sentences, lambda formula, row: leaders[formula][row])
+    sentences = []
+    for row, formula in enumerate(read_as):
+        name = leaders[formula][row]
+        fact = Fact(formula, format=TextFormat(), cell=name, written=name)
+        sentences.append(Sentence(row, "", (fact,), 0))
+    settled = with_usual_formulas(
+        sentences, names_by_turn, lambda formula, row: leaders[formula][row]
+    )
     assert [sentence.figures for sentence in settled] == [{"most_returns"}] * 3
 
 

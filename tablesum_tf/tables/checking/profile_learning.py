@@ -216,5 +216,5 @@ def _warn_of_unbacked_numbers(
             "%.0f%% of the texts have a number that no cell or formula gives, such as %s. The "
             "model can only guess those: add a column for them, or a formula in the schema.",
             100 * len(examples) / len(tables),
-            list_choices(examples[:3]),
+            list_choices(list(dict.fromkeys(examples))[:3]),
         )

@@ -5,15 +5,20 @@ import dataclasses
 import functools
 import itertools
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from tablesum_tf.data import Table
 from tablesum_tf.tables.alignment.spans import find_numbers
-from tablesum_tf.tables.copying.formats import NumberFormat, TextFormat
+from tablesum_tf.tables.copying.formats import NumberFormat
 from tablesum_tf.tables.induction import english
+from tablesum_tf.tables.induction.ambiguity import (
+    figures_by_words,
+    with_usual_formulas,
+    without_needless_formulas,
+)
 from tablesum_tf.tables.induction.questions import stems
 from tablesum_tf.tables.induction.sentences import (
     Fact,
@@ -25,7 +30,7 @@ from tablesum_tf.tables.induction.sentences import (
     facts_of,
     words_of,
 )
-from tablesum_tf.tables.schema.attributes import Number, parse_number
+from tablesum_tf.tables.schema.attributes import parse_number
 from tablesum_tf.tables.schema.formulas import only
 from tablesum_tf.tables.schema.schema import Schema
 
@@ -38,8 +43,6 @@ _DIGITS_BY_CHANCE = 2
 # Of the numbers in its place. The others are slips.
 _MIN_SHARE_IF_FIXED = 0.75
 
-_CellOf = Callable[[str, int], str]  # The text of a formula in the example with that number.
-
 
 def corrected(
     sentences: Sequence[Sentence], schema: Schema, tables: Sequence[Table]
@@ -51,7 +54,8 @@ def corrected(
     def cell(formula: str, row: int) -> str:
         return only(parse(formula)(tables[row].typed)).text
 
-    sentences = _with_one_fact_a_place(_without_needless_formulas(sentences, schema, cell), cell)
+    sentences = without_needless_formulas(sentences, schema, cell)
+    sentences = with_usual_formulas(sentences, figures_by_words, cell)
     if len(tables) >= _MIN_TEXTS_TO_DOUBT_A_MATCH:
         sentences = _without_lone_matches(sentences)
     return _without_slips(_without_typos(sentences, schema))
@@ -105,116 +109,6 @@ def _spelling(token: Token) -> str:
     if isinstance(token, Word):
         return token.text
     return token.written if isinstance(token, Fact) else ""
-
-
-def _without_needless_formulas(
-    sentences: Sequence[Sentence], schema: Schema, cell: _CellOf
-) -> list[Sentence]:
-    """On a day that a delivery is on time, its date is `due` as well as `arrived`. If `arrived`
-    gives all that `due` does and more, and no sentence has both, the texts never give `due`."""
-    mentions: dict[str, list[tuple[int, Fact]]] = collections.defaultdict(list)
-    for sentence in sentences:
-        for fact in sentence.facts:
-            if fact.formula and fact.format:
-                mentions[fact.formula].append((sentence.row, fact))
-
-    def gives(formula: str, other: str) -> bool:
-        """Whether `formula` gives every mention of the `other`."""
-        kinds = {type(fact.format) for _, fact in [*mentions[formula], *mentions[other]]}
-        if not mentions[formula]:
-            kinds.add(NumberFormat)
-        return len(kinds) == 1 and all(_writes(cell(formula, row), f) for row, f in mentions[other])
-
-    # The search has chosen these over a cell that merely led in all the examples.
-    found = [a.formula for a in schema.attributes if a.name == a.formula and isinstance(a, Number)]
-    unused = [formula for formula in found if formula not in mentions]
-    replacements = {}
-    for needless, other in itertools.product(list(mentions), [*mentions, *unused]):
-        is_wider = needless not in found if other in unused else not gives(needless, other)
-        if is_wider and gives(other, needless):
-            parts = ({(f.formula, f.part) for f in sentence.facts} for sentence in sentences)
-            is_beside = any(
-                formula == needless and (other, part) in own
-                for own in parts
-                for formula, part in own
-            )
-            if not is_beside:
-                replacements[needless] = other
-
-    def replaced(token: Token, row: int) -> Token:
-        if not isinstance(token, Fact) or token.formula not in replacements:
-            return token
-        formula = replacements[token.formula]
-        return dataclasses.replace(token, formula=formula, cell=cell(formula, row))
-
-    return [
-        dataclasses.replace(s, wording=tuple(replaced(token, s.row) for token in s.wording))
-        for s in sentences
-    ]
-
-
-def _with_one_fact_a_place(sentences: Sequence[Sentence], cell: _CellOf) -> list[Sentence]:
-    """If half is paid, "A balance of $50 remains" fits what was paid too. But the same words state
-    the same figure, so that is the one that fits in all the texts. Names are settled alike: if
-    only one site is over a limit, its name fits both that list and the highest site."""
-    places: dict[tuple[Wording, Wording], list[tuple[int, Fact]]] = collections.defaultdict(list)
-    for number, sentence in enumerate(sentences):
-        for at, token in enumerate(sentence.wording):
-            if isinstance(token, Fact) and token.is_figure:
-                after = tuple(map(_in_singular, sentence.wording[at + 1 :]))
-                places[sentence.wording[:at], after].append((number, token))
-    unified = list(sentences)
-    for (before, _), mentions in places.items():
-        formulas = list(dict.fromkeys(fact.formula for _, fact in mentions if fact.formula))
-        fitting = [
-            formula
-            for formula in (formulas if len(formulas) > 1 else ())
-            if all(_writes(cell(formula, sentences[n].row), fact) for n, fact in mentions)
-        ]
-        for number, fact in mentions if len(fitting) == 1 else ():
-            tokens, value = list(unified[number].wording), cell(fitting[0], sentences[number].row)
-            tokens[len(before)] = dataclasses.replace(fact, formula=fitting[0], cell=value)
-            unified[number] = dataclasses.replace(unified[number], wording=tuple(tokens))
-    return unified
-
-
-def _in_singular(token: Token) -> Token:
-    if isinstance(token, Word):
-        return token._replace(text=english.SINGULAR_VERBS.get(token.text, token.text))
-    return token
-
-
-def with_usual_names(sentences: Sequence[Sentence], cell: _CellOf) -> list[Sentence]:
-    """For the sentences of one message. Where one store leads in both sales and returns, its name
-    fits either formula. It gets the one that fits most sentences' first name, or second, and so on.
-    """
-
-    def names(sentence: Sentence) -> Iterator[tuple[int, Fact]]:
-        for at, token in enumerate(sentence.wording):
-            if isinstance(token, Fact) and token.is_figure and isinstance(token.format, TextFormat):
-                yield at, token
-
-    formulas = sorted({name.formula for s in sentences for _, name in names(s)} - {""})
-    fits = collections.Counter(
-        (turn, formula)
-        for sentence in sentences
-        for turn, (_, name) in enumerate(names(sentence))
-        for formula in formulas
-        if cell(formula, sentence.row) == name.cell
-    )
-    settled = []
-    for sentence in sentences:
-        tokens = list(sentence.wording)
-        for turn, (at, name) in enumerate(names(sentence)):
-            fitting = (formula for formula in formulas if cell(formula, sentence.row) == name.cell)
-            scores = {formula: fits[turn, formula] for formula in (name.formula, *fitting)}
-            tokens[at] = dataclasses.replace(name, formula=max(scores, key=scores.__getitem__))
-        settled.append(dataclasses.replace(sentence, wording=tuple(tokens)))
-    return settled
-
-
-def _writes(cell: str, fact: Fact) -> bool:
-    return bool(fact.format and cell and fact.format(cell) == fact.written)
 
 
 def _without_lone_matches(sentences: Sequence[Sentence]) -> list[Sentence]:

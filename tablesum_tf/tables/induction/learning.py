@@ -14,9 +14,9 @@ from tablesum_tf.tables.alignment.families import Contents
 from tablesum_tf.tables.alignment.search import search, with_computed, with_findings
 from tablesum_tf.tables.induction import doubting
 from tablesum_tf.tables.induction.agreement import Agreement
+from tablesum_tf.tables.induction.ambiguity import names_by_turn, with_usual_formulas
 from tablesum_tf.tables.induction.articles import Articles
 from tablesum_tf.tables.induction.clauses import with_clauses_apart
-from tablesum_tf.tables.induction.corrections import with_usual_names
 from tablesum_tf.tables.induction.menus import Menus
 from tablesum_tf.tables.induction.messages import Message, find_messages, with_runs_joined
 from tablesum_tf.tables.induction.planning import Planner
@@ -153,11 +153,13 @@ def _settle_ambiguous_names(
     messages: Sequence[Message], sentences: Sequence[Sentence], quantities: Quantities
 ) -> list[Sentence]:
     """Changes the `messages`, and returns the `sentences` as changed."""
+
+    def cell(formula: str, row: int) -> str:
+        return quantities.values(formula)[row].text
+
     changed: dict[int, Sentence] = {}
     for message in messages:
-        settled = with_usual_names(
-            message.sentences, lambda formula, row: quantities.values(formula)[row].text
-        )
+        settled = with_usual_formulas(message.sentences, names_by_turn, cell)
         changed.update(zip(map(id, message.sentences), settled, strict=True))
         message.sentences = settled
     return [changed.get(id(sentence), sentence) for sentence in sentences]

@@ -39,6 +39,9 @@ _MIN_SHARE_WITH_FIGURES, _MIN_SHARE_IF_PREDICTED, _MIN_SHARE_OF_FIXED_WORDS = 0.
 _MARGIN_FOR_PRESENCE, _LENIENCY = 2.0, 3.0
 # A condition saves bits in step with the examples. Among many, a small saving is only a habit.
 _MARGIN_FOR_AN_EXAMPLE = 0.1
+# Many one-off wordings mean many writers. Each has habits, and rows of their own that some
+# condition picks out. So each one-off past the first few costs a condition this many bits.
+_MARGIN_FOR_A_ONE_OFF, _FREE_ONE_OFFS = 0.2, 10
 _MAX_EXTRA_TOKENS = 3
 
 
@@ -72,6 +75,9 @@ class Planner:
         self._menu = menus(usual, message.words, may_compare)
         self._edges = list(self._menu.edges)
         self._cues: Cues = {}
+        uses = collections.Counter(sentence.wording for sentence in self._sentences)
+        one_offs = list(uses.values()).count(1)
+        self._habit_margin = _MARGIN_FOR_A_ONE_OFF * max(0, one_offs - _FREE_ONE_OFFS)
 
     def plan(self) -> Tree[Wording]:
         """A leaf's value is None where nothing is written."""
@@ -93,6 +99,7 @@ class Planner:
         margin = max(1.0, _MARGIN_FOR_AN_EXAMPLE * len(sentences))
         grower = Grower(self._quantities, self._menu, margin, _LENIENCY, favourite, self._cues)
         grower.has_own_facts, grower.are_sentences = bool(self._message.figures), True
+        grower.habit_margin = self._habit_margin
         return grower.grow([s.row for s in sentences], [s.wording for s in sentences])
 
     def _with_figures(self) -> Tree[Wording]:
@@ -128,6 +135,7 @@ class Planner:
         settled |= self._cues
         first = len(self._choices)
         grower = Grower(self._quantities, self._menu, leniency=_LENIENCY, settled=settled)
+        grower.habit_margin = self._habit_margin
         # "Doubled" is no word for every rise, so it keeps its own wording.
         special = [s for s in self._sentences if english.has_multiple(s.wording)]
         usual = [sentence for sentence in self._sentences if sentence not in special]

@@ -38,9 +38,10 @@ def read_sentences(
     texts = [table.summaries[0] for table in tables]
     aligned = [aligner.align(table, text) for table, text in zip(tables, texts, strict=True)]
     spelled = [_spelled(text, mentions) for text, mentions in zip(texts, aligned, strict=True)]
-    counts = collections.Counter(key for own in spelled for key in set(own.values()))
     varying = _words_after_varying_numbers(texts, aligned)
     half_life = max(_MIN_HALF_LIFE, _HALF_LIFE_SHARE * len(tables))
+    weights = [2 ** ((row - len(tables)) / half_life) for row in range(len(tables))]
+    fixed = _fixed_spellings(spelled, weights)
     sentences: list[Sentence] = []
     for row, (table, mentions) in enumerate(zip(tables, aligned, strict=True)):
         facts = {
@@ -50,9 +51,9 @@ def read_sentences(
         }
         facts = _with_whole_dates(facts)
         for span, key in spelled[row].items():
-            if counts[key] < max(2, _FIXED_SHARE * len(tables)):
+            if key not in fixed:
                 facts[span] = Fact("", written=key[1])
-        weight = 2 ** ((row - len(tables)) / half_life)
+        weight = weights[row]
         for sentence in _split(row, texts[row], facts):
             wording = _with_one_article(sentence.wording) if is_english else sentence.wording
             sentences.append(dataclasses.replace(sentence, wording=wording, weight=weight))
@@ -94,6 +95,18 @@ def _spelled(text: str, mentions: Sequence[Mention]) -> dict[tuple[int, int], tu
         if number.is_word
         and not any(m.start < number.end and number.start < m.end for m in mentions)
     }
+
+
+def _fixed_spellings(
+    spelled: Sequence[dict[tuple[int, int], tuple[str, str]]], weights: Sequence[float]
+) -> set[tuple[str, str]]:
+    """Those that are wording. `spelled` and `weights` are of each text."""
+    uses = collections.defaultdict(list)
+    for own, weight in zip(spelled, weights, strict=True):
+        for key in set(own.values()):
+            uses[key].append(weight)
+    least = _FIXED_SHARE * sum(weights)
+    return {key for key, own in uses.items() if len(own) > 1 and sum(own) >= least}
 
 
 def _fact(schema: Schema, table: Table, mention: Mention) -> Fact:

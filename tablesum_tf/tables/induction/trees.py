@@ -156,6 +156,7 @@ class Grower:
     are_opposites: The labels are known to be no synonyms, so some question must be the true one.
     has_own_facts: Its words are then seldom about others, so a question on those must save more.
     are_sentences: The labels are whole wordings, which are too many to be grades of one scale.
+    habit_margin: What a question that is no edge must save beyond the `margin`.
     """
 
     quantities: Quantities
@@ -167,6 +168,7 @@ class Grower:
     are_opposites: bool = False
     has_own_facts: bool = False
     are_sentences: bool = False
+    habit_margin: float = 0.0
 
     def grow(self, rows: Sequence[int], labels: Sequence[Hashable]) -> Tree[Any]:
         ids = {label: number for number, label in enumerate(dict.fromkeys(labels))}
@@ -243,7 +245,10 @@ class Grower:
     def _pays(self, split: _Split) -> bool:
         is_suggested = not self.menu.suggested.isdisjoint([split.question, split.question.left])
         is_likely = split.is_pure and split.gain > 0 and is_suggested
-        return split.bits >= self.margin - (self.leniency if is_likely else 0)
+        least = self.margin - (self.leniency if is_likely else 0)
+        if split.question not in self.menu.edges and split.question not in self.settled:
+            least += self.habit_margin
+        return split.bits >= least
 
     def _fine(self, asked: Question | str) -> float:
         is_foreign = asked not in self.menu.suggested and asked not in self.settled

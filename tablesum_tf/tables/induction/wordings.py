@@ -166,8 +166,11 @@ def owners(counts: Sequence[Mapping[str, float]]) -> list[set[str]]:
     return owned
 
 
-def _pairs(wording: Wording) -> set[tuple[Token | None, Token | None]]:
-    return set(itertools.pairwise([None, *wording, None]))
+def _pairs(wording: Wording) -> set[tuple[Token | None, Token | None, int]]:
+    """Neighbouring tokens. Repeats are numbered, so that a list which gives a unit for only two of
+    its three items differs from one that gives it for all."""
+    counts = collections.Counter(itertools.pairwise([None, *wording, None]))
+    return {(*pair, repeat) for pair, count in counts.items() for repeat in range(count)}
 
 
 def _word_before(wording: Wording, at: int) -> str:
