@@ -4,6 +4,7 @@ import copy
 import os
 import pickle
 import shutil
+from unittest import mock
 
 import loky
 import pytest
@@ -52,13 +53,33 @@ def test_an_error_of_bad_rows_can_leave_its_process(folder):
 
 def test_processes_give_the_same_rows_in_order(folder, in_processes, monkeypatch, caplog):
     model = tablesum_tf.load(folder, keep_going=True)
-    with monkeypatch.context() as here:
-        here.setattr(model._summarizer, "summarize", None)  # So that only the others can.
-        rows = model.summarize_rows(ROWS)
+    here = mock.Mock(wraps=model._summarizer.summarize)
+    monkeypatch.setattr(model._summarizer, "summarize", here)
+    rows = model.summarize_rows(ROWS)
     assert [row["summary"] for row in rows] == TEXTS
+    assert 2 <= here.call_count <= 5  # Of 7 parts, a helper gets the third and fourth at least.
     shutil.rmtree(folder)
     assert model.summarize_rows(ROWS) == rows
     assert "could not load the model" in caplog.text
+
+
+def test_processes_share_the_documents_of_a_selector(in_processes, monkeypatch):
+    story = (toy.ROOT / "examples" / "story.txt").read_text()
+    stories = [{"article": f"Day {day} brought news to the town. {story}"} for day in range(30)]
+    model = tablesum_tf.load("news")
+    alone = [model.summarize([document])[0] for document in stories]
+    here = mock.Mock(wraps=model._summarizer.summarize)
+    monkeypatch.setattr(model._summarizer, "summarize", here)
+    assert model.summarize(stories) == alone
+    assert here.call_count == 2  # Of 4 parts.
+
+
+def test_a_short_job_starts_no_process(folder, monkeypatch):
+    monkeypatch.setattr(runtime, "CORES", 2)
+    monkeypatch.setattr(processes, "_SECONDS_ALONE", 1000)
+    monkeypatch.setattr(streams, "_SPOOL_CHUNK", 3)
+    monkeypatch.setattr(loky, "ProcessPoolExecutor", None)
+    assert tablesum_tf.load(folder, keep_going=True).summarize(ROWS) == TEXTS
 
 
 @pytest.mark.parametrize(("limit", "cores"), [("", 6), ("2", 2), ("64", 6), ("0", 6), ("two", 6)])

@@ -6,7 +6,7 @@ import hashlib
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from tablesum_tf import config, loading
 from tablesum_tf.api.outputs import refuse_overwriting
@@ -15,7 +15,7 @@ from tablesum_tf.data import Arrays, PathLike, RowId, chunked
 from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.io.bad_rows import BadRows, BadTable
 from tablesum_tf.io.documents import DocumentSource
-from tablesum_tf.io.streams import Spool, suffix
+from tablesum_tf.io.streams import Spool, collection_paused, suffix
 from tablesum_tf.io.tables import TableSource
 from tablesum_tf.io.writer import SHEETS, write_output
 from tablesum_tf.modeling.preprocessor import Doubt
@@ -157,9 +157,11 @@ class Model:
     def _outputs(self, sources: Iterable[Any], details: bool) -> Iterator["_Output"]:
         """Logs the first warnings in full, and then how many there were."""
         write = functools.partial(_written, self, details)
-        spread = map_in_order if self._can_be_spread() else map
-        parts = sources.parts() if isinstance(sources, Spool) else chunked(sources, _ROWS_AT_ONCE)
-        outputs = itertools.chain.from_iterable(spread(write, parts))
+        if isinstance(sources, Spool) and self._can_be_spread():
+            written = map_in_order(write, sources.parts(), sources.part_count)
+        else:
+            written = map(write, chunked(sources, _ROWS_AT_ONCE))
+        outputs = itertools.chain.from_iterable(written)
         kinds, doubted, total = collections.Counter[str](), 0, 0
         for output in outputs:
             total += 1
@@ -180,13 +182,11 @@ class Model:
             )
 
     def _can_be_spread(self) -> bool:
-        """Over processes. Keras and the decoders of documents fill the cores with threads. Each
-        part of a file whose rows refer to each other would take all the others along."""
+        """Over processes. Keras and the decoders of documents fill the cores with threads."""
         if self._origin is None or self._keras_weights() is not None:
             return False
-        if self._preprocessor.family == config.TABLES.name:
-            return not cast(Any, self._preprocessor).schema.spans_rows
-        return self._summarizer.name in config.SELECTORS
+        is_for_tables = self._preprocessor.family == config.TABLES.name
+        return is_for_tables or self._summarizer.name in config.SELECTORS
 
     def _keras_weights(self) -> Arrays | None:
         backend = getattr(self._summarizer, "backend", None)
@@ -210,6 +210,7 @@ class _Output(NamedTuple):
     fields: dict[str, Any]
 
 
+@collection_paused()
 def _written(model: Model, details: bool, part: Iterable[Any]) -> list[_Output]:
     sources = list(part)
     good = [source for source in sources if not isinstance(source, BadTable)]

@@ -23,32 +23,36 @@ Part = TypeVar("Part")
 Result = TypeVar("Result")
 _SECONDS_ALONE = 2.0  # A process takes about one to start, which a shorter job would not repay.
 _MAX_PROCESSES = 16  # The process that reads and writes could not keep more of them busy.
-_WAITING_PER_PROCESS = 2
-_work: Callable[[Any], Any]  # In a process of the pool.
+# Parts that a helper has in hand; and results, for each process, that wait for an earlier one.
+_PARTS_IN_HAND, _RESULTS_WAITING = 2, 4
+_work: Callable[[Any], Any]  # In a helper.
 
 
-def map_in_order(work: Callable[[Part], Result], parts: Iterable[Part]) -> Iterator[Result]:
-    """Like `map`. Each process gets one copy of `work`, and only a few parts wait at a time."""
-    parts, seconds = iter(parts), 0.0
+def map_in_order(
+    work: Callable[[Part], Result], parts: Iterable[Part], total: int
+) -> Iterator[Result]:
+    """Like `map`, for `total` parts. Each process gets one copy of `work`."""
+    parts = iter(parts)
     is_in_a_pool = multiprocessing.parent_process() is not None  # It has the other cores in use.
     count = 1 if is_in_a_pool else min(runtime.CORES, _MAX_PROCESSES)
-    for part in parts:
-        if seconds >= _SECONDS_ALONE and count > 1:
-            yield from _in_processes(work, itertools.chain([part], parts), count)
-            return
+    for done, part in enumerate(parts, 1):
         started = time.monotonic()
         result = work(part)
-        seconds += time.monotonic() - started
+        seconds_left = (time.monotonic() - started) * (total - done)
         yield result
+        # The first part also opens the graphs, so its time says little.
+        if done > 1 and count > 1 and seconds_left > _SECONDS_ALONE:
+            yield from _with_helpers(work, parts, min(count - 1, total - done))
 
 
-def _in_processes(
-    work: Callable[[Part], Result], parts: Iterator[Part], count: int
+def _with_helpers(
+    work: Callable[[Part], Result], parts: Iterator[Part], helpers: int
 ) -> Iterator[Result]:
-    """Unlike `multiprocessing`, loky neither forks threads nor runs the user's script again."""
+    """This process takes a part itself whenever the helpers have enough, as while they start.
+    Unlike `multiprocessing`, loky neither forks threads nor runs the user's script again."""
     setup = (pickle.dumps(work), os.getpid(), gc.get_threshold()[0])
     pool = loky.ProcessPoolExecutor(
-        count, initializer=_start, initargs=setup, env={runtime.CORES_VARIABLE: "1"}
+        helpers, initializer=_start, initargs=setup, env={runtime.CORES_VARIABLE: "1"}
     )
     undone: collections.deque[Part] = collections.deque()
     results: collections.deque[Future[Result]] = collections.deque()
@@ -56,12 +60,19 @@ def _in_processes(
         # The processes start here, and inherit this. Or Ctrl-C would end their imports noisily.
         with runtime.on_stop_signals(signal.SIG_IGN):
             pool.submit(os.getpid)
-        while True:
-            for part in itertools.islice(parts, count * _WAITING_PER_PROCESS - len(undone)):
-                undone.append(part)
+        for part in parts:
+            undone.append(part)
+            if sum(not result.done() for result in results) < helpers * _PARTS_IN_HAND:
                 results.append(pool.submit(_do, part))
-            if not undone:
-                return
+            else:
+                results.append(Future())
+                results[-1].set_result(work(part))
+            while results and (
+                results[0].done() or len(results) > (helpers + 1) * _RESULTS_WAITING
+            ):
+                yield results.popleft().result()
+                undone.popleft()
+        while results:
             yield results.popleft().result()
             undone.popleft()
     except loky.BrokenProcessPool:

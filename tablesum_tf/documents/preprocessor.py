@@ -42,6 +42,7 @@ class DocumentPreprocessor(Preprocessor[Document]):
     """What every document model needs: reading and scoring."""
 
     family, metric, batch_rows = "documents", "rouge1", 64
+    part_size: int | None = None  # Documents that one process takes at a time.
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
         self._file_options = FileOptions.pick(settings)
@@ -52,7 +53,7 @@ class DocumentPreprocessor(Preprocessor[Document]):
 
     def read(self, source: Any) -> Iterable[Document]:
         found = stream_documents(source, self._file_options, self.layout)
-        documents = Spool(map(self.prepare, found))
+        documents = Spool(map(self.prepare, found), self.part_size)
         if not any(documents):
             raise TablesumError(f"{origin(source)} holds no documents. Give it at least one.")
         return documents

@@ -193,7 +193,7 @@ _SPOOL_CHUNK = 1024
 
 @contextlib.contextmanager
 def collection_paused() -> Iterator[None]:
-    """Rows are many small objects without cycles. Searching them would double the time to read."""
+    """Rows are many small objects without cycles. Searching them can double the time of a job."""
     was_on = gc.isenabled()
     gc.disable()
     try:
@@ -228,8 +228,8 @@ class Spool(Iterable[T]):
     """Keeps values for more passes, in flat memory. Its temporary file has no name, so only what
     this process wrote is ever unpickled."""
 
-    def __init__(self, values: Iterable[T]) -> None:
-        chunks = chunked(values, _SPOOL_CHUNK)
+    def __init__(self, values: Iterable[T], part_size: int | None = None) -> None:
+        chunks = chunked(values, part_size or _SPOOL_CHUNK)
         parts = iter(collection_paused()(lambda: next(chunks, [])), [])
         self._first, self._bounds = next(parts, []), [0]
         try:
@@ -244,6 +244,10 @@ class Spool(Iterable[T]):
 
     def __iter__(self) -> Iterator[T]:
         return itertools.chain.from_iterable(self.parts())
+
+    @property
+    def part_count(self) -> int:
+        return len(self._bounds)
 
     def parts(self) -> Iterator[Iterable[T]]:
         yield self._first

@@ -28,6 +28,7 @@ def read_tables(
     warn_of_values: bool = True,
 ) -> Iterable[Table]:
     """Checks all of them first, and may raise `BadRows`. The result can be iterated again."""
+    # On disk, each part of a file whose rows refer to each other would take all the others along.
     keep: Any = list if schema.spans_rows else Spool
     try:
         raw = read_for(schema, source, layout, options, keep)

@@ -33,7 +33,8 @@ class TableSummarizer(NeuralSummarizer[Table]):
         """In parts of like size, so that one is checked while another is decoded."""
         order = sorted(range(len(sources)), key=lambda at: -len(sources[at].typed))
         parts = chunked(map(sources.__getitem__, order), _PART)
-        with ThreadPoolExecutor(THREADS) as pool:
+        # With a thread for each core, all would check at once, and then all decode at once.
+        with ThreadPoolExecutor(2 * THREADS) as pool:
             summaries = itertools.chain.from_iterable(pool.map(self._checked, parts))
             found = dict(zip(order, summaries, strict=True))
         return [found[at] for at in range(len(sources))]

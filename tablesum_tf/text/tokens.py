@@ -93,14 +93,17 @@ def number_spans(text: str) -> list[tuple[int, int]]:
 
 def locate(tokens: Iterable[Token], text: str) -> list[tuple[int, int]]:
     """Where each token stands in the `text` made of them, whose case and quotes may differ."""
-    spans, position = [], 0
+    spans, start = [], 0
     for token in tokens:
-        while position < len(text) and text[position].isspace():
-            position += 1
+        while text[start : start + 1].isspace():
+            start += 1
         word = token.text.strip()
-        same = text[position : position + len(word)].lower() == word.lower()
-        spans.append((position, min(position + (len(word) if same else 1), len(text))))
-        position = spans[-1][1]
+        end = start + len(word)
+        if not text.startswith(word, start):
+            is_same = text[start:end].lower() == word.lower()
+            end = min(end if is_same else start + 1, len(text))
+        spans.append((start, end))
+        start = end
     return spans
 
 

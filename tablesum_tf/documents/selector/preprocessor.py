@@ -48,7 +48,7 @@ class SelectorPreprocessor(DocumentPreprocessor):
             whether the search favours the lead and the sentences that run on from it.
     """
 
-    batch_rows = 8
+    batch_rows = part_size = 8
 
     def __init__(
         self, settings: Mapping[str, Any], words: Mapping[str, Any], facts: Mapping[str, Any]

@@ -1,6 +1,7 @@
 """`Aligner.align(table, text)` says which cell gives each number, name and date, in what format."""
 
 import collections
+import functools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
@@ -63,6 +64,9 @@ class Aligner:
         if "scales" in self.contexts:
             scales = {int(index): set(own) for index, own in self.contexts["scales"].items()}
         self.reader = Reader(schema, slots, scales, self.style)
+        # Most pairs of a cell and a number recur.
+        self._slot_format = functools.lru_cache(1 << 14)(self._find_slot_format)
+        self._any_format = functools.lru_cache(1 << 14)(self._find_any_format)
 
     @classmethod
     def fit(
@@ -119,14 +123,11 @@ class Aligner:
         record = table.typed[reading.cell[0]]
         cell = record.cells[reading.cell[1]].text
         offset = round(reading.off) if abs(reading.off) <= tolerance else 0
-        for slot in self._formats.get(reading.cell[1], ()):
-            is_for_it = slot.type in (-1, record.type) and isinstance(slot.format, NumberFormat)
-            is_allowed = is_for_it and getattr(slot.format, "offset", 0) in (0, offset)
-            if is_allowed and slot.format(cell) == number.text:
-                if slot.format.is_faithful:
-                    return reading._replace(format=slot.format, off=0.0)
-                return reading._replace(format=slot.format, fit=Fit.NEAR)
-        formats = [slot.format for slot in self._formats.get(reading.cell[1], ())]
+        if found := self._slot_format(record.type, reading.cell[1], cell, offset, number.text):
+            if found.is_faithful:
+                return reading._replace(format=found, off=0.0)
+            return reading._replace(format=found, fit=Fit.NEAR)
+        formats = (slot.format for slot in self._formats.get(reading.cell[1], ()))
         value = parse_number(cell) or 0
         drops_sign = value < 0 < number.value and number.value - value > tolerance
         if number.is_word or (drops_sign and all(getattr(f, "signed", True) for f in formats)):
@@ -137,16 +138,27 @@ class Aligner:
             return reading._replace(off=0.0)
         return reading._replace(fit=Fit.NEAR) if abs(reading.off) <= tolerance else None
 
+    def _find_slot_format(
+        self, kind: int, index: int, cell: str, offset: int, written: str
+    ) -> Format | None:
+        for slot in self._formats.get(index, ()):
+            is_allowed = slot.type in (-1, kind) and getattr(slot.format, "offset", 0) in (
+                0,
+                offset,
+            )
+            if is_allowed and slot.format(cell) == written:
+                return slot.format
+        return None
+
     def _mention(self, table: Table, place: Place, written: str, reading: Reading) -> Mention:
         cell = table.typed[reading.cell[0]].cells[reading.cell[1]].text
         cell_format = reading.format
         if cell_format:
             written = cell_format(cell)
-        elif place.number and reading.fit != Fit.NEAR:
-            cell_format = self._own_format(place.number, cell, reading)
+        elif place.number and reading.fit != Fit.NEAR and learning.is_number(self.schema, reading):
+            anywhere = place.number._replace(start=0, end=0)
+            cell_format = self._any_format(anywhere, cell, reading.scale)
         return Mention(place.start, place.end, reading.cell, cell_format, written, reading.off)
 
-    def _own_format(self, number: WrittenNumber, cell: str, reading: Reading) -> Format | None:
-        if not learning.is_number(self.schema, reading):
-            return None
-        return next(number_formats(number, cell, reading.scale, self.style), None)
+    def _find_any_format(self, number: WrittenNumber, cell: str, scale: int) -> Format | None:
+        return next(number_formats(number, cell, scale, self.style), None)

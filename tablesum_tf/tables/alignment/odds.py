@@ -8,7 +8,7 @@ import collections
 import dataclasses
 import functools
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 from tablesum_tf.tables.alignment.readings import HOUR, Fit, Place, Reading
@@ -48,13 +48,14 @@ class Occurrence(NamedTuple):
 
 def cues(text: str, start: int, end: int) -> tuple[str, str, str]:
     """The word before a span, the two before, and the one after. All numbers count as one word."""
-
-    def words(part: str) -> list[str]:
-        return ["#" if word[-1].isdigit() else word for word in _TOKEN.findall(part.lower())]
-
-    before = words(text[max(start - _WINDOW, 0) : start])
-    after = words(text[end : end + _WINDOW])
+    before = _words(text[max(start - _WINDOW, 0) : start])
+    after = _words(text[end : end + _WINDOW])
     return f"{''.join(before[-1:])} _", f"{' '.join(before[-2:])} __", f"_ {''.join(after[:1])}"
+
+
+@functools.lru_cache(1 << 14)
+def _words(text: str) -> list[str]:
+    return ["#" if word[-1].isdigit() else word for word in _TOKEN.findall(text.lower())]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -90,7 +91,10 @@ class Odds:
                 guesses = [max(shares, key=shares.__getitem__, default="?") for _, shares in own]
                 for at, (place, written, words) in enumerate(text):
                     around = [*words, *_neighbours(guesses, at)]
-                    weights = odds._weights(place, written, around, *own[at])
+                    expected = functools.partial(odds._expected, around, *own[at])
+                    weights = odds._weights(
+                        place, written, words[0], expected, own[at][1].get(NO_FACT, 0)
+                    )
                     total, shares = sum(weights), collections.defaultdict[str, float](float)
                     for reading, weight in zip(place.readings, weights, strict=False):
                         shares[reading.fact] += weight / total
@@ -132,37 +136,52 @@ class Odds:
         return chosen
 
     def _best(self, place: Place, written: str, around: Sequence[str]) -> Reading | None:
-        weights = self._weights(place, written, around, (), {})
-        if place.readings and NO_FACT not in self.facts:  # Nothing speaks against a cell that fits.
+        if not place.readings:
+            return None
+        expected = self._expectations(tuple(around))
+        weights = self._weights(place, written, around[0], expected, 0)
+        if NO_FACT not in self.facts:  # Nothing speaks against a cell that fits.
             weights.pop()
         return [*place.readings, None][weights.index(max(weights))]
+
+    @functools.cached_property
+    def _expectations(self) -> Callable[[tuple[str, ...]], Callable[[str], float]]:
+        """`_expected` for the spans of new texts, whose cues recur."""
+
+        @functools.lru_cache(1 << 12)
+        def given(around: tuple[str, ...]) -> Callable[[str], float]:
+            return functools.cache(functools.partial(self._expected, around, (), {}))
+
+        return given
+
+    def _expected(
+        self, around: Sequence[str], counted_for: Sequence[str], own: Counts, fact: str
+    ) -> float:
+        """P(fact | the cues `around` a span). The span's `own` shares are taken out of the cues
+        that they were `counted_for`, or any guess would confirm itself."""
+        prior = (self.facts.get(fact, 0) + _FACT_SMOOTHING) / self._total
+        share, product, known = own.get(fact, 0), 1.0, 0
+        for cue in around:
+            if (counts := self.cues.get(cue)) is not None:
+                is_counted = cue in counted_for
+                count = max(counts.get(fact, 0) - is_counted * share, 0)
+                size = self._cue_totals[cue] - is_counted
+                product *= (count + _CUE_SMOOTHING * prior) / (size + _CUE_SMOOTHING)
+                known += 1
+        return float(product ** (_WEIGHT / known)) if known else prior
 
     def _weights(
         self,
         place: Place,
         written: str,
-        around: Sequence[str],
-        counted_for: Sequence[str],
-        own: Counts,
+        word_before: str,
+        expected: Callable[[str], float],
+        loose_share: float,
     ) -> list[float]:
-        """For each of its readings, and last for none. The span's `own` shares are taken out of the
-        cues that they were `counted_for`, or any guess would confirm itself."""
+        """For each of its readings, and last for none. `loose_share` is what this very span has
+        added to the counts of spans with no cell."""
         if not place.readings:
             return [1.0]
-        known = [
-            (self.cues[cue], self._cue_totals[cue], float(cue in counted_for))
-            for cue in around
-            if cue in self.cues
-        ]
-
-        def expected(fact: str) -> float:
-            prior = (self.facts.get(fact, 0) + _FACT_SMOOTHING) / self._total
-            share, product = own.get(fact, 0), 1.0
-            for counts, size, is_counted in known:
-                count = max(counts.get(fact, 0) - is_counted * share, 0)
-                product *= (count + _CUE_SMOOTHING * prior) / (size - is_counted + _CUE_SMOOTHING)
-            return float(product ** (_WEIGHT / len(known))) if known else prior
-
         weights = []
         for reading in place.readings:
             count = self.count(reading.fact, reading.fit) + _FIT_PRIORS[reading.fit]
@@ -172,12 +191,13 @@ class Odds:
             weights.append(expected(reading.fact) * chance)
 
         # What a writer puts with no cell depends on the word before: "per 100,000".
-        chance, share = _chance_of(place), own.get(NO_FACT, 0)
+        chance = _chance_of(place)
         for key, counts in (
             (written, self.facts),
-            (f"{around[0]} {written}", self.cues.get(around[0], {})),
+            (f"{word_before} {written}", self.cues.get(word_before, {})),
         ):
-            count, total = self.loose.get(key, 0) - share, counts.get(NO_FACT, 0) - share
+            count = self.loose.get(key, 0) - loose_share
+            total = counts.get(NO_FACT, 0) - loose_share
             chance = (max(count, 0) + chance) / (max(total, 0) + 1)
         # Learning starts from the hope that the table explains the text.
         return [*weights, expected(NO_FACT) * chance * (1 if self.facts else _FIRST_DOUBT)]

@@ -105,18 +105,18 @@ class Reader:
         numbers = {(n.start, n.end): n for n in find_numbers(text, self._style)}
         cells = self._cells(table) if numbers else []
         for span, number in numbers.items():
+            readings, is_hour = found[span], HOUR.match(text, number.start)
+            seen = {reading.cell for reading in readings}
             for cell, fit, scale, off in self._fits(cells, number, tolerance):
                 is_number = isinstance(self._schema.attributes[cell[1]], Number)
-                if HOUR.match(text, number.start) and not (is_number and fit == Fit.EXACT):
+                if cell in seen or (is_hour and not (is_number and fit == Fit.EXACT)):
                     continue
+                seen.add(cell)
                 kind = table.typed[cell[0]].type
-                if all(reading.cell != cell for reading in found[span]):
-                    fact = fact_key(kind, cell[1])
-                    share = 1 / sizes[kind]
-                    if not is_number:
-                        share *= _PART_OF_A_CELL
-                    found[span].append(Reading(cell, fact, share, fit, scale, off))
-            found.setdefault(span, [])
+                share = 1 / sizes[kind]
+                if not is_number:
+                    share *= _PART_OF_A_CELL
+                readings.append(Reading(cell, fact_key(kind, cell[1]), share, fit, scale, off))
 
         taken, places = bytearray(len(text)), []
         for start, end in sorted(found, key=lambda span: (span[0] - span[1], not found[span])):
@@ -152,7 +152,7 @@ class Reader:
     ) -> Iterator[tuple[CellIndex, Fit, int, float]]:
         """Each cell that fits, with how, at what scale, and how far off."""
         size, slack = abs(number.value), 2 * _HALF * number.slack
-        radius = max(slack, tolerance)
+        radius, unit, zeros = max(slack, tolerance), number.unit, number.zeros
         learned = [] if number.spelled else [number.scale + extra for extra in self._every_scale]
         for scale in dict.fromkeys([number.scale, 0, *learned]):
             factor = 10.0**scale
@@ -170,13 +170,13 @@ class Reader:
                 if cell[1] in self._unsigned:
                     off = min(off, number.value - magnitude * factor, key=abs)
                 # Nobody rounds 62,000 to 100,000, though a chance of 14 may be given as 10.
-                is_too_coarse = number.zeros > 1 and distance > _MAX_ERROR * size
+                is_too_coarse = zeros > 1 and distance > _MAX_ERROR * size
                 # Nor is a share of 0.91 the likely source of a plain 1.
-                is_a_share = 0 < magnitude < 1 and number.unit == 1 and not scale
+                is_a_share = 0 < magnitude < 1 and unit == 1 and not scale
                 if not is_whole:
                     if not off and not scale:
                         yield cell, Fit.EXACT, 0, 0.0
-                elif has_sign and distance <= _HALF * number.unit and not is_a_share:
+                elif has_sign and distance <= _HALF * unit and not is_a_share:
                     yield cell, Fit.EXACT, scale, 0.0
                 elif has_sign and distance <= slack and not is_too_coarse:
                     yield cell, Fit.ROUNDED, scale, off
