@@ -54,6 +54,12 @@ def test_stray_quotes_swallow_no_rows(tmp_path, caplog, delimiter):
     assert "line 2 has a stray quote" in caplog.text
 
 
+def test_a_quoted_cell_whose_lines_only_look_like_rows_stays_one_with_a_warning(tmp_path, caplog):
+    (tmp_path / "a.csv").write_text('shop,note,area\nAlder,"red,blue\ngreen,grey",North\n')
+    assert cells(tmp_path / "a.csv") == [["Alder", "red,blue\ngreen,grey", "North"]]
+    assert "line 2 may have a stray quote" in caplog.text
+
+
 @pytest.mark.parametrize("note", ["Dear Ann\nYes, I came\nNo, I left", "It cost\n1,200"])
 def test_a_quoted_cell_of_several_lines_stays_one(tmp_path, caplog, note):
     (tmp_path / "a.csv").write_text(f'shop,note\nAlder,"{note}"\n')

@@ -127,13 +127,15 @@ def _lines(
     try:
         for cells in reader:
             width = width or len(cells)
-            if len(taken) > 1 and (rows := _swallowed_rows(taken, delimiter, width)):
-                message = "%s, line %d has a stray quote, which is read as text. Check that row."
-                log.warning(message, name, line)
-                for number, row in enumerate(rows, line):
-                    yield f"{name}, line {number}", _unguarded(row)
-            else:
-                yield f"{name}, line {line}", _unguarded(cells)
+            rows = [cells]
+            if len(taken) > 1 and (swallowed := _swallowed_rows(taken, delimiter, width)):
+                if _share_a_number_column(swallowed):
+                    rows, reading = swallowed, "has a stray quote, which is read as text"
+                else:
+                    reading = f"may have a stray quote, which joins {len(taken)} lines into a row"
+                log.warning("%s, line %d %s. Check that row.", name, line, reading)
+            for number, row in enumerate(rows, line):
+                yield f"{name}, line {number}", _unguarded(row)
             line = skipped + reader.line_num + 1
             taken.clear()
     except csv.Error as error:
@@ -151,14 +153,20 @@ def _recorded(lines: Iterable[str], taken: list[str]) -> Iterator[str]:
 
 
 def _swallowed_rows(lines: list[str], delimiter: str, width: int) -> list[list[str]]:
-    """The rows that a stray quote joined into one: each line has all its cells, and does not read
-    as prose, in which a space follows a comma. Empty if the lines are truly one row."""
+    """The rows that a stray quote may have joined into one: each line has all its cells, and does
+    not read as prose, in which a space follows a comma. Empty if the lines are surely one row."""
     rows = [line.rstrip("\n").split(delimiter) for line in lines]
     filled = [row for row in rows if row != [""]]
     is_prose = any(cell.startswith(" ") for row in rows for cell in row[1:])
     is_telling = (width - 1) * len(filled) > 2  # One comma on each of two lines may be chance.
     are_whole = all(len(row) == width for row in filled)
     return rows if are_whole and is_telling and not is_prose else []
+
+
+def _share_a_number_column(rows: list[list[str]]) -> bool:
+    """Rows of a sheet do, and the lines of a rightly quoted cell do not."""
+    columns = zip(*(row for row in rows if row != [""]), strict=True)
+    return any(all(cell[-1:].isdigit() for cell in own) for own in columns)
 
 
 def _unguarded(cells: list[str]) -> list[str]:
