@@ -417,3 +417,90 @@ def test_over_the_week_is_no_opposite_of_fewer(tmp_path):
     model = learned(sheet(write, now=list(now), before=before), tmp_path)
     row = {"site": "Elm", "now": 1500, "before": 1560}
     assert written(model, row) in [(write(row, at), []) for at in (0, 1)]
+
+
+ON_TIME = [783, 924, 949, 805, 948, 917, 963, 867, 951, 883]
+
+
+@pytest.mark.parametrize("slip", ["90", "99"])
+def test_a_verdict_on_a_stated_limit_follows_another_sentences_figure(slip, tmp_path):
+    def write(row, at):
+        is_met = row["on time"] / row["trains"] >= 0.9
+        target = slip if at == 8 else 90
+        verdict = [
+            f"That is {'above' if is_met else 'below'} the 90% target.",
+            f"The 90% punctuality target was {'met' if is_met else 'missed'}.",
+            f"We {'achieved' if is_met else 'did not achieve'} our {target}% target.",
+        ][at % 3]
+        share = row["on time"] / row["trains"]
+        return (
+            f"In week {row['week']}, {share:.1%} of {row['trains']} trains were punctual. {verdict}"
+        )
+
+    trains = figures(1100, 2900)
+    on_time = [count * share // 1000 for count, share in zip(trains, ON_TIME, strict=True)]
+    columns = {"week": figures(10, 50), "trains": trains, "on time": on_time}
+    model = learned(sheet(write, **columns), tmp_path)
+    for punctual in (1650, 1890):
+        row = {"site": "Elm", "week": 30, "trains": 2000, "on time": punctual}
+        assert written(model, row) in [(write(row, at), []) for at in range(3)]
+
+
+def test_half_is_a_stated_limit(tmp_path):
+    def write(row, _):
+        share = row["new"] / row["donors"]
+        return f"New donors made up {share:.0%}, {'more' if share > 0.5 else 'less'} than half."
+
+    donors, shares = figures(400, 900), [78, 77, 76, 61, 66, 67, 56, 54, 29, 57]
+    new = [count * share // 100 for count, share in zip(donors, shares, strict=True)]
+    model = learned(sheet(write, donors=donors, new=new), tmp_path)
+    row = {"site": "Elm", "donors": 500, "new": 220}
+    assert written(model, row)[0] == write(row, 0)
+
+
+def test_a_word_of_a_heading_names_the_column_to_compare_with(tmp_path):
+    """And the opposites of one wording are not mixed with those of another."""
+
+    def write(row, at):
+        days, is_slow = row["days to sell"], row["days to sell"] > row["city days to sell"]
+        if at in (0, 1, 2, 5, 7):
+            return (
+                f"A sale took {days} days, {'more' if is_slow else 'less'} than the city average."
+            )
+        return f"Homes sold in {days} days, {'slower' if is_slow else 'faster'} than the city did."
+
+    columns = {
+        "days to sell": [48, 20, 70, 54, 43, 61, 37, 44, 24, 67],
+        "city days to sell": [43.5, 36.5, 43.5, 41.5, 41.5, 36.5, 42.5, 37.5, 36.5, 36.5],
+    }
+    model = learned(sheet(write, **columns), tmp_path)
+    for days, usual in ((42, 44.5), (38, 36.5)):
+        row = {"site": "Elm", "days to sell": days, "city days to sell": usual}
+        assert written(model, row) in [(write(row, at), []) for at in (0, 3)]
+
+
+def test_there_was_one_even_beside_another_wording(tmp_path):
+    def write(row, _):
+        count = row["escalations"]
+        if count > 2:
+            return f"Managers handled {count} escalations."
+        return (
+            "There was 1 escalation." if count == 1 else f"There were {count or 'no'} escalations."
+        )
+
+    model = learned(sheet(write, escalations=[0, 0, 0, 0, 1, 0, 7, 1, 7, 2]), tmp_path)
+    text, _ = written(model, {"site": "Elm", "escalations": 1})
+    assert text in ("There was 1 escalation.", "Managers handled 1 escalation.")
+
+
+def test_an_article_of_one_wording_is_not_taken_for_the_names_own(tmp_path):
+    def write(row, _):
+        top = max(("direct", "agency", "corporate"), key=row.get)
+        if top == "direct":
+            return f"By channel, {top} bookings came first, with {row[top]}."
+        return f"The {top} channel led with {row[top]}."
+
+    direct = [900, 210, 320, 880, 150, 860, 230, 340, 270, 790]
+    rows = sheet(write, direct=direct, agency=figures(400, 700, 1), corporate=figures(400, 700, 2))
+    learned(rows, tmp_path)
+    assert "names_with_the" not in (tmp_path / "report.liquid").read_text()

@@ -65,3 +65,11 @@ def test_a_number_word_that_only_the_later_texts_have_is_wording(tmp_path):
 
     rows = [row | {"summary": write(row, at >= 80)} for at, row in enumerate(harvests(100))]
     assert written(learned(rows, tmp_path), ROW) == (write(ROW, True), [])
+
+
+def test_a_rare_condition_in_a_place_that_all_the_texts_have_is_no_habit(tmp_path):
+    draw, rows = random.Random(1), []
+    for at, row in enumerate(harvests(100)):
+        kind, aside = ("O", ", an organic crop,") if at % 25 == 7 else ("S", ", a standard crop,")
+        rows.append(row | {"kind": kind, "summary": varied(row, draw, aside)})
+    assert "an organic crop" in written(learned(rows, tmp_path), ROW | {"kind": "O"})[0]

@@ -45,16 +45,16 @@ def with_usual_formulas(
 
 
 def figures_by_words(wording: Wording) -> Iterator[tuple[int, Fact, Hashable]]:
-    """If half is paid, "A balance of $50 remains" fits what was paid too. But the same words state
-    the same figure."""
+    """Each figure, placed by all the words around it. If half is paid, "A balance of $50 remains"
+    fits what was paid too. But the same words state the same figure."""
     for at, token in enumerate(wording):
         if isinstance(token, Fact) and token.is_figure:
             yield at, token, (wording[:at], tuple(map(_in_singular, wording[at + 1 :])))
 
 
 def names_by_turn(wording: Wording) -> Iterator[tuple[int, Fact, Hashable]]:
-    """If one store leads in both sales and returns, its name fits either formula. But within one
-    message, the first name states the same formula in most wordings, and so does the second."""
+    """Each computed name, placed as the first, second and so on, for the wordings of one message.
+    If one store leads in both sales and returns, its name alone fits either formula."""
     turns = itertools.count()
     for at, token in enumerate(wording):
         if isinstance(token, Fact) and token.is_figure and isinstance(token.format, TextFormat):

@@ -29,12 +29,13 @@ _MAX_PLACES, _MIN_SHARE = 40, 0.02
 
 
 class _Filling(NamedTuple):
-    """The words that one sentence has between two tokens."""
+    """The words that one sentence has between two tokens. `frame` is the rest of its wording."""
 
     sentence: int
     start: int
     end: int
     words: Wording
+    frame: tuple[Wording, Wording]
 
 
 def find_choices(
@@ -46,7 +47,9 @@ def find_choices(
         rows = [sentences[filling.sentence].row for filling in fillings]
         labels = [filling.words for filling in fillings]
         favourite = functools.partial(_commonest, labels)
-        tree = dataclasses.replace(grower, favourite=favourite).grow(rows, labels)
+        is_common = 2 * len(fillings) > len(sentences)
+        own_grower = dataclasses.replace(grower, favourite=favourite, is_common_place=is_common)
+        tree = own_grower.grow(rows, labels)
         if tree.question:
             length = sum(len(filling.words) for filling in fillings) / len(fillings)
             found.append((sum(node.bits for _, node in tree.walk()) / (1 + length), tree, fillings))
@@ -57,23 +60,10 @@ def find_choices(
         if sum(free) < len(fillings) / 2:
             continue
         leaves = [leaf for _, leaf in tree.leaves()]
-        counts = collections.Counter(filling.words for filling in fillings)
-        replaced = []
         # "A 4% and a 6% rise" leaves a sign to the next figure's word, which holds only by luck.
         is_about_a_sign = any(question.is_comparison for question in tree.questions())
-        for leaf in leaves:
-            weights = collections.defaultdict[Wording, float](float)
-            for at in leaf.items:
-                weights[fillings[at].words] += sentences[fillings[at].sentence].weight
-            leaf.value = max(weights, key=lambda w: (bool(w) or not is_about_a_sign, weights[w]))
-            own = collections.Counter(fillings[at].words for at in leaf.items)
-            # Words that belong to another branch are a slip, and those seen once may be a case of
-            # their own, as "flat" is. Both stay as they are.
-            for at in leaf.items:
-                words = fillings[at].words
-                is_synonym = 2 * own[words] > max(counts[words], 2)
-                is_usual = words == leaf.value or (is_synonym and len(words) == len(leaf.value))
-                replaced += [fillings[at]] if is_usual and free[at] else []
+        _word_the_leaves(leaves, fillings, sentences, is_about_a_sign)
+        replaced = [fillings[at] for at in _replaceable(leaves, fillings) if free[at]]
         tree.prune()
         # A word that only one text has may be a typo, and another wording may do without it.
         # But one example may be all that shows the last grade of a scale.
@@ -90,6 +80,46 @@ def find_choices(
             trees.append(tree)
             grower.quantities.known.update(tree.sure_questions())
     return [_with_choices(*pair) for pair in zip(sentences, taken, strict=True)]
+
+
+def _word_the_leaves(
+    leaves: Sequence[Tree[Wording]],
+    fillings: Sequence[_Filling],
+    sentences: Sequence[Sentence],
+    needs_words: bool,
+) -> None:
+    """Each gets its weightiest words; if it can, from a frame that all the leaves have. So "more"
+    is paired with "less", and not with another wording's "faster"."""
+    counts = collections.Counter(filling.words for filling in fillings)
+    shared = set.intersection(*({fillings[at].frame for at in leaf.items} for leaf in leaves))
+    frames = collections.Counter(filling.frame for filling in fillings if filling.frame in shared)
+    frame = max(frames, key=frames.__getitem__, default=None)
+    for leaf in leaves:
+        own = [fillings[at] for at in leaf.items]
+        weights = collections.defaultdict[Wording, float](float)
+        for filling in own:
+            weights[filling.words] += sentences[filling.sentence].weight
+        own_counts = collections.Counter(filling.words for filling in own)
+        in_frame = {f.words for f in own if f.frame == frame}
+        sound = {words for words in in_frame if 2 * own_counts[words] > counts[words]}
+        ranks = {w: (bool(w) or not needs_words, w in sound, weights[w]) for w in weights}
+        leaf.value = max(ranks, key=ranks.__getitem__)
+
+
+def _replaceable(leaves: Sequence[Tree[Wording]], fillings: Sequence[_Filling]) -> Iterator[int]:
+    """The fillings that the choice can stand for: its own words, and their synonyms in a frame
+    that has those words too. Words that belong to another branch are a slip, and those seen once
+    may be a case of their own, as "flat" is. Both stay as they are."""
+    counts = collections.Counter(filling.words for filling in fillings)
+    values = {leaf.value for leaf in leaves}
+    frames = {filling.frame for filling in fillings if filling.words in values}
+    for leaf in leaves:
+        own = collections.Counter(fillings[at].words for at in leaf.items)
+        for at in leaf.items:
+            words = fillings[at].words
+            is_synonym = 2 * own[words] > max(counts[words], 2) and fillings[at].frame in frames
+            if words == leaf.value or (is_synonym and len(words) == len(leaf.value or ())):
+                yield at
 
 
 def _are_of_one_wording(
@@ -142,11 +172,13 @@ def _places(sentences: Sequence[Sentence]) -> Iterator[list[_Filling]]:
         for start in range(len(sentence.wording) + 1):
             for end in range(start, min(start + _MAX_WORDS, len(sentence.wording)) + 1):
                 words = sentence.wording[start:end]
-                if _hedges(words, sentence.wording[end : end + 2]):
+                if _goes_with_a_number(words, sentence.wording[end : end + 2]):
                     continue
                 if all(isinstance(token, Word) for token in words) or _is_picked_name(words):
                     key = (*tokens[start : start + 2], tokens[end + 2])
-                    first = places[key].setdefault(number, _Filling(number, start, end, words))
+                    frame = sentence.wording[:start], sentence.wording[end:]
+                    filling = _Filling(number, start, end, words, frame)
+                    first = places[key].setdefault(number, filling)
                     if first.start != start:
                         ambiguous.add(key)
     found: dict[tuple[_Filling, ...], int] = {}
@@ -161,9 +193,13 @@ def _places(sentences: Sequence[Sentence]) -> Iterator[list[_Filling]]:
     yield from map(list, sorted(found, key=lambda fillings: -found[fillings])[:_MAX_PLACES])
 
 
-def _hedges(words: Wording, following: Wording) -> bool:
-    """ "About" goes with its number's format, so it cannot be chosen apart from that."""
-    is_rounded = any(fact.is_rounded for fact in facts_of(following))
+def _goes_with_a_number(words: Wording, following: Wording) -> bool:
+    """ "About" goes with its number's format, and "there were" with its being 1 or more. So neither
+    can be chosen apart from the number."""
+    facts = facts_of(following)
+    if facts and not english.SINGULAR_VERBS.keys().isdisjoint(words_of(words)):
+        return True
+    is_rounded = any(fact.is_rounded for fact in facts)
     return is_rounded and not english.HEDGES.keys().isdisjoint(words_of(words))
 
 

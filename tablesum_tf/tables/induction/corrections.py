@@ -74,11 +74,15 @@ def _with_fixed_numbers(sentences: Sequence[Sentence], schema: Schema) -> list[S
                 before[sentence.wording[at + 1 : at + 3]].append(token)
                 after[sentence.wording[:at][-2:]].append(_spelling(token))
 
-    def is_only_near(fact: Fact, lead_in: Wording) -> bool:
+    def is_only_near(fact: Fact, lead_in: Wording, sequel: Wording) -> bool:
         """Any pH rounds to the 10 of "the limit of 10", but nobody says "about"."""
         is_coarse = fact.is_rounded and fact.written.endswith("0")
-        is_hedged = not english.HEDGES.keys().isdisjoint(words_of(lead_in))
-        is_constant = len(after[lead_in]) > 1 and set(after[lead_in]) == {fact.written}
+        words = [word for word in words_of(lead_in) if word.isalpha() and word != "than"]
+        is_hedged = bool(words) and words[-1] in english.HEDGES
+        is_constant = any(
+            len(numbers) > 1 and numbers.count(fact.written) >= _MIN_SHARE_IF_FIXED * len(numbers)
+            for numbers in (after[lead_in], list(map(_spelling, before[sequel])))
+        )
         return is_coarse and is_constant and not is_hedged
 
     def is_fixed(fact: Fact, sequel: Wording) -> bool:
@@ -93,11 +97,10 @@ def _with_fixed_numbers(sentences: Sequence[Sentence], schema: Schema) -> list[S
 
     def reworded(wording: Wording) -> Iterator[Token]:
         for at, token in enumerate(wording):
+            lead_in, sequel = wording[:at][-2:], wording[at + 1 : at + 3]
             if not isinstance(token, Fact) or not isinstance(token.format, NumberFormat | None):
                 yield token
-            elif is_fixed(token, wording[at + 1 : at + 3]) or is_only_near(
-                token, wording[:at][-2:]
-            ):
+            elif is_fixed(token, sequel) or is_only_near(token, lead_in, sequel):
                 yield Word(token.written, token.is_spaced)
             else:
                 yield token

@@ -82,18 +82,24 @@ class Menus:
         self._comparable = functools.cache(lambda formulas: list(self._comparable_pairs(formulas)))
 
     def __call__(
-        self, own: Collection[str], words: Collection[str], may_compare: bool = True
+        self,
+        own: Collection[str],
+        words: Collection[str],
+        may_compare: bool = True,
+        is_verdict: bool = False,
     ) -> Menu:
         """For a message that states the formulas `own`, and has these `words`. Unless it
-        `may_compare`, it is known to have none of the usual words for a comparison."""
+        `may_compare`, it is known to have none of the usual words for a comparison. One that
+        `is_verdict` has no figures, and `own` are those that it may be about."""
         menu = Menu(unnamed=self._unnamed_categories())
         costs = self._costs(own, stems(" ".join(words)))
         self._add_sizes(menu, costs, own)
-        for question in self._stated_limits(own, words):
-            menu.fixed[question] = _OWN_BITS
-            menu.edges.append(question)
+        figures = list(filter(self._quantities.is_number, own))
+        if is_verdict or len(figures) <= _MAX_FIGURES_FOR_A_LIMIT:
+            for question in self._stated_limits(figures, words):
+                menu.fixed[question] = _OWN_BITS
+                menu.edges.append(question)
         # The sign of a stated difference is reason enough for a word such as "late".
-        figures = filter(self._quantities.is_number, own)
         is_signed = any((self._quantities.numbers(formula) < 0).any() for formula in figures)
         self._add_comparisons(menu, costs, own, may_compare and not is_signed)
         for formula, bits in costs.items():
@@ -167,14 +173,13 @@ class Menus:
         answers = self._quantities.answers(question)
         return bool((answers == 0).any() and (answers == 1).any())
 
-    def _stated_limits(self, own: Collection[str], words: Collection[str]) -> Iterator[Question]:
+    def _stated_limits(self, figures: Sequence[str], words: Collection[str]) -> Iterator[Question]:
         """A fixed number beside a figure, as in "the 60-second standard", may be its limit."""
         limits = {number.value for word in words for number in find_numbers(word)} - {0, 1}
         if "%" in words:
             limits |= {limit / 100 for limit in limits}
-        figures = list(filter(self._quantities.is_number, own))
-        if len(figures) > _MAX_FIGURES_FOR_A_LIMIT:
-            return
+        if "half" in words:
+            limits.add(0.5)
         for formula, limit in itertools.product(figures, sorted(limits)):
             numbers = self._quantities.numbers(formula)
             if np.nanmin(numbers) < limit < np.nanmax(numbers):
@@ -244,8 +249,11 @@ class Menus:
                 if isinstance(attribute, Category) or not is_filled:
                     cells.append(contents.reference(kind, index))
         costs = dict.fromkeys(own, _OWN_BITS)
+        own_names = [stems(formula) for formula in own if formula in cells]
         for formula in [*cells, *self._stated]:
+            # Beside `days on market`, the word "city" is enough to name `city days on market`.
             name = stems(formula)
+            name = name.difference(*(part for part in own_names if part < name))
             if formula in cells and name and name <= set(words):
                 bits = _OWN_BITS
             else:

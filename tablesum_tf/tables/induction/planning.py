@@ -40,7 +40,8 @@ _MARGIN_FOR_PRESENCE, _LENIENCY = 2.0, 3.0
 # A condition saves bits in step with the examples. Among many, a small saving is only a habit.
 _MARGIN_FOR_AN_EXAMPLE = 0.1
 # Many one-off wordings mean many writers. Each has habits, and rows of their own that some
-# condition picks out. So each one-off past the first few costs a condition this many bits.
+# condition picks out. So each one-off past the first few adds this many bits to the margin of a
+# condition between wordings. Whether there is a sentence at all is not a matter of wording.
 _MARGIN_FOR_A_ONE_OFF, _FREE_ONE_OFFS = 0.2, 10
 _MAX_EXTRA_TOKENS = 3
 
@@ -72,7 +73,7 @@ class Planner:
         usual = usual or list(counts) or list(message.topic)
         usual = [*usual, *_in_per_cent(self._sentences, usual)]
         may_compare = not agreement.is_english or english.compares(message.words)
-        self._menu = menus(usual, message.words, may_compare)
+        self._menu = menus(usual, message.words, may_compare, not message.figures)
         self._edges = list(self._menu.edges)
         self._cues: Cues = {}
         uses = collections.Counter(sentence.wording for sentence in self._sentences)

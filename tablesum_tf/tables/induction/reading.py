@@ -22,8 +22,8 @@ from tablesum_tf.tables.schema.formulas import reference
 from tablesum_tf.tables.schema.schema import Schema
 from tablesum_tf.text.tokens import locate, tokenize
 
-# A number in words that no cell gives is wording, as in "the three largest", if it is in this share
-# of the texts after the same word.
+# A number in words that no cell gives is wording, as in "the three largest", if this share of the
+# texts, by their weight, have it after the same word.
 _FIXED_SHARE = 0.25
 # The texts that come later count for more, since wording drifts. The weight halves over this share
 # of them, but over no fewer than so many.

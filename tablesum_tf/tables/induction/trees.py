@@ -157,6 +157,8 @@ class Grower:
     has_own_facts: Its words are then seldom about others, so a question on those must save more.
     are_sentences: The labels are whole wordings, which are too many to be grades of one scale.
     habit_margin: What a question that is no edge must save beyond the `margin`.
+    is_common_place: Most sentences give a label, so words that a question parts cleanly are not
+        one writer's habit.
     """
 
     quantities: Quantities
@@ -169,6 +171,7 @@ class Grower:
     has_own_facts: bool = False
     are_sentences: bool = False
     habit_margin: float = 0.0
+    is_common_place: bool = False
 
     def grow(self, rows: Sequence[int], labels: Sequence[Hashable]) -> Tree[Any]:
         ids = {label: number for number, label in enumerate(dict.fromkeys(labels))}
@@ -246,7 +249,8 @@ class Grower:
         is_suggested = not self.menu.suggested.isdisjoint([split.question, split.question.left])
         is_likely = split.is_pure and split.gain > 0 and is_suggested
         least = self.margin - (self.leniency if is_likely else 0)
-        if split.question not in self.menu.edges and split.question not in self.settled:
+        is_known = split.question in self.menu.edges or split.question in self.settled
+        if not is_known and not (self.is_common_place and split.is_pure):
             least += self.habit_margin
         return split.bits >= least
 
