@@ -9,7 +9,7 @@ from tablesum_tf.api.model import Model, convert, load
 from tablesum_tf.errors import TablesumError
 
 __all__ = ["Model", "TablesumError", "check", "convert", "load", "parse", "score", "train"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 
 def __getattr__(name: str) -> Any:

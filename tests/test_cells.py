@@ -45,19 +45,18 @@ def save_workbook(path, rows, edit=lambda sheet: None, rewrite=lambda name, xml:
     return path
 
 
-@pytest.mark.parametrize("delimiter", ",;")
-def test_stray_quotes_swallow_no_rows(tmp_path, caplog, delimiter):
-    rows = [['"Alder', "North", "1"], ["Birch", "South", "2"], ['Pier 12"', "East", "3"]]
-    lines = ["shop,area,units", *map(",".join, rows), "Elm,West,4"]
+@pytest.mark.parametrize("delimiter", [",", ";", ", "])
+@pytest.mark.parametrize("between", ["Birch,South,2", "Birch,South"])
+def test_rows_that_stray_quotes_join_get_a_warning(tmp_path, caplog, delimiter, between):
+    lines = ["shop,area,units", '"Alder,North,1', between, 'Pier 12",East,3', "Elm,West,4"]
     (tmp_path / "a.csv").write_text("\n".join(lines).replace(",", delimiter))
-    assert cells(tmp_path / "a.csv") == [*rows, ["Elm", "West", "4"]]
-    assert "line 2 has a stray quote" in caplog.text
+    assert cells(tmp_path / "a.csv")[1:] == [["Elm", "West", "4"]]
+    assert "line 2 may have a stray quote: 3 lines" in caplog.text
 
 
-def test_a_quoted_cell_whose_lines_only_look_like_rows_stays_one_with_a_warning(tmp_path, caplog):
-    (tmp_path / "a.csv").write_text('shop,note,area\nAlder,"red,blue\ngreen,grey",North\n')
-    assert cells(tmp_path / "a.csv") == [["Alder", "red,blue\ngreen,grey", "North"]]
-    assert "line 2 may have a stray quote" in caplog.text
+def test_a_quoted_cell_whose_lines_look_like_rows_stays_whole(tmp_path):
+    (tmp_path / "a.csv").write_text('shop,note,area\nAlder,"Rent 1,200\nFees 3,400",7\n')
+    assert cells(tmp_path / "a.csv") == [["Alder", "Rent 1,200\nFees 3,400", "7"]]
 
 
 @pytest.mark.parametrize("note", ["Dear Ann\nYes, I came\nNo, I left", "It cost\n1,200"])

@@ -41,6 +41,18 @@ def examples(write, count=12, seed=0):
 ELM = {"shop": "Elm", "sales": 5000, "target": 5200}
 
 
+def test_texts_written_into_the_list_of_next_rows_are_not_lost(tmp_path, caplog):
+    learned(CLINICS, tmp_path)
+    asked = tmp_path / "write-next.csv"
+    rows = list(csv.DictReader(asked.read_text().splitlines()))
+    runs.write_csv(asked, [row | {"summary": "It was quiet."} for row in rows])
+    filled = asked.read_bytes()
+    with pytest.raises(TablesumError, match="Copy its texts into your own sheet"):
+        learned(asked, tmp_path)
+    learned(CLINICS, tmp_path)
+    assert asked.read_bytes() == filled and "copy them into your sheet" in caplog.text
+
+
 @pytest.mark.parametrize("corpus", varied.CORPORA)
 def test_ten_texts_in_varied_wording_are_enough(corpus, tmp_path):
     found = reproduce_varied.counts(corpus, "template", 10, seed=11, folder=tmp_path)

@@ -1,9 +1,11 @@
 """A model in other processes, and the limit on cores."""
 
 import copy
+import multiprocessing
 import os
 import pickle
 import shutil
+import time
 from unittest import mock
 
 import loky
@@ -38,8 +40,9 @@ def test_a_copy_has_the_settings_and_is_of_the_same_model(folder, monkeypatch):
     monkeypatch.chdir(toy.ROOT)
     assert pickle.loads(pickled).summarize(ROWS) == TEXTS
     (folder / "report.liquid").write_text("{{ store }}.")
+    stale = pickle.loads(pickled).summarize  # A pool's process must get this far.
     with pytest.raises(TablesumError, match="has changed since"):
-        pickle.loads(pickled)
+        stale(ROWS)
     short = tablesum_tf.load(max_length=3)
     assert copy.deepcopy(short).summarize(toy.EXAMPLE) == short.summarize(toy.EXAMPLE)
     assert short.summarize(toy.EXAMPLE) != tablesum_tf.load().summarize(toy.EXAMPLE)
@@ -60,7 +63,7 @@ def test_processes_give_the_same_rows_in_order(folder, in_processes, monkeypatch
     assert 2 <= here.call_count <= 5  # Of 7 parts, a helper gets the third and fourth at least.
     shutil.rmtree(folder)
     assert model.summarize_rows(ROWS) == rows
-    assert "could not load the model" in caplog.text
+    assert "Another process failed" in caplog.text and folder.name in caplog.text
 
 
 def test_processes_share_the_documents_of_a_selector(in_processes, monkeypatch):
@@ -72,6 +75,18 @@ def test_processes_share_the_documents_of_a_selector(in_processes, monkeypatch):
     monkeypatch.setattr(model._summarizer, "summarize", here)
     assert model.summarize(stories) == alone
     assert here.call_count == 2  # Of 4 parts.
+
+
+def test_a_job_that_is_stopped_does_not_wait_for_its_helpers(in_processes):
+    results = processes.map_in_order(time.sleep, stopped_after([0.01, 0.01, 3600]), 4)
+    with pytest.raises(KeyboardInterrupt):
+        list(results)
+    assert not multiprocessing.active_children()
+
+
+def stopped_after(parts):
+    yield from parts
+    raise KeyboardInterrupt
 
 
 def test_a_short_job_starts_no_process(folder, monkeypatch):

@@ -226,7 +226,7 @@ assert not any(name.startswith("tablesum") for name in sys.modules)
 
 def test_the_tutorial_on_documents_finds_the_cause_and_the_cure(tmp_path):
     printed = follow("tutorial-documents.md", tmp_path)
-    assert printed[0].startswith("A storm closed") and len(printed[0].split()) <= 45
+    assert printed[0].startswith("A storm closed") and 50 < len(printed[0].split()) <= 70
     assert "lead3" in printed[2]
     lines = (tmp_path / "runs" / "notes" / "written.jsonl").read_text().splitlines()
     starts = [sorted(each[:9] for each in json.loads(row)["summary"].split("\n")) for row in lines]

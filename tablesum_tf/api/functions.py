@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tablesum_tf.api.model import Model
-from tablesum_tf.api.outputs import refuse_overwriting
+from tablesum_tf.api.outputs import refuse_overwriting, refuse_training_on_a_report
 from tablesum_tf.data import PathLike
 from tablesum_tf.errors import TablesumError
 from tablesum_tf.io.documents import DocumentSource, read_documents
@@ -59,6 +59,7 @@ def train(
     from tablesum_tf.training.retraining import Request, find_retraining
     from tablesum_tf.training.run import run
 
+    refuse_training_on_a_report([data, validation], Path(model_dir))
     data = list(data) if isinstance(data, Iterator) else data
     given = {name: value for name, value in settings.items() if value is not None}
     request = Request(data, model, schema, init_from, template, given)

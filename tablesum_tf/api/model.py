@@ -182,7 +182,8 @@ class Model:
             )
 
     def _can_be_spread(self) -> bool:
-        """Over processes. Keras and the decoders of documents fill the cores with threads."""
+        """Whether more processes would help. Keras and the decoders of documents already fill the
+        cores with threads."""
         if self._origin is None or self._keras_weights() is not None:
             return False
         is_for_tables = self._preprocessor.family == config.TABLES.name
@@ -198,6 +199,17 @@ class Model:
             raise TablesumError("Only a model from `load` or `train` can be copied or pickled.")
         state = (self._keeps_going, _fingerprint(self._summarizer), self._keras_weights())
         return _reopen, (*self._origin, *state)
+
+
+class _RefusedModel(Model):
+    """A copy that says at its first use why it could not be loaded. An error while it is unpickled
+    would end a pool's process, and `pool.map` would wait for ever."""
+
+    def __init__(self, reason: str) -> None:
+        self._reason = reason
+
+    def __getattr__(self, name: str) -> Any:
+        raise TablesumError(self._reason)
 
 
 class _Output(NamedTuple):
@@ -250,10 +262,13 @@ def _reopen(
     fingerprint: str,
     weights: Arrays | None,
 ) -> Model:
-    model = load(folder, keep_going=keeps_going, **settings)
+    try:
+        model = load(folder, keep_going=keeps_going, **settings)
+    except TablesumError as error:
+        return _RefusedModel(str(error))
     if weights is not None:
         for name, variable in model.network.named_weights().items():
             variable.assign(weights[name])
     if _fingerprint(model._summarizer) != fingerprint:
-        raise TablesumError(f"{folder} has changed since this model was loaded. Load it again.")
+        return _RefusedModel(f"{folder} has changed since this model was loaded. Load it again.")
     return model

@@ -11,10 +11,20 @@ from tablesum_tf.data import PathLike
 from tablesum_tf.errors import TablesumError
 from tablesum_tf.io.document_files import DOCUMENT_EXTENSIONS
 from tablesum_tf.io.streams import suffix
-from tablesum_tf.modeling.folder import CARD, CONFIG, TEMPLATE, WEIGHTS
+from tablesum_tf.modeling.folder import CARD, CONFIG, LEARNED, TEMPLATE, WEIGHTS, WRITE_NEXT
 
 _READ_IN_A_FOLDER = (*DOCUMENT_EXTENSIONS, ".events", ".text")
-_MODEL_FILES = (CONFIG, WEIGHTS, CARD, TEMPLATE, "graphs.json", "editable-schema.json", "training")
+_MODEL_FILES = (
+    CONFIG,
+    WEIGHTS,
+    CARD,
+    TEMPLATE,
+    LEARNED,
+    WRITE_NEXT,
+    "graphs.json",
+    "editable-schema.json",
+    "training",
+)
 
 
 def refuse_overwriting(
@@ -32,6 +42,16 @@ def refuse_overwriting(
             raise TablesumError(f"{flag} would overwrite {loss}. Name another file.")
     if output and heatmap and _is_same_file(output, heatmap):
         raise TablesumError(f"--output would overwrite the heatmap, {output}. Name another file.")
+
+
+def refuse_training_on_a_report(sources: Sequence[object], folder: Path) -> None:
+    """`train` replaces that file. And a model of its few rows would replace the one of all."""
+    for source in sources:
+        if isinstance(source, str | os.PathLike) and _is_same_file(source, folder / WRITE_NEXT):
+            raise TablesumError(
+                f"Training would overwrite {source}. Copy its texts into your own sheet, beside "
+                "your other examples, and train on that."
+            )
 
 
 def _loss(written: PathLike, source: object, flag_files: Sequence[PathLike]) -> str:

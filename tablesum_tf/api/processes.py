@@ -4,6 +4,7 @@ import collections
 import gc
 import itertools
 import logging
+import math
 import multiprocessing
 import os
 import pickle
@@ -23,8 +24,8 @@ Part = TypeVar("Part")
 Result = TypeVar("Result")
 _SECONDS_ALONE = 2.0  # A process takes about one to start, which a shorter job would not repay.
 _MAX_PROCESSES = 16  # The process that reads and writes could not keep more of them busy.
-# Parts that a helper has in hand; and results, for each process, that wait for an earlier one.
-_PARTS_IN_HAND, _RESULTS_WAITING = 2, 4
+_PARTS_IN_HAND = 2  # Of a helper, so that it need not wait for its next.
+_RESULTS_WAITING = 4  # For each process, behind one that is not done. This bounds the memory.
 _work: Callable[[Any], Any]  # In a helper.
 
 
@@ -32,17 +33,18 @@ def map_in_order(
     work: Callable[[Part], Result], parts: Iterable[Part], total: int
 ) -> Iterator[Result]:
     """Like `map`, for `total` parts. Each process gets one copy of `work`."""
-    parts = iter(parts)
+    parts, quickest = iter(parts), math.inf
     is_in_a_pool = multiprocessing.parent_process() is not None  # It has the other cores in use.
     count = 1 if is_in_a_pool else min(runtime.CORES, _MAX_PROCESSES)
     for done, part in enumerate(parts, 1):
         started = time.monotonic()
         result = work(part)
-        seconds_left = (time.monotonic() - started) * (total - done)
+        quickest = min(quickest, time.monotonic() - started)
         yield result
-        # The first part also opens the graphs, so its time says little.
-        if done > 1 and count > 1 and seconds_left > _SECONDS_ALONE:
+        # One part says too little: it also opens the graphs, and may hold one long document.
+        if done > 1 and count > 1 and quickest * (total - done) > _SECONDS_ALONE:
             yield from _with_helpers(work, parts, min(count - 1, total - done))
+            return
 
 
 def _with_helpers(
@@ -54,31 +56,33 @@ def _with_helpers(
     pool = loky.ProcessPoolExecutor(
         helpers, initializer=_start, initargs=setup, env={runtime.CORES_VARIABLE: "1"}
     )
-    undone: collections.deque[Part] = collections.deque()
-    results: collections.deque[Future[Result]] = collections.deque()
+    waiting: collections.deque[Future[Result]] = collections.deque()
+    undone: collections.deque[Part] = collections.deque()  # Theirs, and any that is being added.
+    most_waiting = (helpers + 1) * _RESULTS_WAITING
     try:
         # The processes start here, and inherit this. Or Ctrl-C would end their imports noisily.
         with runtime.on_stop_signals(signal.SIG_IGN):
             pool.submit(os.getpid)
         for part in parts:
             undone.append(part)
-            if sum(not result.done() for result in results) < helpers * _PARTS_IN_HAND:
-                results.append(pool.submit(_do, part))
+            if sum(not result.done() for result in waiting) < helpers * _PARTS_IN_HAND:
+                waiting.append(pool.submit(_do, part))
             else:
-                results.append(Future())
-                results[-1].set_result(work(part))
-            while results and (
-                results[0].done() or len(results) > (helpers + 1) * _RESULTS_WAITING
-            ):
-                yield results.popleft().result()
+                waiting.append(Future())
+                waiting[-1].set_result(work(part))
+            while waiting and (waiting[0].done() or len(waiting) > most_waiting):
+                yield waiting.popleft().result()
                 undone.popleft()
-        while results:
-            yield results.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
             undone.popleft()
-    except loky.BrokenProcessPool:
-        log.warning("Another process ran out of memory or could not load the model. Using one.")
+        return
+    except (loky.BrokenProcessPool, TablesumError) as error:
+        cause = error if isinstance(error, TablesumError) else "It may have run out of memory."
     finally:
-        pool.shutdown()
+        pool.shutdown(kill_workers=bool(undone))  # After Ctrl-C, nobody waits for their parts.
+    yield work(undone.popleft())  # If the fault is the part's own, it recurs here.
+    log.warning("Another process failed, so this one goes on alone. %s", cause)
     yield from map(work, itertools.chain(undone, parts))
 
 
@@ -94,10 +98,7 @@ def _start(work: bytes, parent: int, collection_threshold: int) -> None:
     threading.Thread(target=follow_parent, daemon=True).start()
     gc.set_threshold(collection_threshold)
     log.setLevel(logging.ERROR)  # The parent has given the warnings of loading.
-    try:
-        _work = pickle.loads(work)
-    except TablesumError:
-        os._exit(1)
+    _work = pickle.loads(work)
     log.setLevel(logging.WARNING)
 
 

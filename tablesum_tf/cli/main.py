@@ -70,10 +70,7 @@ def run_command(command: Callable[[], None]) -> int:
         return 2
     except KeyboardInterrupt as stop:
         if not isinstance(stop, Stopped):
-            print(
-                "Stopped. Run the same command: `train` and `parse` go on from what was saved.",
-                file=sys.stderr,
-            )
+            print("Stopped. If you repeat `train` or `parse`, it resumes.", file=sys.stderr)
         return 130
     except BrokenPipeError:  # As with `| head`.
         return 141

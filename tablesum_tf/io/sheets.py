@@ -97,6 +97,10 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 # What an apostrophe goes before, to mark it as text. That includes a text with such a mark.
 LIKE_A_FORMULA = re.compile(f"[' ]*[{re.escape(''.join(FORMULA_STARTS))}]")
 _DELIMITERS, _LONG_LINE = ",\t;|", 1_000_000
+_STRAY_QUOTE = (
+    "%s, line %d may have a stray quote: %d lines that look like rows are read as one row, so its "
+    "text may be wrong. If they are rows, remove the quote."
+)
 csv.field_size_limit(max(csv.field_size_limit(), MAX_ARTICLE_CHARACTERS.maximum))
 
 
@@ -127,15 +131,9 @@ def _lines(
     try:
         for cells in reader:
             width = width or len(cells)
-            rows = [cells]
-            if len(taken) > 1 and (swallowed := _swallowed_rows(taken, delimiter, width)):
-                if _share_a_number_column(swallowed):
-                    rows, reading = swallowed, "has a stray quote, which is read as text"
-                else:
-                    reading = f"may have a stray quote, which joins {len(taken)} lines into a row"
-                log.warning("%s, line %d %s. Check that row.", name, line, reading)
-            for number, row in enumerate(rows, line):
-                yield f"{name}, line {number}", _unguarded(row)
+            if _may_be_joined_rows(taken, delimiter, width):
+                log.warning(_STRAY_QUOTE, name, line, len(taken))
+            yield f"{name}, line {line}", _unguarded(cells)
             line = skipped + reader.line_num + 1
             taken.clear()
     except csv.Error as error:
@@ -152,21 +150,12 @@ def _recorded(lines: Iterable[str], taken: list[str]) -> Iterator[str]:
         yield line
 
 
-def _swallowed_rows(lines: list[str], delimiter: str, width: int) -> list[list[str]]:
-    """The rows that a stray quote may have joined into one: each line has all its cells, and does
-    not read as prose, in which a space follows a comma. Empty if the lines are surely one row."""
-    rows = [line.rstrip("\n").split(delimiter) for line in lines]
-    filled = [row for row in rows if row != [""]]
-    is_prose = any(cell.startswith(" ") for row in rows for cell in row[1:])
-    is_telling = (width - 1) * len(filled) > 2  # One comma on each of two lines may be chance.
-    are_whole = all(len(row) == width for row in filled)
-    return rows if are_whole and is_telling and not is_prose else []
-
-
-def _share_a_number_column(rows: list[list[str]]) -> bool:
-    """Rows of a sheet do, and the lines of a rightly quoted cell do not."""
-    columns = zip(*(row for row in rows if row != [""]), strict=True)
-    return any(all(cell[-1:].isdigit() for cell in own) for own in columns)
+def _may_be_joined_rows(lines: list[str], delimiter: str, width: int) -> bool:
+    """Two stray quotes make one valid row of all the lines between them. Its first and last line
+    then each have a whole row's cells. With two columns, a comma in prose does that too."""
+    if len(lines) == 1 or (width <= 2 and (len(lines) == 2 or ", " in "".join(lines))):
+        return False
+    return all(line.count(delimiter) == width - 1 for line in (lines[0], lines[-1]))
 
 
 def _unguarded(cells: list[str]) -> list[str]:

@@ -22,6 +22,8 @@ FORMAT_VERSION = 2  # The newest that can be read.
 CONFIG, WEIGHTS, CARD = "config.json", "weights.npz", "card.md"
 STARTING = "training/starting"  # Exists until a run has learned something.
 TEMPLATE = "report.liquid"  # Of the template model. It has no digest, as its user may edit it.
+LEARNED = "learned.liquid"  # Beside an edited template: what the examples alone would give.
+WRITE_NEXT = "write-next.csv"  # The rows whose texts would teach most.
 
 
 @dataclasses.dataclass(frozen=True)

@@ -12,7 +12,7 @@ from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.io.streams import open_text, origin
 from tablesum_tf.io.tables import TableReader
 from tablesum_tf.modeling.dataset import Dataset
-from tablesum_tf.modeling.folder import StoredModel
+from tablesum_tf.modeling.folder import WRITE_NEXT, StoredModel
 from tablesum_tf.modeling.summarizer import Summarizer
 from tablesum_tf.options import FileOptions, LayoutOptions
 from tablesum_tf.tables import sizing
@@ -242,23 +242,38 @@ class TableDataset(Dataset):
 
         written = model.summarize(sample(self.held_out, verdict.MAX_TESTED))
         lines = verdict.of_network(teacher, model.name, written, self._is_taught)
-        lines += model.preprocessor.findings()
         if not self.guide:
+            lines += model.preprocessor.findings()
             return [*lines, "No template fits these texts, so the network has learned without one."]
         return [*lines, *self._account(teacher, folder)]
 
     def _account(self, teacher: "Teacher", folder: Path) -> list[str]:
         from tablesum_tf.tables.induction import verdict  # Needs Liquid.
 
+        if self._has_new_texts(path := folder / WRITE_NEXT):
+            log.warning(_NEW_TEXTS, path)
+            return list(verdict.account(teacher))
         rows = verdict.rows_to_write(teacher)
-        verdict.write_rows(folder / verdict.WRITE_NEXT, rows)
+        verdict.write_rows(path, rows)
         return [*verdict.account(teacher), verdict.advice(rows)]
+
+    def _has_new_texts(self, path: Path) -> bool:
+        """Whether the user has written in that sheet what the examples do not have."""
+        if not path.exists():
+            return False
+        known = {text for table in self._rows for text in table.summaries}
+        try:
+            tables = list(TableReader(LayoutOptions.pick(self._settings))(path))
+        except TablesumError:  # So it is not as `train` left it.
+            return True
+        return any(not known.issuperset(table.summaries) for table in tables)
 
     def notes(self) -> dict[str, str]:
         return {EDITABLE_SCHEMA: editing.editable(self.schema)}
 
 
 _HELD_OUT_SHARE, _MAX_HELD_OUT = 0.1, 1000
+_NEW_TEXTS = "%s has been edited, so it stays. To learn from its texts, copy them into your sheet."
 
 
 def _names_in(template: PathLike) -> list[str]:

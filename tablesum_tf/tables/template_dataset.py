@@ -9,14 +9,12 @@ from typing import Any
 from tablesum_tf.data import digest
 from tablesum_tf.errors import TablesumError, log
 from tablesum_tf.io import files
-from tablesum_tf.modeling.folder import TEMPLATE
+from tablesum_tf.modeling.folder import LEARNED, TEMPLATE
 from tablesum_tf.modeling.summarizer import Summarizer
 from tablesum_tf.tables.dataset import TableDataset
 from tablesum_tf.tables.examples import Examples
 from tablesum_tf.tables.induction import verdict
 
-# Beside an edited template: what the examples alone would give.
-LEARNED = "learned.liquid"
 _FINGERPRINT = "training/template.json"
 _KEPT = (
     "%s has your edits, and stays. The new template is %s. Copy the lines that you want from it, "

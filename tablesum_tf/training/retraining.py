@@ -14,7 +14,7 @@ from tablesum_tf.io import files
 from tablesum_tf.io.reader import open_input
 from tablesum_tf.io.rows import items_of
 from tablesum_tf.io.writer import write_rows_as_csv
-from tablesum_tf.modeling.folder import CONFIG, TEMPLATE, read_versioned_json
+from tablesum_tf.modeling.folder import CONFIG, LEARNED, TEMPLATE, read_versioned_json
 from tablesum_tf.modeling.summarizer import Summarizer
 from tablesum_tf.options import FileOptions, GroundingOptions, LayoutOptions
 from tablesum_tf.tables.checking.reading import read_reviewed
@@ -127,7 +127,7 @@ class Retraining:
         if model.name == self._earlier.name == config.TEMPLATE and not self.request.template:
             template_dataset.carry_edits(self._start, self._folder)
             model = loading.restore(self._folder, {})
-            proposal = self._folder / template_dataset.LEARNED
+            proposal = self._folder / LEARNED
             if template_dataset.is_edited(self._folder) and proposal.exists():
                 known = cast(TablePreprocessor, model.preprocessor)
                 learned = TemplateSummarizer(known, read_template(proposal, known.schema))

@@ -11,7 +11,7 @@ from tablesum_tf.tables.alignment.odds import Occurrence, Odds, cues
 from tablesum_tf.tables.alignment.proposals import number_formats
 from tablesum_tf.tables.alignment.readings import HOUR, Fit, Place, Reader, Reading
 from tablesum_tf.tables.alignment.spans import SHOWN_SCALES, NumberStyle, Span, WrittenNumber
-from tablesum_tf.tables.copying.formats import Format, NumberFormat, Slot
+from tablesum_tf.tables.copying.formats import ANY_TYPE, Format, NumberFormat, Slot
 from tablesum_tf.tables.schema.attributes import parse_number
 from tablesum_tf.tables.schema.formulas import CellIndex
 from tablesum_tf.tables.schema.schema import Schema
@@ -142,11 +142,9 @@ class Aligner:
         self, kind: int, index: int, cell: str, offset: int, written: str
     ) -> Format | None:
         for slot in self._formats.get(index, ()):
-            is_allowed = slot.type in (-1, kind) and getattr(slot.format, "offset", 0) in (
-                0,
-                offset,
-            )
-            if is_allowed and slot.format(cell) == written:
+            is_for_it = slot.type in (ANY_TYPE, kind)
+            is_allowed = getattr(slot.format, "offset", 0) in (0, offset)
+            if is_for_it and is_allowed and slot.format(cell) == written:
                 return slot.format
         return None
 

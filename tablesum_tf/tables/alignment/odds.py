@@ -54,8 +54,8 @@ def cues(text: str, start: int, end: int) -> tuple[str, str, str]:
 
 
 @functools.lru_cache(1 << 14)
-def _words(text: str) -> list[str]:
-    return ["#" if word[-1].isdigit() else word for word in _TOKEN.findall(text.lower())]
+def _words(text: str) -> tuple[str, ...]:
+    return tuple("#" if word[-1].isdigit() else word for word in _TOKEN.findall(text.lower()))
 
 
 @dataclasses.dataclass(frozen=True)

@@ -9,6 +9,7 @@ from tablesum_tf.errors import log
 from tablesum_tf.io.writer import write_rows_as_csv
 from tablesum_tf.metrics.bleu import corpus_bleu
 from tablesum_tf.modeling.dataset import BELOW_BASELINE
+from tablesum_tf.modeling.folder import WRITE_NEXT
 from tablesum_tf.modeling.preprocessor import Summary
 from tablesum_tf.tables.alignment.search import with_computed
 from tablesum_tf.tables.checking.measures import unsupported_share
@@ -18,7 +19,7 @@ from tablesum_tf.tables.schema.attributes import list_choices
 from tablesum_tf.tables.templates.rendering import Rendering
 from tablesum_tf.tables.templates.summarizer import GAPS
 
-WRITE_NEXT, _REASON = "write-next.csv", "why write it"
+_REASON = "why write it"
 # With more texts than this, one fold says enough.
 _FOLDS, _MAX_FOR_ALL_FOLDS = 5, 40
 MAX_TESTED, _MAX_LISTED, _MAX_NEXT, _MAX_CANDIDATES = 100, 8, 5, 2000
