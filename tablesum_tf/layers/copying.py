@@ -220,6 +220,8 @@ def log_shares_of_spellings(
 
 def _select(values: tf.Tensor, indices: tf.Tensor) -> tf.Tensor:
     """`values[b, :, indices[b]]`; in training as a product, whose gradient is much faster."""
+    if not is_learning() and values.shape[1] == 1:  # As in search; ONNX is quicker with two axes.
+        return tf.expand_dims(tf.gather(tf.squeeze(values, 1), indices, batch_dims=1), 1)
     if not is_learning():
         return tf.gather(values, indices, axis=2, batch_dims=1)
     picks = tf.one_hot(indices, tf.shape(values)[-1], dtype=values.dtype)
