@@ -70,7 +70,9 @@ def run_command(command: Callable[[], None]) -> int:
         return 2
     except KeyboardInterrupt as stop:
         if not isinstance(stop, Stopped):
-            print("Stopped. If you repeat `train` or `parse`, it resumes.", file=sys.stderr)
+            print(
+                "Stopped. Run the same command again; `train` and `parse` resume.", file=sys.stderr
+            )
         return 130
     except BrokenPipeError:  # As with `| head`.
         return 141
