@@ -65,15 +65,20 @@ def _small_sheet(space: Workspace, packages: dict[str, Path]) -> Result:
     source = _new_reports(space, space.size(_ROWS_FOR_EXACTNESS, 8))
     _measure(space, "small/references", "jinja", source=source)
     flags = [f"--data={REPORTS}", *(["--max_steps=2"] if space.quick else [])]
+    # The sides take turns, and the median counts: the very first run reads TensorFlow from disk.
+    runs: dict[str, list[Result]] = {side: [] for side in packages}
+    for repeat in range(space.size(_REPEATS, 1)):
+        for side, package in packages.items():
+            name = f"small/{side}-{repeat}" if repeat else f"small/{side}"
+            runs[side].append(_measure(space, name, "command", package, flags=flags))
     sides = {}
     for side, package in packages.items():
-        run = _measure(space, f"small/{side}", "command", package, flags=flags)
         model = space.folder / "small" / side / "model"
         _measure(space, f"small/{side}/texts", "summarize", package, source=source, model=model)
         sides[side] = {
-            "value": run["process_seconds"],
+            "value": statistics.median(run["process_seconds"] for run in runs[side]),
             "exact": _exactness(space, f"small/{side}/texts", "small/references"),
-            "peak_memory_gb": run["peak_memory_gb"],
+            "peak_memory_gb": max(run["peak_memory_gb"] for run in runs[side]),
         }
     return {**sides, "ratio": _ratio_of_times(sides)}
 
