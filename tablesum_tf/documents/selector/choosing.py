@@ -5,7 +5,7 @@ import dataclasses
 import functools
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from tablesum_tf.documents.selector.article import Article
 from tablesum_tf.documents.selector.cuts import Span, bracketed, is_safe
 from tablesum_tf.documents.selector.features import Ngrams
 from tablesum_tf.documents.selector.judge import Judgement
+from tablesum_tf.documents.selector.offers import Candidate, Offer
 from tablesum_tf.documents.selector.prices import MIN_WORDS, REPEAT, Prices
 from tablesum_tf.documents.selector.windows import Budget
 from tablesum_tf.documents.selector.wording import Choice, sentence_text
@@ -24,7 +25,6 @@ _CANDIDATES = 9  # Sentences that the search weighs, beside one for each that th
 _SHORT_SENTENCE = 10  # Words. A budget of words holds no more sentences than of this length.
 _MIN_CUT_CHANCE = 0.55
 _MIN_CLAUSE_CHANCE = 0.2  # Below it, the tagger has not understood the sentence, and cuts nothing.
-_BIGRAM_WEIGHT = 2.0
 _FIRST_WORD_PRICE = 0.4
 _WORD_PRICE_FACTOR = 1.15
 _MAX_OVERLAP = 0.6  # A sentence with more of its bigrams in another says nothing new.
@@ -36,16 +36,6 @@ _MAX_FILLING_PRICE = {"words": 4.0, "sentences": 18.0}
 NOTABLE_PRICE = 2.5  # A lower one is given as no reason.
 
 Group = tuple[int, ...]  # Sentences that are added together.
-
-
-class _Offer(NamedTuple):
-    """A sentence with the cuts that pay. `keys` are those of its words' stems and bigrams."""
-
-    choice: Choice
-    gain: float
-    words: int
-    keys: list[int]
-    stems: set[int]
 
 
 @dataclasses.dataclass
@@ -60,21 +50,31 @@ class _Draft:
     """
 
     word_price: float
-    offers: tuple[_Offer, ...] = ()
-    kept: dict[int, set[int]] = dataclasses.field(default_factory=dict)
+    offers: tuple[Offer, ...] = ()
     price: float = 0.0
     longer: dict[int, "_Draft | None"] = dataclasses.field(default_factory=dict)
 
     @functools.cached_property
-    def used(self) -> collections.Counter[int]:
-        """How often it has each stem and bigram."""
-        return collections.Counter(itertools.chain(*(offer.keys for offer in self.offers)))
+    def sentences(self) -> list[int]:
+        return [offer.choice.sentence for offer in self.offers]
+
+    @functools.cached_property
+    def stems(self) -> collections.Counter[int]:
+        return collections.Counter(itertools.chain(*(offer.stems for offer in self.offers)))
+
+    @functools.cached_property
+    def bigrams(self) -> set[int]:
+        return set().union(*(offer.bigrams for offer in self.offers))
+
+    @property
+    def words(self) -> int:
+        return sum(len(offer.stems) for offer in self.offers)
 
 
 class _Step(NamedTuple):
     """Sentences to add, their gain less all that they pay, and the draft with them."""
 
-    offers: tuple[_Offer, ...]
+    offers: tuple[Offer, ...]
     value: float
     draft: _Draft
 
@@ -103,7 +103,7 @@ class Selection:
     is_news: bool = True
     cuts: dict[int, list[Span]] = dataclasses.field(default_factory=dict)
     chosen: list[Choice] = dataclasses.field(default_factory=list)
-    kept: dict[int, set[int]] = dataclasses.field(default_factory=dict)
+    kept: dict[int, list[int]] = dataclasses.field(default_factory=dict)
     value: float = 0.0
 
     def __post_init__(self) -> None:
@@ -115,6 +115,7 @@ class Selection:
             self.article, self.ngrams, self.judgement, self.is_content, self.is_news
         )
         self._best: list[int] = []
+        self._totals: dict[frozenset[Choice], float] = {}
 
     def scores(self) -> NDArray[np.float64]:
         """From 0 to 1, the mean of each sentence's chances. A short one's is lowered."""
@@ -171,18 +172,18 @@ class Selection:
         known = sorted(group for group in groups if all(number in self.cuts for number in group))
         first, _ = self._search(_Draft(_FIRST_WORD_PRICE), known, budget, False, from_lead)
         gain = sum(offer.gain for offer in first.offers)
-        words = sum(offer.words for offer in first.offers)
-        empty = _Draft(_WORD_PRICE_FACTOR * gain / (words + self.length))
+        empty = _Draft(_WORD_PRICE_FACTOR * gain / (first.words + self.length))
         best, self.value = self._search(empty, known, budget, budget.is_set, from_lead)
         # An early choice can shut out a better pair, so each sentence is left out in turn.
-        later = [number for number in best.kept if number != self.prices.lead]
+        later = [number for number in best.sentences if number != self.prices.lead]
         for number in later if len(later) <= _MAX_RETRIES else ():
             others = [group for group in known if number not in group]
             draft, value = self._search(empty, others, budget, budget.is_set, from_lead)
             is_as_full = not budget.is_set or len(draft.offers) >= len(best.offers)
             if draft.offers and is_as_full and value > self.value:
                 best, self.value = draft, value
-        self.chosen, self.kept = sorted(offer.choice for offer in best.offers), best.kept
+        self.chosen = sorted(offer.choice for offer in best.offers)
+        self.kept = _stems_by_sentence(best.offers)
 
     def _search(
         self, draft: _Draft, groups: list[Group], budget: Budget, fill: bool, from_lead: bool
@@ -204,8 +205,8 @@ class Selection:
         """Each way to go on that fits the budget, and is worth its price."""
         max_price = _MAX_FILLING_PRICE["sentences" if budget.sentences < math.inf else "words"]
         # News that is cut shorter than its highlights often stops before the story's point.
-        is_short = self.is_news and sum(offer.words for offer in draft.offers) < self.length
-        missing = (tuple(n for n in group if n not in draft.kept) for group in groups)
+        is_short = self.is_news and draft.words < self.length
+        missing = (tuple(n for n in group if n not in draft.sentences) for group in groups)
         for group in dict.fromkeys(missing):
             if not group or not (longer := self._extended(draft, group)):
                 continue
@@ -213,7 +214,7 @@ class Selection:
             if not budget.holds(self._size(offers, budget), len(offers)):
                 continue
             price = longer.price - draft.price
-            gain = sum(offer.gain - draft.word_price * offer.words for offer in offers)
+            gain = sum(offer.gain - draft.word_price * len(offer.stems) for offer in offers)
             value = gain + self._query_gain(draft, group) - price
             is_needed = (fill and price < max_price) or (is_short and price < NOTABLE_PRICE)
             if not draft.offers or value > 0 or is_needed:
@@ -230,11 +231,15 @@ class Selection:
         return draft
 
     def _with_sentence(self, draft: _Draft, number: int) -> _Draft | None:
-        if self._repeats(number, draft.kept):
+        if self._repeats(number, draft.sentences):
             return None
-        offer = self._offer(number, draft.used, draft.word_price)
-        kept = draft.kept | {number: offer.stems}
-        return _Draft(draft.word_price, (*draft.offers, offer), kept, self.prices.total(kept))
+        offer = self._candidates[number].offer(draft.stems, draft.bigrams, draft.word_price)
+        offers = (*draft.offers, offer)
+        # The price depends neither on their order nor on the price of a word.
+        choices = frozenset(offer.choice for offer in offers)
+        if choices not in self._totals:
+            self._totals[choices] = self.prices.total(_stems_by_sentence(offers))
+        return _Draft(draft.word_price, offers, self._totals[choices])
 
     def _with_the_lead(self, steps: list[_Step]) -> list[_Step]:
         """The steps that have the lead and any "but" after it; or all, if none has."""
@@ -244,22 +249,23 @@ class Selection:
     def _query_gain(self, draft: _Draft, group: Group) -> float:
         if not (relevance := max(self.relevance[number] for number in group)):
             return 0.0
-        answered = sum(self.relevance[number] for number in draft.kept)
+        answered = sum(self.relevance[number] for number in draft.sentences)
         return float(_QUERY_GAIN * _QUERY_DECAY**answered * relevance**2)
 
-    def _size(self, offers: Iterable[_Offer], budget: Budget) -> int:
+    def _size(self, offers: Iterable[Offer], budget: Budget) -> int:
         """Their words as the user counts them, if they count."""
         if budget.words == math.inf:
             return 0
         return sum(len(sentence_text(self.article, offer.choice).split()) for offer in offers)
 
     @functools.cached_property
-    def _tokens(self) -> dict[int, tuple[int, int, float, float, float]]:
-        """For each word of a candidate: keys for its stem and bigram, and its three chances."""
-        at = np.concatenate([np.arange(*self.article.sentences[n][:2]) for n in self.cuts])
-        at = at[self.ngrams.stems[at] > 0]
-        columns = (self.ngrams.stems[at], -self.ngrams.bigrams[at], *self.chances[at].T)
-        return dict(zip(at.tolist(), zip(*(c.tolist() for c in columns), strict=True), strict=True))
+    def _candidates(self) -> dict[int, Candidate]:
+        return {
+            number: Candidate(
+                number, self.article.sentences[number], self.ngrams, self.chances, cuts
+            )
+            for number, cuts in self.cuts.items()
+        }
 
     def _repeats(self, number: int, others: Iterable[int]) -> bool:
         own = self._bigrams[number]
@@ -269,33 +275,6 @@ class Selection:
     def _bigrams(self) -> list[set[int]]:
         bigrams = self.ngrams.bigrams.tolist()
         return [set(bigrams[start:end]) - {0} for start, end, _ in self.article.sentences]
-
-    def _offer(self, number: int, used: Mapping[int, int], word_price: float) -> _Offer:
-        start, end, _ = self.article.sentences[number]
-        gains, seen = {}, dict(used)
-        for at in range(start, end):
-            if token := self._tokens.get(at):
-                stem, bigram, once, twice, pair = token
-                times = seen.get(stem, 0)
-                gain = once * min(twice / (once + 1e-9), 1.0) ** times if times else once
-                gains[at] = gain if bigram in seen else gain + _BIGRAM_WEIGHT * pair
-                seen[stem], seen[bigram] = times + 1, 1
-        cuts: list[Span] = []
-        worths = [
-            (sum(gains[at] - word_price for at in range(*span) if at in gains), span)
-            for span in self.cuts[number]
-        ]
-        for worth, (first, last) in sorted(worths):
-            if worth >= 0:
-                break
-            left = {at: gain for at, gain in gains.items() if not first <= at < last}
-            # Two cuts that touch may share a comma, which one of them needs.
-            apart = all(last < a or b < first for a, b in cuts)
-            if apart and len(left) >= MIN_WORDS:
-                gains, cuts = left, [*cuts, (first, last)]
-        keys = [key for at in gains for key in self._tokens[at][:2]]
-        choice = Choice(number, sorted(cuts))
-        return _Offer(choice, sum(gains.values()), len(gains), keys, set(keys[::2]))
 
     def worst_fault(self, number: int) -> tuple[str, float]:
         """What the sentence pays most for beside the summary's others, and how much."""
@@ -323,3 +302,7 @@ class Selection:
         if price >= NOTABLE_PRICE:
             return fault
         return REPEAT if self._repeats(number, self.kept) else "it adds too little"
+
+
+def _stems_by_sentence(offers: Iterable[Offer]) -> dict[int, list[int]]:
+    return {offer.choice.sentence: offer.stems for offer in offers}

@@ -13,9 +13,8 @@ from numpy.typing import NDArray
 from tablesum_tf.data import Arrays
 from tablesum_tf.documents.selector.article import Article
 from tablesum_tf.documents.selector.features import word_facts
-from tablesum_tf.modeling.preprocessor import pad_batch
 from tablesum_tf.modeling.summarizer import Backend
-from tablesum_tf.text.vocabulary import UNKNOWN
+from tablesum_tf.text.vocabulary import PAD, UNKNOWN
 
 FOLDER = Path(__file__).parents[2] / "bundled" / "judge"
 MAX_TOKENS = 64  # Of a sentence. Few are longer, and their start tells the most.
@@ -50,8 +49,13 @@ def word_ids(vocabulary: Sequence[str]) -> dict[str, int]:
 
 def sentence_arrays(words: Sequence[str], ids: Mapping[str, int]) -> Arrays:
     """`tokens`, `(tokens, 2)`: each word's id, and a row for its ending."""
-    rows = [(ids.get(word, UNKNOWN), word_facts(word)[2]) for word in words[:MAX_TOKENS]]
-    return {"tokens": np.array(rows, np.int32)}
+    return {"tokens": _rows(words[:MAX_TOKENS], ids)}
+
+
+def _rows(words: Sequence[str], ids: Mapping[str, int]) -> NDArray[np.int32]:
+    own = [ids.get(word, UNKNOWN) for word in words]
+    endings = [ending for _, _, ending in map(word_facts, words)]
+    return np.array([own, endings], np.int32).T
 
 
 class Judge:
@@ -61,19 +65,18 @@ class Judge:
         self._ids, self._backend = word_ids(vocabulary), backend
 
     def __call__(self, article: Article) -> Judgement:
-        sentences = article.sentences
-        rows = [
-            sentence_arrays(article.words[opening:end], self._ids)
-            for opening, (_, end, _) in zip(article.openings, sentences, strict=True)
-        ]
-        by_length = sorted(range(len(rows)), key=lambda number: len(rows[number]["tokens"]))
-        heads = np.zeros((len(sentences), 3), np.float32)
-        given = np.zeros(len(article.words), np.float32)
-        for first in range(0, len(rows), _BATCH):
+        # The last row is padding.
+        rows = np.pad(_rows(article.words, self._ids), ((0, 1), (0, 0)), constant_values=PAD)
+        starts = np.array(article.openings)
+        ends = np.array([sentence.end for sentence in article.sentences])
+        lengths = np.minimum(ends - starts, MAX_TOKENS)
+        by_length = np.argsort(lengths, kind="stable")
+        heads = np.zeros((len(starts), 3), np.float32)
+        given = np.zeros(len(rows), np.float32)
+        for first in range(0, len(starts), _BATCH):
             numbers = by_length[first : first + _BATCH]
-            found = self._backend.run("judge", pad_batch([rows[number] for number in numbers]))
-            heads[numbers] = found["sentence"]
-            for number, chances in zip(numbers, found["given"], strict=True):
-                start, length = article.openings[number], len(rows[number]["tokens"])
-                given[start : start + length] = chances[:length]
-        return Judgement(heads[:, 0], heads[:, 1], heads[:, 2], given)
+            places = np.arange(lengths[numbers[-1]])
+            tokens = np.where(places < lengths[numbers, None], starts[numbers, None] + places, -1)
+            found = self._backend.run("judge", {"tokens": rows[tokens]})
+            heads[numbers], given[tokens] = found["sentence"], found["given"]
+        return Judgement(heads[:, 0], heads[:, 1], heads[:, 2], given[:-1])

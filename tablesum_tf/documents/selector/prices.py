@@ -8,6 +8,7 @@ import dataclasses
 import functools
 import math
 from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,6 +52,14 @@ _RESTATED = 0.3  # Of a title's content words, which its lead has too.
 _MIN_CLAUSE = 3  # Tokens: a subject, a verb and a stop.
 
 
+class Reference(NamedTuple):
+    """A word that a sentence takes as known."""
+
+    sureness: float
+    stem: int
+    first_use: int
+
+
 @dataclasses.dataclass
 class Prices:
     """Attributes:
@@ -65,7 +74,6 @@ class Prices:
     is_content: NDArray[np.bool_]
     is_news: bool
     whole: dict[int, float] = dataclasses.field(default_factory=dict)
-    _references: dict[int, list[tuple[float, int, int]]] = dataclasses.field(default_factory=dict)
 
     @functools.cached_property
     def flaws(self) -> list[str]:
@@ -174,42 +182,46 @@ class Prices:
     def turns(self) -> dict[int, int]:
         return self.reversals.turns
 
-    def references(self, number: int) -> list[tuple[float, int, int]]:
-        """For each word that it takes as known: how surely, its stem, and its first sentence."""
-        if number not in self._references:
-            start, end, _ = self.article.sentences[number]
-            chances, stems = self.judgement.given[start:end], self.ngrams.stems
-            sureness = (chances - _MIN_GIVEN) / (1 - _MIN_GIVEN) * self.is_content[start:end]
-            sureness[[at - start for at in range(start, end) if self._is_surname(at, start)]] = 1
-            self._references[number] = [
-                (float(sureness[at]), int(stems[start + at]), self._first_use(stems[start + at]))
-                for at in np.flatnonzero(sureness > 0)
-            ]
-        return self._references[number]
+    @functools.cached_property
+    def references(self) -> list[list[Reference]]:
+        """For each sentence, the words that it takes as known."""
+        sureness = (self.judgement.given - _MIN_GIVEN) / (1 - _MIN_GIVEN) * self.is_content
+        sureness[self._surnames()] = 1
+        tokens = np.flatnonzero(sureness > 0)
+        found: list[list[Reference]] = [[] for _ in self.article.sentences]
+        columns = (self._sentence_of[tokens], sureness[tokens], self.ngrams.stems[tokens])
+        for number, how_surely, stem in zip(*(column.tolist() for column in columns), strict=True):
+            found[number].append(Reference(how_surely, stem, self._first_uses[stem]))
+        return found
 
-    def _is_surname(self, at: int, sentence_start: int) -> bool:
-        """Whether the token stands alone for a longer name in an earlier sentence."""
-        is_name = self._is_name
-        if not is_name[at] or is_name[at + 1] or is_name[at - 1]:
-            return False
-        first = self.article.words.index(self.article.words[at])
-        return first < sentence_start and is_name[first - 1] and not is_name[first + 1]
+    def _surnames(self) -> list[int]:
+        """The tokens that stand alone for a longer name in an earlier sentence."""
+        article, titles = self.article, abbreviations("en")["titles"]
+        if article.text.islower():
+            return []
+        names = set()
+        for at in np.flatnonzero(self.is_content).tolist():
+            start, end = article.spans[at]
+            if article.text[start].isupper() and article.text[start:end] not in titles:
+                names.add(at)
+        surnames = []
+        for at in names:
+            if at - 1 not in names and at + 1 not in names:
+                first = article.words.index(article.words[at])
+                ends_a_name = first - 1 in names and first + 1 not in names
+                if ends_a_name and self._sentence_of[first] < self._sentence_of[at]:
+                    surnames.append(at)
+        return surnames
 
     @functools.cached_property
-    def _is_name(self) -> list[bool]:
-        """For each token, and false for one more, which stands for those beyond either end."""
-        text, titles = self.article.text, abbreviations("en")["titles"]
-        return [
-            is_content and text[start].isupper() and text[start:end] not in titles
-            for (start, end), is_content in zip(
-                self.article.spans, self.is_content.tolist(), strict=True
-            )
-        ] + [False]
-
-    def _first_use(self, stem: int) -> int:
-        """The first sentence of the running text that has it."""
-        sentences = self._sentence_of[self.ngrams.stems == stem].tolist()
-        return int(next((n for n in sentences if self.flaws[n] != CAPTION), sentences[0]))
+    def _first_uses(self) -> list[int]:
+        """For each stem, the first sentence that has it. Captions count last."""
+        count, stems = len(self.flaws), self.ngrams.stems
+        is_caption = np.array([flaw == CAPTION for flaw in self.flaws])
+        ranks = self._sentence_of + count * is_caption[self._sentence_of]
+        first = np.full(len(self.ngrams.numbers), 2 * count)
+        np.minimum.at(first, stems, ranks)
+        return list((first % count).tolist())
 
     @functools.cached_property
     def _sentence_of(self) -> NDArray[np.int64]:
@@ -221,14 +233,15 @@ class Prices:
         faults = {}
         if flaw := self.flaws[number]:
             faults[flaw] = 2 * FLAW_PRICE if flaw in (NO_START, REPEAT) else FLAW_PRICE
-        if number in self.turns and self.turns[number] not in kept:
+        turn = self.reversals.turns.get(number)
+        if turn is not None and turn not in kept:
             faults[REVERSED] = _REVERSAL_PRICE
-        disputes = self.reversals.disputes.get(number, [])
+        disputes = self.reversals.disputes.get(number)
         if disputes and not any(later in kept for later in disputes):
             faults[DISPUTED] = _DISPUTE_PRICE
         if number == self.lead:
             return faults
-        faults.setdefault(CAPTION, self._caption_price(number))
+        faults.setdefault(CAPTION, self._caption_prices[number])
         faults[FRAGMENT] = _FRAGMENT_PRICE * (1 - self.whole.get(number, 1.0)) ** 2
         has_neighbour = self.before.get(number) in kept
         if not has_neighbour:
@@ -236,7 +249,7 @@ class Prices:
             gap = self._gap_price(number, kept) if self.is_news else 0.0
             faults[LEANS if leaning >= gap else GAP] = leaning + gap
         dangling = 0.0
-        for sureness, stem, first_use in self.references(number):
+        for sureness, stem, first_use in self.references[number]:
             if first_use >= number:
                 dangling = max(dangling, 0.0 if has_neighbour else _UNSEEN_SHARE * sureness)
             elif not any(stem in stems for n, stems in kept.items() if n < number):
@@ -244,21 +257,29 @@ class Prices:
         faults[REFERS] = _REFERENCE_PRICE * dangling
         return faults
 
-    def _caption_price(self, number: int) -> float:
+    @functools.cached_property
+    def _caption_prices(self) -> list[float]:
         """A low chance is mostly a publisher's style, so it is squared. But a short line after the
         lead is where a page has its first picture."""
-        start, end, _ = self.article.sentences[number]
-        is_likely = self.is_news and number == self.lead + 1 and end - start <= _SHORT_CAPTION
-        return _CAPTION_PRICE * float(self.judgement.caption[number]) ** (1 if is_likely else 2)
+        prices = []
+        for number, chance in enumerate(self.judgement.caption.tolist()):
+            start, end, _ = self.article.sentences[number]
+            is_likely = self.is_news and number == self.lead + 1 and end - start <= _SHORT_CAPTION
+            prices.append(_CAPTION_PRICE * chance ** (1 if is_likely else 2))
+        return prices
 
     def _gap_price(self, number: int, kept: Collection[int]) -> float:
-        """Higher after a long gap, which may hide a change of subject; and in a story that does not
-        open like news, since its lead explains little."""
+        """Higher after a long gap, which may hide a change of subject."""
+        earlier = [n for n in kept if n < number]
+        distance = number - (max(earlier) if earlier else self.lead - 1)
+        return self._prices_after_gaps[number] + _DISTANCE_PRICE * math.log(max(distance, 1))
+
+    @functools.cached_property
+    def _prices_after_gaps(self) -> list[float]:
+        """Higher in a story that does not open like news, since its lead explains little."""
         # Few sentences but the first get a chance over 0.1, so the root spreads those below it.
-        lead, own = (1 - float(self.judgement.opens[n]) ** 0.25 for n in (self.lead, number))
-        last = max((n for n in kept if n < number), default=self.lead - 1)
-        distance = _DISTANCE_PRICE * math.log(max(number - last, 1))
-        return float((_GAP_PRICE + _FEATURE_GAP_PRICE * lead) * own) + distance
+        unlike = [1 - chance**0.25 for chance in self.judgement.opens.tolist()]
+        return [(_GAP_PRICE + _FEATURE_GAP_PRICE * unlike[self.lead]) * own for own in unlike]
 
     def total(self, kept: Mapping[int, Collection[int]]) -> float:
         """The price of a whole summary."""
@@ -276,7 +297,7 @@ class Prices:
         while chain[0] in self.before and len(chain) < 3 and self.judgement.leans[chain[0]] > 0.1:
             chain = [self.before[chain[0]], *chain]
             companies.append(chain)
-        _, _, first_use = max(self.references(number), default=(0, 0, number))
+        _, _, first_use = max(self.references[number], default=(0, 0, number))
         if first_use < number:
             companies.append([first_use, number])
         for later in self.reversals.disputes.get(number, [])[:1]:
