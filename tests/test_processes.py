@@ -103,3 +103,12 @@ def test_the_users_limit_lowers_the_quota(monkeypatch, caplog, limit, cores):
     monkeypatch.setitem(os.environ, "TABLESUM_CORES", limit)
     assert runtime.count_cores() == cores
     assert ("Ignoring" in caplog.text) == (limit in ("0", "two"))
+
+
+@pytest.mark.parametrize(("name", "source"), [(None, "forecast.csv"), ("news", "story.txt")])
+def test_a_limit_of_one_core_starts_no_thread(monkeypatch, name, source):
+    model, path = tablesum_tf.load(name), toy.ROOT / "examples" / source
+    expected = model.summarize_rows(path)
+    monkeypatch.setattr("tablesum_tf.modeling.summarizer.THREADS", 1)
+    monkeypatch.setattr("threading.Thread.start", None)
+    assert model.summarize_rows(path) == expected

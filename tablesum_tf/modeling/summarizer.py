@@ -5,9 +5,9 @@ import dataclasses
 import itertools
 import math
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Generic, Protocol
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
@@ -30,6 +30,20 @@ from tablesum_tf.runtime import CORES
 THREADS = min(CORES, 4)
 _FREE_CORES = threading.BoundedSemaphore(CORES)  # Callers of `run` have pools of their own.
 _MAX_PADDED_SIZE = 50_000  # Of a batch, so that one large source does not swell all the others.
+
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def map_in_threads(
+    work: Callable[[Item], Result], items: Iterable[Item], threads_a_core: int = 1
+) -> list[Result]:
+    """With one core there are no threads, since Python beside a network would fill two."""
+    if THREADS == 1:
+        return list(map(work, items))
+    with ThreadPoolExecutor(threads_a_core * THREADS) as pool:
+        return list(pool.map(work, items))
 
 
 class Backend(Protocol):
@@ -151,8 +165,7 @@ class NeuralSummarizer(Summarizer[Source]):
                 outputs = self.backend.run(graph, batch).items()
             return [(n, {name: x[at] for name, x in outputs}) for at, n in enumerate(numbers)]
 
-        with ThreadPoolExecutor(THREADS) as pool:
-            found = dict(itertools.chain.from_iterable(pool.map(run_batch, batches)))
+        found = dict(itertools.chain.from_iterable(map_in_threads(run_batch, batches)))
         return [found[number] for number in range(len(rows))]
 
     def sample_batches(self) -> dict[str, Arrays]:

@@ -4,14 +4,13 @@ import dataclasses
 import functools
 import itertools
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 
 from tablesum_tf.data import Table, chunked
 from tablesum_tf.modeling.preprocessor import Summary, Trace
-from tablesum_tf.modeling.summarizer import THREADS, NeuralSummarizer
+from tablesum_tf.modeling.summarizer import NeuralSummarizer, map_in_threads
 from tablesum_tf.tables.checking.gaps import TRIALS, Gaps
 from tablesum_tf.tables.checking.sentences import (
     sentence_openings,
@@ -34,9 +33,8 @@ class TableSummarizer(NeuralSummarizer[Table]):
         order = sorted(range(len(sources)), key=lambda at: -len(sources[at].typed))
         parts = chunked(map(sources.__getitem__, order), _PART)
         # With a thread for each core, all would check at once, and then all decode at once.
-        with ThreadPoolExecutor(2 * THREADS) as pool:
-            summaries = itertools.chain.from_iterable(pool.map(self._checked, parts))
-            found = dict(zip(order, summaries, strict=True))
+        summaries = map_in_threads(self._checked, parts, threads_a_core=2)
+        found = dict(zip(order, itertools.chain.from_iterable(summaries), strict=True))
         return [found[at] for at in range(len(sources))]
 
     def details(self, summaries: Sequence[Summary[Table]]) -> list[dict[str, Any]]:

@@ -4,7 +4,6 @@ import dataclasses
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -24,7 +23,7 @@ from tablesum_tf.documents.selector.wording import pieces, sentence_text
 from tablesum_tf.documents.trees import article_of
 from tablesum_tf.errors import TablesumError
 from tablesum_tf.modeling.preprocessor import Doubt, Summary, Trace, pad_batch
-from tablesum_tf.modeling.summarizer import THREADS, Backend, NeuralSummarizer
+from tablesum_tf.modeling.summarizer import Backend, NeuralSummarizer
 from tablesum_tf.options import ExtractOptions
 from tablesum_tf.text.tokens import Token
 
@@ -42,9 +41,8 @@ class SelectorSummarizer(NeuralSummarizer[Document]):
             raise TablesumError(f"{name} keeps sentences whole. For --cut, train compressive.")
 
     def generate(self, sources: Sequence[Document]) -> list[Summary[Document]]:
-        # A document at a time needs no padding. One thread's Python runs beside another's network.
-        with ThreadPoolExecutor(THREADS + 1) as pool:
-            return list(pool.map(self._summarize, sources))
+        # A document at a time needs no padding. Threads would only slow it: most of it is Python.
+        return list(map(self._summarize, sources))
 
     def _summarize(self, document: Document) -> Summary[Document]:
         text = document.raw or article_of(document)
