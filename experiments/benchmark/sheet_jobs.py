@@ -52,10 +52,14 @@ def summarize(folder: Path, source: str, model: str) -> Answer:
 
 def command(folder: Path, flags: list[str]) -> Answer:
     """`tablesum train`. What counts is the time of the whole process."""
-    from tablesum_tf.cli.main import main as tablesum
+    from tablesum_tf.cli.main import run
 
-    if status := tablesum(["train", f"--model_dir={folder / 'model'}", *flags]):
-        sys.exit(status)
+    sys.argv = ["tablesum", "train", f"--model_dir={folder / 'model'}", *flags]
+    try:
+        run()
+    except SystemExit as end:
+        if end.code:
+            raise
     return {}
 
 

@@ -23,7 +23,9 @@ def run() -> None:
     # Importing TensorFlow makes a million lasting objects. At the usual threshold, the collector
     # would spend a second of every start searching them.
     gc.set_threshold(200_000)
-    sys.exit(main(sys.argv[1:]))
+    status = main(sys.argv[1:])
+    gc.freeze()  # Or it would spend another second on them at the exit.
+    sys.exit(status)
 
 
 def _dispatch(arguments: Sequence[str]) -> None:
