@@ -103,7 +103,7 @@ def cut(marked):
     at = [n for n, (a, _) in enumerate(article.spans) if 0 <= a - len(before) < len(inside)]
     if not is_safe(article, article.sentences[0], at[0], at[-1] + 1):
         return None
-    return sentence_text(article, Choice(0, [(at[0], at[-1] + 1)]))
+    return sentence_text(article, Choice(0, ((at[0], at[-1] + 1),)))
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,7 @@ class _Draft:
         return [offer.choice.sentence for offer in self.offers]
 
     @functools.cached_property
-    def stems(self) -> collections.Counter[int]:
+    def counts(self) -> collections.Counter[int]:
         return collections.Counter(itertools.chain(*(offer.stems for offer in self.offers)))
 
     @functools.cached_property
@@ -233,7 +233,7 @@ class Selection:
     def _with_sentence(self, draft: _Draft, number: int) -> _Draft | None:
         if self._repeats(number, draft.sentences):
             return None
-        offer = self._candidates[number].offer(draft.stems, draft.bigrams, draft.word_price)
+        offer = self._candidates[number].offer(draft.counts, draft.bigrams, draft.word_price)
         offers = (*draft.offers, offer)
         # The price depends neither on their order nor on the price of a word.
         choices = frozenset(offer.choice for offer in offers)

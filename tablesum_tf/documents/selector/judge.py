@@ -65,7 +65,7 @@ class Judge:
         self._ids, self._backend = word_ids(vocabulary), backend
 
     def __call__(self, article: Article) -> Judgement:
-        # The last row is padding.
+        # The index -1 is padding: it reads a row of PAD, and writes to a spare place.
         rows = np.pad(_rows(article.words, self._ids), ((0, 1), (0, 0)), constant_values=PAD)
         starts = np.array(article.openings)
         ends = np.array([sentence.end for sentence in article.sentences])

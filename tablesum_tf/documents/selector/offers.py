@@ -69,13 +69,13 @@ class Candidate:
             for start, end in cuts
         }
 
-    def offer(self, stems: Mapping[int, int], bigrams: set[int], word_price: float) -> Offer:
-        """Beside a summary that has `bigrams`, and each of `stems` so many times."""
+    def offer(self, counts: Mapping[int, int], used_bigrams: set[int], word_price: float) -> Offer:
+        """Beside a summary that has `used_bigrams`, and these `counts` of stems."""
         gains = self._gains.copy()
-        for stem in self._by_stem.keys() & stems.keys():
+        for stem in self._by_stem.keys() & counts.keys():
             for at, gain, decay in self._by_stem[stem]:
-                gains[at] -= gain * (1 - decay ** stems[stem])
-        for bigram in bigrams.intersection(self._by_bigram):
+                gains[at] -= gain * (1 - decay ** counts[stem])
+        for bigram in used_bigrams.intersection(self._by_bigram):
             at, gain = self._by_bigram[bigram]
             gains[at] -= gain
         cuts = self._cuts_that_pay(gains, word_price) if self._cuts else ()

@@ -218,6 +218,7 @@ class Prices:
         """For each stem, the first sentence that has it. Captions count last."""
         count, stems = len(self.flaws), self.ngrams.stems
         is_caption = np.array([flaw == CAPTION for flaw in self.flaws])
+        # A caption ranks after every sentence, and the remainder gives its number back.
         ranks = self._sentence_of + count * is_caption[self._sentence_of]
         first = np.full(len(self.ngrams.numbers), 2 * count)
         np.minimum.at(first, stems, ranks)

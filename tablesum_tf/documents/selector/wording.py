@@ -2,7 +2,6 @@
 
 import itertools
 import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from tablesum_tf.documents.selector.article import Article
@@ -12,7 +11,7 @@ from tablesum_tf.text.articles import article_before
 
 class Choice(NamedTuple):
     sentence: int
-    cuts: Sequence[Span] = ()
+    cuts: tuple[Span, ...] = ()
 
 
 def pieces(article: Article, choice: Choice) -> list[Span]:
