@@ -409,3 +409,66 @@ def test_a_network_that_strays_from_an_exact_template_is_warned_of(verbs, tmp_pa
     messages = [warning["message"] for warning in untrained.summarize_rows(ELM)[0]["warnings"]]
     strayed = "The model's template has another text: Elm sold 5,000."
     assert (strayed in messages) == (len(verbs) == 1)
+
+
+def test_a_lists_limit_is_the_cell_that_the_texts_state_and_not_its_usual_value(tmp_path):
+    draw, goods, rows = random.Random(0), ["oak", "ash", "elm", "pine"], []
+    for number, floor in enumerate([25, 25, 30, 25, 20, 25, 25, 30, 25, 20]):
+        # No stock lies between the floors, so a fixed limit of 25 fits every example too.
+        low = draw.sample(goods, 1 + number % 2)
+        stocks = {
+            good: draw.randint(2, 19) if good in low else draw.randint(31, 70) for good in goods
+        }
+        listed = " and ".join(good for good in goods if good in low)
+        text = f"Yard{'abcdefghij'[number]} is short of {listed}, with under {floor} planks."
+        others = {
+            "floor": floor,
+            "sold": draw.randint(600, 900),
+            "stored": draw.randint(3000, 7000),
+        }
+        rows.append({"yard": text.split()[0], **stocks, **others, "summary": text})
+    row = {"yard": "Ely", "oak": 22, "ash": 8, "elm": 50, "pine": 61, "floor": 20}
+    row |= {"sold": 700, "stored": 4000}
+    assert written(learned(rows, tmp_path), row)[0] == "Ely is short of ash, with under 20 planks."
+
+
+def inns(scores_and_wordings):
+    rows = []
+    for number, (score, before, wording) in enumerate(scores_and_wordings):
+        name = f"Inn{'abcdefghij'[number]}"
+        text = f"{name} is open. The score {wording.format(score, before)}."
+        rows.append({"inn": name, "score": score, "before": before, "summary": text})
+    return rows
+
+
+UP, DOWN, FELL = "was {0}, up from {1}", "was {0}, down from {1}", "fell from {1} to {0}"
+
+
+def test_words_that_only_a_tie_had_are_not_trusted_for_a_rise(tmp_path):
+    high = [(4.0, 3.9, UP), (4.6, 4.4, UP), (4.0, 3.8, UP), (4.4, 4.5, DOWN), (4.1, 4.4, DOWN)]
+    high += [(4.3, 4.4, DOWN), (4.1, 4.2, DOWN)]
+    low = [(3.9, 3.9, "held at {0}"), (3.4, 3.7, FELL), (3.9, 4.2, FELL)]
+    model = learned(inns(high + low), tmp_path)
+    text, warnings = written(model, {"inn": "Ely", "score": 3.9, "before": 3.7})
+    assert "held" not in text or warnings == ["unsure"]
+
+
+def test_a_tie_that_has_its_own_wording_is_no_doubt(tmp_path):
+    rose, held = "rose from {1} to {0}", "held at {0}"
+    changes = [(4.0, 3.9, rose), (4.6, 4.4, rose), (3.7, 3.5, rose), (4.4, 4.5, FELL)]
+    changes += [(3.4, 3.7, FELL), (4.1, 4.4, FELL), (3.9, 4.2, FELL)]
+    ties = [(3.9, 3.9, held), (4.5, 4.5, held), (3.6, 3.6, held)]
+    model = learned(inns(changes + ties), tmp_path)
+    row = {"inn": "Ely", "score": 4.2, "before": 4.2}
+    assert written(model, row) == ("Ely is open. The score held at 4.2.", [])
+
+
+def test_a_limit_that_the_texts_state_has_no_rival_limit(tmp_path):
+    rows = []
+    for number, hours in enumerate([1.2, 1.5, 1.8, 2.4, 1.1, 5.5, 6.1, 4.6, 7.3, 5.2]):
+        verb = "missing" if hours > 4 else "meeting"
+        verb = "within" if hours == 2.4 else verb
+        text = f"Desk{'abcdefghij'[number]} took {hours} hours, {verb} the 4-hour standard."
+        rows.append({"desk": text.split()[0], "hours": hours, "summary": text})
+    text, warnings = written(learned(rows, tmp_path), {"desk": "Ely", "hours": 3.1})
+    assert (text, warnings) == ("Ely took 3.1 hours, meeting the 4-hour standard.", [])

@@ -61,10 +61,12 @@ class NameSearch:
         self.counts: list[str] = []
         self._names = list(find_names([labels for _, labels in families], texts))
         self._runs = runs_of(self._names, texts)
-        # A list's limit is often in its wording: "over the limit of 40".
-        counts = collections.Counter(
-            x for text in texts for x in {n.value for n in find_numbers(text)}
-        )
+        # A list's limit is often in its wording: "over the limit of 40". If a cell of that row has
+        # the number, the limit is that cell.
+        counts = collections.Counter[float]()
+        for row, text in enumerate(texts):
+            own = {cell.values[row] for cell in contents.cells}
+            counts.update({number.value for number in find_numbers(text)} - own)
         least = max(_MIN_TEXTS_WITH_A_LIMIT, MIN_SHARE * len(texts))
         common = counts.most_common(_MAX_STATED_NUMBERS)
         self._stated_numbers = [x for x, count in common if count >= least and math.isfinite(x)]

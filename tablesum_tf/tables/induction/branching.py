@@ -84,9 +84,9 @@ class Brancher:
             if is_zero and Question(question.left, ">", "0") not in edges:
                 continue  # "There were 0 complaints" is true.
             # A condition that examples have on both sides, though not here, is hardly the cause.
-            is_edge = (
-                question in edges or question in self._cases.cues
-            ) and question.limit is not None
+            is_known = question in edges or question in self._cases.cues
+            is_edge = is_known and question.limit is not None
+            is_edge |= question in edges and question.sign == "==" and not answer  # "Held at".
             if is_edge or not self._cases.has_examples((question, answer)):
                 case = _case(question, answer)
                 reason = "No example shows what to write when {0}."

@@ -334,7 +334,9 @@ class Grower:
             tie = question._replace(sign="==")
             if not (quantities.answers(tie)[rows] == 1).any():
                 reason = "No example shows what to write when {0}."
-                yield Doubtful(tie.formula, reason, [tie.formula], is_general=True)
+                # Where other rows tie, another branch may have their wording.
+                is_unseen = not (quantities.answers(tie) == 1).any()
+                yield Doubtful(tie.formula, reason, [tie.formula], is_general=is_unseen)
         rivals = 0
         for split, weight in zip(splits, odds, strict=True):
             other = quantities.answers(split.question)
@@ -343,6 +345,7 @@ class Grower:
             is_same_test = split.question.left == question.left and (
                 split.question.right == question.right
                 or 0 in (question.limit, split.question.limit)
+                or is_at_a_stated_limit
             )
             # If several examples part them and still neither wins, the wording is a habit.
             is_untested = differs[rows].sum() <= _MAX_PARTING_EXAMPLES
