@@ -34,6 +34,8 @@ def close_gaps(draft: Draft) -> Draft:
         elif cut[0] <= sentence[0]:
             cut = (sentence[0], cut[1] + masked.startswith(" ", cut[1]))
             draft = _capitalized(draft, cut[1])
+        else:  # The space before a comma or a bracket goes with it.
+            cut = (len(masked[: cut[0]].rstrip(" ")), cut[1])
         draft = draft.without(*cut)
     return draft
 
@@ -94,7 +96,7 @@ def _in_brackets(masked: str, gap: Mark) -> Span | None:
             return before[-1].start(), after.start() if after else right - 1
         if after:
             return left + 1, after.end()
-        return left - masked.endswith(" ", 0, left), right
+        return left, right
     return None
 
 
