@@ -154,7 +154,7 @@ class Selection:
             likely = np.argwhere(own[:, 1:] >= _MIN_CUT_CHANCE).tolist()
             found = [(start + at, start + at + size + 1) for at, size in likely]
             found += bracketed(self.article.words, start, end)
-            if number in prices.turns.values():  # It keeps its "but".
+            if number in prices.reversals.turns.values():  # It keeps its "but".
                 found = [span for span in found if span[0] > start]
             if number == prices.lead:  # So long a part of it may be the story's point.
                 found = [(first, last) for first, last in found if 2 * (last - first) < end - start]
@@ -243,7 +243,8 @@ class Selection:
 
     def _with_the_lead(self, steps: list[_Step]) -> list[_Step]:
         """The steps that have the lead and any "but" after it; or all, if none has."""
-        lead = {self.prices.lead, self.prices.turns.get(self.prices.lead, self.prices.lead)}
+        first = self.prices.lead
+        lead = {first, self.prices.reversals.turns.get(first, first)}
         return [s for s in steps if lead <= {offer.choice.sentence for offer in s.offers}] or steps
 
     def _query_gain(self, draft: _Draft, group: Group) -> float:
@@ -288,7 +289,7 @@ class Selection:
             return "about the query"
         if number == prices.lead:
             return "the lead"
-        if prices.turns.get(prices.before.get(number, -1)) == number:
+        if prices.reversals.turns.get(prices.before.get(number, -1)) == number:
             return "it turns against the sentence before"
         if any(number in prices.reversals.disputes.get(n, []) for n in self.kept):
             return "it may reverse an earlier sentence"

@@ -178,10 +178,6 @@ class Prices:
         content = (self.ngrams.stems * self.is_content).tolist()
         return [set(content[start:end]) - {0} for start, end, _ in self.article.sentences]
 
-    @property
-    def turns(self) -> dict[int, int]:
-        return self.reversals.turns
-
     @functools.cached_property
     def references(self) -> list[list[Reference]]:
         """For each sentence, the words that it takes as known."""
@@ -303,7 +299,7 @@ class Prices:
             companies.append([first_use, number])
         for later in self.reversals.disputes.get(number, [])[:1]:
             companies += [[number, later], [number, self.before[later], later]]
+        turns = self.reversals.turns
         return [
-            sorted({*company, *(self.turns[n] for n in company if n in self.turns)})
-            for company in companies
+            sorted({*company, *(turns[n] for n in company if n in turns)}) for company in companies
         ]
