@@ -12,7 +12,7 @@ import pytest
 import tablesum_tf
 from experiments import business, reproduce_varied, runs, varied
 from tablesum_tf import TablesumError
-from tablesum_tf.tables.induction import trees
+from tablesum_tf.tables.induction import growing
 from tests import toy
 
 CLINICS, NEW_CLINICS = (toy.ROOT / "examples" / f"{n}clinics.csv" for n in ("", "new-"))
@@ -83,7 +83,7 @@ def test_the_gain_of_a_question_is_that_of_free_or_tied_labels():
             for own in (ayes, count - ayes)
         ]
         expected += math.log2(0.3 + sum(tied))
-    gain, is_pure = trees._gains(yes, total)
+    gain, is_pure = growing._gains(yes, total)
     assert gain == pytest.approx(expected) and not is_pure
 
 

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tablesum_tf.tables.induction import english
+from tablesum_tf.tables.induction.growing import Grower
 from tablesum_tf.tables.induction.sentences import (
     Choice,
     Fact,
@@ -20,7 +21,7 @@ from tablesum_tf.tables.induction.sentences import (
     facts_of,
     words_of,
 )
-from tablesum_tf.tables.induction.trees import Grower, Tree, refines
+from tablesum_tf.tables.induction.trees import Tree, refines
 
 _MAX_WORDS = 3
 # Only the places that vary most are tried, and only if this share of the sentences depart from the

@@ -15,11 +15,12 @@ from rapidfuzz.distance import Postfix, Prefix
 from tablesum_tf.tables.alignment.evidence import Floats
 from tablesum_tf.tables.alignment.limits import limit_between
 from tablesum_tf.tables.induction import english
+from tablesum_tf.tables.induction.growing import Grower
 from tablesum_tf.tables.induction.menus import Menu
 from tablesum_tf.tables.induction.quantities import Quantities
 from tablesum_tf.tables.induction.questions import Question, at_limit
 from tablesum_tf.tables.induction.sentences import Sentence, Word, Wording, words_of
-from tablesum_tf.tables.induction.trees import Doubtful, Grower, refines
+from tablesum_tf.tables.induction.trees import Doubtful, refines
 from tablesum_tf.tables.schema.numbers import plain
 
 # With more sentences than this, whole wordings recur often enough.

@@ -15,6 +15,7 @@ from tablesum_tf.tables.induction.branching import Brancher, unexplained_opposit
 from tablesum_tf.tables.induction.cases import Cases
 from tablesum_tf.tables.induction.choices import find_choices
 from tablesum_tf.tables.induction.cues import Cues, find_cues
+from tablesum_tf.tables.induction.growing import Grower
 from tablesum_tf.tables.induction.menus import Menus
 from tablesum_tf.tables.induction.messages import Message
 from tablesum_tf.tables.induction.quantities import Quantities
@@ -28,7 +29,7 @@ from tablesum_tf.tables.induction.sentences import (
     facts_of,
     words_of,
 )
-from tablesum_tf.tables.induction.trees import Grower, Path, Tree
+from tablesum_tf.tables.induction.trees import Path, Tree
 from tablesum_tf.tables.induction.wordings import Chooser
 
 # A sentence with figures is written if this share of the texts have it. One with none rests on
