@@ -3,6 +3,7 @@
 import csv
 import math
 import random
+import re
 import subprocess
 import sys
 
@@ -354,6 +355,31 @@ def test_one_word_serves_two_changes_only_if_their_signs_agree(tmp_path):
     model = learned([row | {"summary": text(row)} for row in rows(60, random.Random(0))], tmp_path)
     new = rows(30, random.Random(1))
     assert [s.replace(" an ", " a ") for s in model.summarize(new)] == list(map(text, new))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_commonest_wording_is_not_used_for_two_signs_that_it_never_had(seed, tmp_path):
+    names = [f"{name} {time}" for name in ("calls", "sales") for time in ("now", "before")]
+    draw, rows = random.Random(seed), []
+    while len(rows) < 80:
+        row = dict(zip(names, draw.sample(range(100, 900), 4), strict=True))
+        changes = [row[f"{name} now"] - row[f"{name} before"] for name in ("calls", "sales")]
+        own, last = ("rise" if change > 0 else "fall" for change in changes)
+        first, second = map(abs, changes)
+        texts = [
+            f"Calls and sales saw a {first} point {own} and {second} point {last} in turn.",
+            f"Calls made a {own} by {first} point and {second} point was the {last} in sales.",
+        ]
+        if own == last:
+            texts += [f"Calls and sales saw a {first} point and {second} point {last} in turn."] * 2
+        if own == last or draw.random() < 0.5:
+            rows.append(row | {"summary": draw.choice(texts)})
+    model = learned(rows, tmp_path)
+    for cells, directions in [
+        ((530, 500, 300, 360), "rise.*fall"),
+        ((500, 530, 360, 300), "fall.*rise"),
+    ]:
+        assert re.search(directions, written(model, dict(zip(names, cells, strict=True)))[0])
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -109,7 +109,9 @@ class Cases:
         signs = tuple(case for case in path if case[0].is_comparison)
         both = self.on_side(self.sentences, question, answer, signs)
         if signs and question.is_comparison and len(both) >= _ENOUGH_FOR_A_CASE:
-            return _has_pairs_of(wording, both)
+            return any(sentence.wording == wording for sentence in both)
+        if question not in dict(path) and self._shares_a_choice(wording, question, answer):
+            return False
         examples = self.on_side(self.sentences, question, answer)
         if any(sentence.wording == wording for sentence in examples):
             return True
@@ -124,6 +126,19 @@ class Cases:
         seen = {word for s in examples for word in self._words(s.wording, s.row, question)}
         written = {word for s in examples for word in self._words(wording, s.row, question)}
         return bool(examples) and seen >= written
+
+    def _shares_a_choice(self, wording: Wording, question: Question, answer: bool) -> bool:
+        """Whether a word that another sign chooses speaks for this sign too: the examples then
+        have the wording with only one of the other's answers."""
+        if not question.is_comparison or self._chooses(wording, question):
+            return False
+        trees = (self.choices[token.number] for token in wording if isinstance(token, Choice))
+        others = [other for tree in trees for other in tree.questions()]
+        for case in itertools.product(others, (True, False)):
+            both = self.on_side(self.sentences, question, answer, (case,))
+            if len(both) >= _ENOUGH_FOR_A_CASE and all(s.wording != wording for s in both):
+                return True
+        return False
 
     def _words(self, wording: Wording, row: int, question: Question) -> list[str]:
         """With those that its choices give for `row`, if they turn on what `question` asks of."""
