@@ -210,6 +210,7 @@ def test_white_space(source, expected):
         ("It sold N, up R on May. B.", "It sold 12. B."),
         ("It sold N - up R; B won.", "It sold 12; B won."),
         ("It sold N , up R. B.", "It sold 12. B."),
+        ("Il a vendu N\u00a0; en hausse de R.", "Il a vendu 12."),
         ("It sold N \uff0cup R", "It sold 12"),
         ("A won (N ; by R) well.", "A won (12) well."),
         ("It sold N; in May, it took R.", "It sold 12."),

@@ -35,7 +35,7 @@ def close_gaps(draft: Draft) -> Draft:
             cut = (sentence[0], cut[1] + masked.startswith(" ", cut[1]))
             draft = _capitalized(draft, cut[1])
         else:  # The space before a comma or a bracket goes with it.
-            cut = (len(masked[: cut[0]].rstrip(" ")), cut[1])
+            cut = (len(masked[: cut[0]].rstrip()), cut[1])
         draft = draft.without(*cut)
     return draft
 
