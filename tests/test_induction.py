@@ -382,6 +382,71 @@ def test_the_commonest_wording_is_not_used_for_two_signs_that_it_never_had(seed,
         assert re.search(directions, written(model, dict(zip(names, cells, strict=True)))[0])
 
 
+def two_changes(draw, signs):
+    row = {}
+    for name, sign in zip(("calls", "sales"), signs, strict=True):
+        before = draw.randint(2000, 9000)
+        row |= {name: before + sign * draw.randint(100, 1500), f"{name} before": before}
+    return row
+
+
+def wordings_of_two_changes(row, style):
+    changes = [row[name] / row[f"{name} before"] - 1 for name in ("calls", "sales")]
+    first, second = (f"{abs(change):.1%}" for change in changes)
+    own, last = ("rose" if change > 0 else "fell" for change in changes)
+    noun, last_noun = ("rise" if change > 0 else "fall" for change in changes)
+    link = "and" if own == last else "but"
+    plain, merged = {
+        "both": (
+            f"In all, calls {own} {first} and sales {last} {second}.",
+            f"In all, calls and sales both {own}, by {first} and {second}.",
+        ),
+        "but": (f"In all, calls {own} by {first} {link} sales {last} by {second}.",) * 2,
+        "respectively": (
+            f"We had the {first} {noun} in calls and the {second} {last_noun} in sales.",
+            f"We had the {first} and {second} {noun} in calls and sales respectively.",
+        ),
+    }[style]
+    return [plain, merged, merged, merged] if own == last else [plain]
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize("style", ["both", "but", "respectively"])
+def test_each_pair_of_signs_is_right_from_a_few_examples_of_it(style, count, seed, tmp_path):
+    draw = random.Random(seed)
+    agreeing, differing = [(1, 1), (-1, -1)], [(1, -1), (-1, 1)]
+    rows = [two_changes(draw, signs) for signs in agreeing * 5 + differing * count]
+    texts = [draw.choice(wordings_of_two_changes(row, style)) for row in rows]
+    model = learned([r | {"summary": t} for r, t in zip(rows, texts, strict=True)], tmp_path)
+    for row in (two_changes(draw, signs) for signs in (agreeing + differing) * 3):
+        assert written(model, row)[0] in wordings_of_two_changes(row, style)
+
+
+@pytest.mark.parametrize("count", [0, 3])
+@pytest.mark.parametrize("style", ["both", "but", "respectively"])
+def test_a_pair_of_signs_that_no_example_has_is_right_or_warned_of(style, count, tmp_path):
+    draw = random.Random(0)
+    rows = [two_changes(draw, signs) for signs in [(1, 1), (-1, -1)] * 4 + [(1, -1)] * count]
+    texts = [draw.choice(wordings_of_two_changes(row, style)) for row in rows]
+    model = learned([r | {"summary": t} for r, t in zip(rows, texts, strict=True)], tmp_path)
+    row = two_changes(draw, (-1, 1))
+    text, warnings = written(model, row)
+    assert text in wordings_of_two_changes(row, style) or "unsure" in warnings
+
+
+def test_a_warning_about_a_pair_of_signs_names_both(tmp_path):
+    draw = random.Random(0)
+    rows = [two_changes(draw, signs) for signs in [(1, 1), (-1, -1)] * 5]
+    rows = [row | {"summary": wordings_of_two_changes(row, "both")[-1]} for row in rows]
+    new = [two_changes(draw, signs) for signs in [(1, 1), (1, -1)]]
+    agreeing, differing = learned(rows, tmp_path).summarize_rows(new)
+    assert not agreeing["warnings"]
+    (warning,) = differing["warnings"]
+    assert "calls_change > 0" in warning["message"]
+    assert "sales_change < 0" in warning["message"]
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_the_winner_and_the_runner_up_are_of_all_the_columns(seed, tmp_path):
     teams, draw = ["Reds", "Blues", "Greens", "Whites"], random.Random(seed)

@@ -90,7 +90,11 @@ class Brancher:
             if is_edge or not self._cases.has_examples((question, answer)):
                 case = _case(question, answer)
                 reason = "No example shows what to write when {0}."
-                yield Doubtful(case, reason, [case], question.sign == "==" and answer)
+                # A sign that examples have is unknown only together with the other signs.
+                is_shown = question.is_comparison and self._cases.has_examples((question, answer))
+                signs = [_case(q, a) for q, a in path if q.is_comparison and q != question]
+                subject = " and ".join([*signs, case]) if is_shown else case
+                yield Doubtful(case, reason, [subject], question.sign == "==" and answer)
 
     def _beyond_a_verdict(self, best: Sentence) -> list[Doubtful]:
         """If every example's figure "met the standard", one far from them all may not."""

@@ -20,6 +20,7 @@ from tablesum_tf.tables.induction.sentences import (
     Fact,
     Sentence,
     Wording,
+    facts_of,
     words_of,
 )
 from tablesum_tf.tables.induction.trees import Path, Tree, allows
@@ -103,15 +104,16 @@ class Cases:
         return bool(yes) and {s.wording for s in yes} <= {s.wording for s in no}
 
     def _suits(self, wording: Wording, question: Question, answer: bool, path: Path) -> bool:
-        """Whether an example has it on that side. Or else, whether examples there have all its
-        words and choices; but a sign must then be among the choices."""
-        # "A 4% and 6% rise" has examples for each sign, but none for two signs that differ.
+        """Whether an example has it on that side, and with the other signs that the row may have.
+        Or else, whether examples there have all its words and choices; but a sign must then be
+        among the choices."""
+        if self._lacks_a_pair_of_signs(wording, question, answer, path):
+            return False
+        # Even where each sign has its own word, "and" or "but" may turn on the pair.
         signs = tuple(case for case in path if case[0].is_comparison)
         both = self.on_side(self.sentences, question, answer, signs)
         if signs and question.is_comparison and len(both) >= _ENOUGH_FOR_A_CASE:
             return any(sentence.wording == wording for sentence in both)
-        if question not in dict(path) and self._shares_a_choice(wording, question, answer):
-            return False
         examples = self.on_side(self.sentences, question, answer)
         if any(sentence.wording == wording for sentence in examples):
             return True
@@ -127,18 +129,37 @@ class Cases:
         written = {word for s in examples for word in self._words(wording, s.row, question)}
         return bool(examples) and seen >= written
 
-    def _shares_a_choice(self, wording: Wording, question: Question, answer: bool) -> bool:
-        """Whether a word that another sign chooses speaks for this sign too: the examples then
-        have the wording with only one of the other's answers."""
-        if not question.is_comparison or self._chooses(wording, question):
+    def _lacks_a_pair_of_signs(
+        self, wording: Wording, question: Question, answer: bool, path: Path
+    ) -> bool:
+        """In "both rose, by 4% and 6%", one figure's sign chooses the word for the other too. Such
+        a wording is known only for the pairs of signs that its own examples have."""
+        stated = (Question(fact.formula, ">", "0") for fact in facts_of(wording))
+        signs = [sign for sign in stated if sign in self.edges and self._matters(wording, sign)]
+        if question not in signs:
             return False
+        asked = [sign for sign, _ in path]
+        if question in asked:  # Of a pair, the sign that is asked last answers for both.
+            signs = [sign for sign in signs if sign in asked[: asked.index(question)]]
+        has_a_word = self._has_a_word_for(wording, question)
+        partners = [sign for sign in signs if self._has_a_word_for(wording, sign) != has_a_word]
+        own = [sentence for sentence in self.sentences if sentence.wording == wording]
+        return any(
+            allows(path, *case) and not self.on_side(own, question, answer, (case,))
+            for case in itertools.product(partners, (True, False))
+        )
+
+    def _has_a_word_for(self, wording: Wording, sign: Question) -> bool:
+        """Whether one of its choices follows that sign, and asks about the figure's own cells on
+        every branch. Two changes may have the same sign in all the examples by chance."""
+        cells = self.quantities.cells
+
+        def asks(path: Path) -> bool:
+            return any(cells(question.left) & cells(sign.left) for question, _ in path)
+
         trees = (self.choices[token.number] for token in wording if isinstance(token, Choice))
-        others = [other for tree in trees for other in tree.questions()]
-        for case in itertools.product(others, (True, False)):
-            both = self.on_side(self.sentences, question, answer, (case,))
-            if len(both) >= _ENOUGH_FOR_A_CASE and all(s.wording != wording for s in both):
-                return True
-        return False
+        is_asked = any(all(asks(path) for path, _ in tree.leaves()) for tree in trees)
+        return is_asked and self._chooses(wording, sign)
 
     def _words(self, wording: Wording, row: int, question: Question) -> list[str]:
         """With those that its choices give for `row`, if they turn on what `question` asks of."""

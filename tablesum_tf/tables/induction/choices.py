@@ -9,6 +9,8 @@ import functools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from tablesum_tf.tables.induction import english
 from tablesum_tf.tables.induction.growing import Grower
 from tablesum_tf.tables.induction.sentences import (
@@ -64,6 +66,9 @@ def find_choices(
         # "A 4% and a 6% rise" leaves a sign to the next figure's word, which holds only by luck.
         is_about_a_sign = any(question.is_comparison for question in tree.questions())
         _word_the_leaves(leaves, fillings, sentences, is_about_a_sign)
+        if simpler := _by_a_sign_alone(tree, fillings, sentences, grower):
+            tree, is_about_a_sign = simpler, True
+            leaves = [leaf for _, leaf in tree.leaves()]
         replaced = [fillings[at] for at in _replaceable(leaves, fillings) if free[at]]
         tree.prune()
         # A word that only one text has may be a typo, and another wording may do without it.
@@ -105,6 +110,26 @@ def _word_the_leaves(
         sound = {words for words in in_frame if 2 * own_counts[words] > counts[words]}
         ranks = {w: (bool(w) or not needs_words, w in sound, weights[w]) for w in weights}
         leaf.value = max(ranks, key=ranks.__getitem__)
+
+
+def _by_a_sign_alone(
+    tree: Tree[Wording], fillings: Sequence[_Filling], sentences: Sequence[Sentence], grower: Grower
+) -> Tree[Wording] | None:
+    """Other wordings fill the same place, and may draw `tree` to a question that only parts those
+    off. If a stated figure's sign parts the two phrases that it writes, that sign is the reason."""
+    values = {leaf.value for _, leaf in tree.leaves()}
+    signs = [edge for edge in grower.menu.edges if edge[1:] == (">", "0")]
+    if len(values) != 2 or set(tree.questions()) <= set(signs):
+        return None
+    rows = [sentences[filling.sentence].row for filling in fillings]
+    for sign in signs:
+        answers = grower.quantities.answers(sign)[rows]
+        sides = [np.flatnonzero(answers == answer).tolist() for answer in (True, False)]
+        phrases = [values.intersection(fillings[at].words for at in side) for side in sides]
+        if all(len(own) == 1 for own in phrases) and phrases[0] != phrases[1]:
+            yes, no = (Tree(side, own.pop()) for side, own in zip(sides, phrases, strict=True))
+            return Tree(tree.items, None, sign, yes, no, tree.bits)
+    return None
 
 
 def _replaceable(leaves: Sequence[Tree[Wording]], fillings: Sequence[_Filling]) -> Iterator[int]:

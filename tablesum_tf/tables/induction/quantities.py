@@ -17,6 +17,7 @@ from tablesum_tf.tables.induction.questions import (
 )
 from tablesum_tf.tables.schema.attributes import Measured
 from tablesum_tf.tables.schema.formulas import Value, only
+from tablesum_tf.tables.schema.functions import CellIndex
 
 # A count is expected to reach 1 some day if an example is as small as this, or as small a part of
 # the largest.
@@ -37,6 +38,7 @@ class Quantities:
         self.values = functools.cache(self._values)
         self.numbers = functools.cache(self._numbers)
         self.answers = functools.cache(self._answers)
+        self.cells = functools.cache(self._cells)
         self.is_number = functools.cache(self._is_number)
         self.is_date = functools.cache(self._is_date)
         self.bits_of_range = functools.cache(self._bits_of_range)
@@ -70,6 +72,12 @@ class Quantities:
         left = self.numbers(question.left)
         right = self.numbers(question.right) if question.limit is None else question.limit
         return np.asarray(TESTS[question.sign](left, right) + 0.0 * left * right)
+
+    def _cells(self, formula: str) -> set[CellIndex]:
+        """Those that it is worked out from, in the first table that gives it a value."""
+        compute = self.contents.schema.parse(formula)
+        values = (only(compute(table.typed)) for table in self.contents.tables)
+        return next((set(value.cells) for value in values if value.text), set())
 
     def _is_date(self, formula: str) -> bool:
         return any(re.match(r"\d{4}-\d\d", value.text) for value in self.values(formula))
