@@ -435,6 +435,31 @@ def test_a_pair_of_signs_that_no_example_has_is_right_or_warned_of(style, count,
     assert text in wordings_of_two_changes(row, style) or "unsure" in warnings
 
 
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("count", [3, 5])
+def test_a_word_for_the_plan_does_not_follow_the_change(count, seed, tmp_path):
+    draw = random.Random(seed)
+
+    def made_up(change, gap):
+        calls = draw.randint(3000, 9000)
+        before, plan = (calls - sign * draw.randint(150, 700) for sign in (change, gap))
+        row = {"calls": calls, "calls before": before, "plan": plan}
+        share = f"{abs(calls / before - 1):.1%}"
+        own, last = ("above" if sign > 0 else "below" for sign in (change, gap))
+        texts = [f"We took {calls} calls, {share} {own} last year and {last} the plan of {plan}."]
+        if own == last:
+            texts += [
+                f"We took {calls} calls, {own} last year, by {share}, and the plan of {plan}."
+            ]
+        return row, texts
+
+    pairs = [(1, 1), (-1, -1), (1, -1), (-1, 1)]
+    drawn = [made_up(*signs) for signs in pairs * count + pairs[:2] * 2]
+    model = learned([row | {"summary": texts[-1]} for row, texts in drawn], tmp_path)
+    for row, texts in (made_up(*signs) for signs in pairs * 3):
+        assert written(model, row)[0] in texts
+
+
 def test_a_warning_about_a_pair_of_signs_names_both(tmp_path):
     draw = random.Random(0)
     rows = [two_changes(draw, signs) for signs in [(1, 1), (-1, -1)] * 5]

@@ -104,9 +104,8 @@ class Cases:
         return bool(yes) and {s.wording for s in yes} <= {s.wording for s in no}
 
     def _suits(self, wording: Wording, question: Question, answer: bool, path: Path) -> bool:
-        """Whether an example has it on that side, and with the other signs that the row may have.
-        Or else, whether examples there have all its words and choices; but a sign must then be
-        among the choices."""
+        """Whether an example has it on that side. Or else, whether examples there have all its
+        words and choices; but a sign must then be among the choices. Pairs of signs come first."""
         if self._lacks_a_pair_of_signs(wording, question, answer, path):
             return False
         # Even where each sign has its own word, "and" or "but" may turn on the pair.
@@ -132,10 +131,10 @@ class Cases:
     def _lacks_a_pair_of_signs(
         self, wording: Wording, question: Question, answer: bool, path: Path
     ) -> bool:
-        """In "both rose, by 4% and 6%", one figure's sign chooses the word for the other too. Such
-        a wording is known only for the pairs of signs that its own examples have."""
-        stated = (Question(fact.formula, ">", "0") for fact in facts_of(wording))
-        signs = [sign for sign in stated if sign in self.edges and self._matters(wording, sign)]
+        """In "both rose, by 4% and 6%", one sign chooses the word for the other too. Such a wording
+        is known only for the pairs of signs that its own examples have. A comparison of two cells
+        counts as a sign. If no word is known to follow it, many examples must avoid the wording."""
+        signs = [edge for edge in self.edges if edge.is_comparison and self._matters(wording, edge)]
         if question not in signs:
             return False
         asked = [sign for sign, _ in path]
@@ -143,11 +142,23 @@ class Cases:
             signs = [sign for sign in signs if sign in asked[: asked.index(question)]]
         has_a_word = self._has_a_word_for(wording, question)
         partners = [sign for sign in signs if self._has_a_word_for(wording, sign) != has_a_word]
-        own = [sentence for sentence in self.sentences if sentence.wording == wording]
-        return any(
-            allows(path, *case) and not self.on_side(own, question, answer, (case,))
-            for case in itertools.product(partners, (True, False))
-        )
+        for partner, side in itertools.product(partners, (True, False)):
+            both = self.on_side(self.sentences, question, answer, ((partner, side),))
+            if not allows(path, partner, side) or any(s.wording == wording for s in both):
+                continue
+            # What a rise with a fall avoids, a fall with a rise is likely to avoid too.
+            mirrored = self.on_side(self.sentences, question, not answer, ((partner, not side),))
+            avoiding = both if any(s.wording == wording for s in mirrored) else both + mirrored
+            need_words = all(self._needs_a_word(wording, sign) for sign in (question, partner))
+            if need_words or len(avoiding) >= _ENOUGH_FOR_A_CASE:
+                return True
+        return False
+
+    def _needs_a_word(self, wording: Wording, sign: Question) -> bool:
+        """A stated change does. Two cells need one only if some wording compares them."""
+        if sign.limit == 0:
+            return any(fact.formula == sign.left for fact in facts_of(wording))
+        return sign in self.cues or any(sign in tree.questions() for tree in self.choices)
 
     def _has_a_word_for(self, wording: Wording, sign: Question) -> bool:
         """Whether one of its choices follows that sign, and asks about the figure's own cells on
