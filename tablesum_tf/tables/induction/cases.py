@@ -149,10 +149,19 @@ class Cases:
             # What a rise with a fall avoids, a fall with a rise is likely to avoid too.
             mirrored = self.on_side(self.sentences, question, not answer, ((partner, not side),))
             avoiding = both if any(s.wording == wording for s in mirrored) else both + mirrored
-            need_words = all(self._needs_a_word(wording, sign) for sign in (question, partner))
-            if need_words or len(avoiding) >= _ENOUGH_FOR_A_CASE:
+            if all(self._needs_a_word(wording, sign) for sign in (question, partner)):
+                return True
+            # The sign without a word gets its branch first, and the other one below that.
+            worded, silent = (question, partner) if has_a_word else (partner, question)
+            is_next = (silent in asked) == has_a_word
+            is_shared = self._is_asked(wording, worded) and not self._chooses(wording, silent)
+            if is_next and is_shared and len(avoiding) >= _ENOUGH_FOR_A_CASE:
                 return True
         return False
+
+    def _is_asked(self, wording: Wording, question: Question) -> bool:
+        trees = (self.choices[token.number] for token in wording if isinstance(token, Choice))
+        return any(question in tree.questions() for tree in trees)
 
     def _needs_a_word(self, wording: Wording, sign: Question) -> bool:
         """A stated change does. Two cells need one only if some wording compares them."""
