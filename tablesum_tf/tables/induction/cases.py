@@ -146,11 +146,11 @@ class Cases:
             both = self.on_side(self.sentences, question, answer, ((partner, side),))
             if not allows(path, partner, side) or any(s.wording == wording for s in both):
                 continue
+            if all(self._needs_a_word(wording, sign) for sign in (question, partner)):
+                return True
             # What a rise with a fall avoids, a fall with a rise is likely to avoid too.
             mirrored = self.on_side(self.sentences, question, not answer, ((partner, not side),))
             avoiding = both if any(s.wording == wording for s in mirrored) else both + mirrored
-            if all(self._needs_a_word(wording, sign) for sign in (question, partner)):
-                return True
             # The sign without a word gets its branch first, and the other one below that.
             worded, silent = (question, partner) if has_a_word else (partner, question)
             is_next = (silent in asked) == has_a_word
@@ -159,9 +159,11 @@ class Cases:
                 return True
         return False
 
+    def _trees_of(self, wording: Wording) -> list[Tree[Wording]]:
+        return [self.choices[token.number] for token in wording if isinstance(token, Choice)]
+
     def _is_asked(self, wording: Wording, question: Question) -> bool:
-        trees = (self.choices[token.number] for token in wording if isinstance(token, Choice))
-        return any(question in tree.questions() for tree in trees)
+        return any(question in tree.questions() for tree in self._trees_of(wording))
 
     def _needs_a_word(self, wording: Wording, sign: Question) -> bool:
         """A stated change does. Two cells need one only if some wording compares them."""
@@ -177,14 +179,14 @@ class Cases:
         def asks(path: Path) -> bool:
             return any(cells(question.left) & cells(sign.left) for question, _ in path)
 
-        trees = (self.choices[token.number] for token in wording if isinstance(token, Choice))
+        trees = self._trees_of(wording)
         is_asked = any(all(asks(path) for path, _ in tree.leaves()) for tree in trees)
         return is_asked and self._chooses(wording, sign)
 
     def _words(self, wording: Wording, row: int, question: Question) -> list[str]:
         """With those that its choices give for `row`, if they turn on what `question` asks of."""
         words = words_of(wording)
-        for tree in (self.choices[token.number] for token in wording if isinstance(token, Choice)):
+        for tree in self._trees_of(wording):
             if any(asked.left == question.left for asked in tree.questions()):
                 leaf = tree.leaf_for(lambda asked: self.quantities.answers(asked)[row])
                 words += words_of(leaf.value or ())
@@ -193,10 +195,8 @@ class Cases:
     def _chooses(self, wording: Wording, question: Question) -> bool:
         """Whether one of its choices asks that question, or one that all rows answer alike."""
         own = self.quantities.answers(question)
-        for token in wording:
-            for other in (
-                self.choices[token.number].questions() if isinstance(token, Choice) else ()
-            ):
+        for tree in self._trees_of(wording):
+            for other in tree.questions():
                 differences = np.abs(own - self.quantities.answers(other))
                 if not 0.05 < np.nanmean(differences) < 0.95 and other.sign[0] == question.sign[0]:
                     return True
