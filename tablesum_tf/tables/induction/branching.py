@@ -16,7 +16,6 @@ from tablesum_tf.tables.induction.sentences import (
     facts_of,
 )
 from tablesum_tf.tables.induction.trees import Doubtful, Path, Tree, allows
-from tablesum_tf.tables.induction.wordings import Chooser
 from tablesum_tf.tables.schema.numbers import plain
 
 # Past so many branches or figures, a rare case gets a warning and no wording of its own.
@@ -30,10 +29,8 @@ class Brancher:
     examples: How many of the first tables have a text.
     """
 
-    def __init__(
-        self, cases: Cases, chooser: Chooser, owned: Collection[str], examples: int
-    ) -> None:
-        self._cases, self._chooser, self._owned = cases, chooser, owned
+    def __init__(self, cases: Cases, owned: Collection[str], examples: int) -> None:
+        self._cases, self._chooser, self._owned = cases, cases.chooser, owned
         self._examples = examples
 
     def finish(
@@ -61,7 +58,11 @@ class Brancher:
             is_long = len(best.figures) > _MAX_FIGURES_FOR_CASES
             others = self._cases.on_side(sentences, question, answer)
             others = others or self._cases.on_side(self._cases.sentences, question, answer, path)
+            if not others and question in self._cases.signs:
+                others = self._cases.serving((*path, (question, answer)))
             if others and depth and not (is_rare and is_long):
+                if (question, answer) in path:  # No row is on the other side.
+                    return self._with_edges(others, path, depth - 1)
                 rest = self._cases.on_side(sentences, question, not answer) or sentences
                 sides = {
                     side: self._with_edges(own, (*path, (question, side)), depth - 1)
@@ -86,6 +87,7 @@ class Brancher:
             # A condition that examples have on both sides, though not here, is hardly the cause.
             is_known = question in edges or question in self._cases.cues
             is_edge = is_known and question.limit is not None
+            is_edge |= question in self._cases.signs and len(self._cases.signs) > 1
             is_edge |= question in edges and question.sign == "==" and not answer  # "Held at".
             if is_edge or not self._cases.has_examples((question, answer)):
                 case = _case(question, answer)

@@ -8,31 +8,28 @@ import dataclasses
 import itertools
 from collections.abc import Sequence
 
-import numpy as np
-
+from tablesum_tf.tables.copying.formats import NumberFormat
 from tablesum_tf.tables.induction.agreement import Agreement
 from tablesum_tf.tables.induction.cues import Cues, is_minimal
 from tablesum_tf.tables.induction.menus import Menu
 from tablesum_tf.tables.induction.quantities import Quantities
 from tablesum_tf.tables.induction.questions import Question, emptiness
 from tablesum_tf.tables.induction.sentences import (
-    Choice,
     Fact,
     Sentence,
     Wording,
     facts_of,
     words_of,
 )
-from tablesum_tf.tables.induction.trees import Path, Tree, allows
-
-# So many examples of two conditions together show which words go with them.
-_ENOUGH_FOR_A_CASE = 5
+from tablesum_tf.tables.induction.signs import unserved_sides
+from tablesum_tf.tables.induction.trees import Path, Tree, allows, trees_of
+from tablesum_tf.tables.induction.wordings import Chooser
 
 
 @dataclasses.dataclass(frozen=True)
 class Cases:
     """Of one message, whose examples are the `sentences`. `choices` has the trees of its `Choice`
-    tokens."""
+    tokens, and `signs` are the edges that say which way its figures go."""
 
     sentences: Sequence[Sentence]
     quantities: Quantities
@@ -40,7 +37,9 @@ class Cases:
     edges: Sequence[Question]
     choices: Sequence[Tree[Wording]]
     agreement: Agreement
+    chooser: Chooser
     cues: Cues
+    signs: Sequence[Question]
 
     def has_examples(self, case: tuple[Question, bool]) -> bool:
         return bool(self.on_side(self.sentences, *case))
@@ -57,16 +56,33 @@ class Cases:
 
     def open(self, sentence: Sentence, path: Path) -> list[tuple[Question, bool]]:
         """The sides of edges that a row on `path` may take, and that it is not known to suit."""
+        wording = sentence.wording
+        signs = [s for s in self.signs if self._matters(wording, s) and not _is_moot(s, path)]
+        chosen = [sign for sign in signs if self._chooses(wording, sign)]
+        sides = set(unserved_sides(wording, signs, chosen, path, self.sentences, self.quantities))
         cases = []
-        for question in self.edges:
-            for answer in (True, False):
-                is_possible = allows(path, question, answer) and not _is_too_small(question, path)
-                if question[1:] == (">", "0") and not answer:
-                    is_possible &= allows(path, question._replace(sign=">="), False)
-                is_open = is_possible and self._matters(sentence.wording, question)
-                if is_open and not self._suits(sentence.wording, question, answer, path):
-                    cases.append((question, answer))
+        for question, answer in itertools.product(self.edges, (True, False)):
+            if not _is_possible(question, answer, path) or not self._matters(wording, question):
+                continue
+            # With two signs, "rose" and "fell" are on both sides of each, so words show nothing.
+            if question in signs and len(signs) > 1:
+                is_open = (question, answer) in sides
+            else:
+                is_open = not self._suits(wording, question, answer)
+            if is_open:
+                cases.append((question, answer))
         return cases
+
+    def serving(self, path: Path) -> list[Sentence]:
+        """The examples that are off `path` only in their signs, and whose wording suits it too."""
+        rest = [(question, answer) for question, answer in path if question not in self.signs]
+        answers = self.quantities.answers
+        return [
+            sentence
+            for sentence in self.sentences
+            if all(answers(question)[sentence.row] == answer for question, answer in rest)
+            and not any(question in self.signs for question, _ in self.open(sentence, path))
+        ]
 
     def _matters(self, wording: Wording, question: Question) -> bool:
         if question.limit not in (-1, 0, 1) or question not in self.menu.edges:
@@ -89,8 +105,7 @@ class Cases:
             return is_small and any(self.agreement.may_have_noun(wording, at) for at in places)
         if question.sign == ">":
             # A minus sign says it all. Without one, even a wording with no figure must: "It fell".
-            facts = (f for s in self.sentences for f in s.facts if f.formula == question.left)
-            return not any(fact.written.startswith("-") for fact in facts)
+            return not self._has_a_minus(wording, question)
         is_signed = Question(question.left, ">", "0") in self.menu.edges
         if not places and not is_signed:  # "No faults" stands for the 0.
             own = [sentence for sentence in self.sentences if sentence.wording == wording]
@@ -99,20 +114,24 @@ class Cases:
             return False
         return bool(is_small or is_signed)
 
+    def _has_a_minus(self, wording: Wording, sign: Question) -> bool:
+        """Whether its format keeps a minus sign, and its examples, or else most, say a fall so."""
+        formats = [
+            f.format for f in facts_of(self.chooser.formatted(wording)) if f.formula == sign.left
+        ]
+        falls = self.on_side(self.sentences, sign, False)
+        falls = [sentence for sentence in falls if sentence.wording == wording] or falls
+        texts = [f.written for sentence in falls for f in sentence.facts if f.formula == sign.left]
+        is_kept = any(isinstance(own, NumberFormat) and own.signed for own in formats)
+        return is_kept and 2 * sum(text.startswith("-") for text in texts) > len(texts)
+
     def _has_one_wording_across(self, question: Question) -> bool:
         yes, no = (self.on_side(self.sentences, question, answer) for answer in (True, False))
         return bool(yes) and {s.wording for s in yes} <= {s.wording for s in no}
 
-    def _suits(self, wording: Wording, question: Question, answer: bool, path: Path) -> bool:
+    def _suits(self, wording: Wording, question: Question, answer: bool) -> bool:
         """Whether an example has it on that side. Or else, whether examples there have all its
-        words and choices; but a sign must then be among the choices. Pairs of signs come first."""
-        if self._lacks_a_pair_of_signs(wording, question, answer, path):
-            return False
-        # Even where each sign has its own word, "and" or "but" may turn on the pair.
-        signs = tuple(case for case in path if case[0].is_comparison)
-        both = self.on_side(self.sentences, question, answer, signs)
-        if signs and question.is_comparison and len(both) >= _ENOUGH_FOR_A_CASE:
-            return any(sentence.wording == wording for sentence in both)
+        words and choices; but a sign must then be among the choices."""
         examples = self.on_side(self.sentences, question, answer)
         if any(sentence.wording == wording for sentence in examples):
             return True
@@ -128,65 +147,10 @@ class Cases:
         written = {word for s in examples for word in self._words(wording, s.row, question)}
         return bool(examples) and seen >= written
 
-    def _lacks_a_pair_of_signs(
-        self, wording: Wording, question: Question, answer: bool, path: Path
-    ) -> bool:
-        """In "both rose, by 4% and 6%", one sign chooses the word for the other too. Such a wording
-        is known only for the pairs of signs that its own examples have. A comparison of two cells
-        counts as a sign. If no word is known to follow it, many examples must avoid the wording."""
-        signs = [edge for edge in self.edges if edge.is_comparison and self._matters(wording, edge)]
-        if question not in signs:
-            return False
-        asked = [sign for sign, _ in path]
-        if question in asked:  # Of a pair, the sign that is asked last answers for both.
-            signs = [sign for sign in signs if sign in asked[: asked.index(question)]]
-        has_a_word = self._has_a_word_for(wording, question)
-        partners = [sign for sign in signs if self._has_a_word_for(wording, sign) != has_a_word]
-        for partner, side in itertools.product(partners, (True, False)):
-            both = self.on_side(self.sentences, question, answer, ((partner, side),))
-            if not allows(path, partner, side) or any(s.wording == wording for s in both):
-                continue
-            if all(self._needs_a_word(wording, sign) for sign in (question, partner)):
-                return True
-            # What a rise with a fall avoids, a fall with a rise is likely to avoid too.
-            mirrored = self.on_side(self.sentences, question, not answer, ((partner, not side),))
-            avoiding = both if any(s.wording == wording for s in mirrored) else both + mirrored
-            # The sign without a word gets its branch first, and the other one below that.
-            worded, silent = (question, partner) if has_a_word else (partner, question)
-            is_next = (silent in asked) == has_a_word
-            is_shared = self._is_asked(wording, worded) and not self._chooses(wording, silent)
-            if is_next and is_shared and len(avoiding) >= _ENOUGH_FOR_A_CASE:
-                return True
-        return False
-
-    def _trees_of(self, wording: Wording) -> list[Tree[Wording]]:
-        return [self.choices[token.number] for token in wording if isinstance(token, Choice)]
-
-    def _is_asked(self, wording: Wording, question: Question) -> bool:
-        return any(question in tree.questions() for tree in self._trees_of(wording))
-
-    def _needs_a_word(self, wording: Wording, sign: Question) -> bool:
-        """A stated change does. Two cells need one only if some wording compares them."""
-        if sign.limit == 0:
-            return any(fact.formula == sign.left for fact in facts_of(wording))
-        return sign in self.cues or any(sign in tree.questions() for tree in self.choices)
-
-    def _has_a_word_for(self, wording: Wording, sign: Question) -> bool:
-        """Whether one of its choices follows that sign, and asks about the figure's own cells on
-        every branch. Two changes may have the same sign in all the examples by chance."""
-        cells = self.quantities.cells
-
-        def asks(path: Path) -> bool:
-            return any(cells(question.left) & cells(sign.left) for question, _ in path)
-
-        trees = self._trees_of(wording)
-        is_asked = any(all(asks(path) for path, _ in tree.leaves()) for tree in trees)
-        return is_asked and self._chooses(wording, sign)
-
     def _words(self, wording: Wording, row: int, question: Question) -> list[str]:
         """With those that its choices give for `row`, if they turn on what `question` asks of."""
         words = words_of(wording)
-        for tree in self._trees_of(wording):
+        for tree in trees_of(wording, self.choices):
             if any(asked.left == question.left for asked in tree.questions()):
                 leaf = tree.leaf_for(lambda asked: self.quantities.answers(asked)[row])
                 words += words_of(leaf.value or ())
@@ -194,17 +158,21 @@ class Cases:
 
     def _chooses(self, wording: Wording, question: Question) -> bool:
         """Whether one of its choices asks that question, or one that all rows answer alike."""
-        own = self.quantities.answers(question)
-        for tree in self._trees_of(wording):
-            for other in tree.questions():
-                differences = np.abs(own - self.quantities.answers(other))
-                if not 0.05 < np.nanmean(differences) < 0.95 and other.sign[0] == question.sign[0]:
-                    return True
+        asked = (other for tree in trees_of(wording, self.choices) for other in tree.questions())
+        return any(self.quantities.are_alike(question, other) for other in asked)
+
+
+def _is_possible(question: Question, answer: bool, path: Path) -> bool:
+    is_a_fall = question[1:] == (">", "0") and not answer
+    if is_a_fall and not allows(path, question._replace(sign=">="), False):
         return False
+    return allows(path, question, answer) and not _is_moot(question, path)
 
 
-def _is_too_small(question: Question, path: Path) -> bool:
-    """Whether it asks for the sign of a change that is "about the same" either way."""
+def _is_moot(question: Question, path: Path) -> bool:
+    """Whether it asks for the sign of a tie, or of a change that is "about the same" either way."""
+    if question.is_comparison and (question._replace(sign="=="), True) in path:
+        return True
     return any(q.left == f"abs({question.left})" and q.is_limit and not a for q, a in path)
 
 

@@ -24,7 +24,7 @@ from tablesum_tf.tables.induction.trees import Doubtful, refines
 from tablesum_tf.tables.schema.numbers import plain
 
 # With more sentences than this, whole wordings recur often enough.
-_MAX_SENTENCES = 40
+FEW_SENTENCES = 40
 # People say "doubled" of a ratio within this factor of 2.
 _LOOSENESS = 1.25
 # In bits: what a condition for two opposites may fall short by.
@@ -38,7 +38,7 @@ Cues = dict[Question, list[Doubtful]]
 def find_cues(sentences: Sequence[Sentence], quantities: Quantities, menu: Menu) -> Cues:
     """The questions that one message's words turn on, each with its doubts."""
     cues = dict(_multiples(sentences, quantities, menu))
-    if len(sentences) > _MAX_SENTENCES:
+    if len(sentences) > FEW_SENTENCES:
         return cues
     cues |= _too_small_to_state(sentences, quantities)
     # A category that no text names is likely to be there in other words.

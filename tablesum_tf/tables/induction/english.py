@@ -1,6 +1,5 @@
 """The little English that a few examples cannot teach. Other languages get a warning instead."""
 
-import itertools
 from collections.abc import Collection
 
 from tablesum_tf.tables.checking.opposites import EXTREME, LEANINGS
@@ -27,19 +26,28 @@ def compares(words: Collection[str]) -> bool:
 
 def leanings(wording: Wording) -> dict[int, str]:
     """A word of it that speaks for something, under 1, and one that speaks against, under -1."""
-    tokens = [token for token in wording if token != Word("than")]
-    words = []
-    for token, following in itertools.pairwise([*tokens, None]):
-        if isinstance(token, Word):
-            is_hedge = token.text.lower() in HEDGES and isinstance(following, Fact)
-            if not is_hedge:
-                words.append(token.text.lower())
-    sign = 1 if NEGATIONS.isdisjoint(words) else -1
-    found = {}
-    for word in words:
-        if word in _SIGNS:
-            found[sign * _SIGNS[word]] = word
-    return found
+    sign = 1 if NEGATIONS.isdisjoint(words_of(wording)) else -1
+    words = map(str.lower, _leaning_words(wording).values())
+    return {sign * _SIGNS[word]: word for word in words}
+
+
+def directions(wording: Wording) -> dict[int, tuple[str, int]]:
+    """By position, each word that says "more", with 1, or "less", with -1. A negation hides all."""
+    if not NEGATIONS.isdisjoint(words_of(wording)):
+        return {}
+    leaning = {at: (word, LEANINGS[word.lower()]) for at, word in _leaning_words(wording).items()}
+    return {at: (word, own.sign) for at, (word, own) in leaning.items() if own.says_more}
+
+
+def _leaning_words(wording: Wording) -> dict[int, str]:
+    """By position. "Over" and "more than" before a number only round it."""
+    words = {}
+    for at, token in enumerate(wording):
+        if isinstance(token, Word) and (word := token.text.lower()) in _SIGNS:
+            following = next((other for other in wording[at + 1 :] if other != Word("than")), None)
+            if not (word in HEDGES and isinstance(following, Fact)):
+                words[at] = token.text
+    return words
 
 
 def has_multiple(wording: Wording) -> bool:

@@ -22,7 +22,7 @@ from tablesum_tf.tables.schema.numbers import plain
 
 MAX_DEPTH = 6
 # The chance that an alternative is tied to an answer, and that a tied one comes with the other.
-_TIED, _SLIP = 0.7, 0.02
+_TIED, SLIP = 0.7, 0.02
 # A label counts as tied if it is at most so common on one side, as a share of the other.
 _MAX_STRAY_SHARE = 0.15
 _BITS_TO_ASK_AGAIN = 3.0  # For a question that has saved `SURE_BITS`.
@@ -291,7 +291,7 @@ def _gains(yes: Indices, total: Indices) -> tuple[Floats, Flags]:
     share = yes.sum(axis=-1, keepdims=True) / total.sum()
     odds = np.full(yes.shape, math.log2(1 - _TIED))
     for own, other, chance in ((yes, no, share), (no, yes, 1 - share)):
-        tied = np.log2(_TIED * chance) + own * np.log2(1 / chance - _SLIP * (1 / chance - 1))
-        odds = np.logaddexp2(odds, tied + other * math.log2(_SLIP))
+        tied = np.log2(_TIED * chance) + own * np.log2(1 / chance - SLIP * (1 / chance - 1))
+        odds = np.logaddexp2(odds, tied + other * math.log2(SLIP))
     is_mixed = np.asarray(((yes > 0) & (no > 0)).any(axis=-1))
     return (odds * (total > 0)).sum(axis=-1), ~is_mixed

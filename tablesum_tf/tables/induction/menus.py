@@ -38,7 +38,9 @@ _DIFFERENCE_BITS = 3.0
 # Two quantities are compared only if their usual sizes are within this factor.
 _COMPARABLE = 2.5
 _MAX_FELLOWS = 4
-_MIN_CORRELATION = 0.5
+# Two quantities move together above this correlation. A figure is not compared with one whose
+# correlation is so far below the best.
+_MIN_CORRELATION, _MUCH_CLOSER = 0.5, 0.2
 # If one is the smaller in fewer than one of so many rows, it is a part of the other or the like.
 _ROWS_FOR_AN_EXCEPTION = 40
 # A sentence with more facts than this is a list, and no comparison.
@@ -59,6 +61,8 @@ class Menu:
         scales: Quantities that may be cut at any limit, with their costs.
         edges: The questions on which wording turns so often that a wording is not trusted on a
             side where no example had it.
+        signs: The edges that ask which way a stated change goes, or a figure beside a benchmark.
+        spoken: The quantities that the message states or names.
         suggested: The questions and quantities that concern the message's own facts.
         ratios: The scales that divide a figure by one that it is compared with.
         unnamed: A question for each value of the categories that no text names.
@@ -67,6 +71,8 @@ class Menu:
     fixed: dict[Question, float] = dataclasses.field(default_factory=dict)
     scales: dict[str, float] = dataclasses.field(default_factory=dict)
     edges: list[Question] = dataclasses.field(default_factory=list)
+    signs: list[Question] = dataclasses.field(default_factory=list)
+    spoken: list[str] = dataclasses.field(default_factory=list)
     suggested: set[Question | str] = dataclasses.field(default_factory=set)
     ratios: set[str] = dataclasses.field(default_factory=set)
     unnamed: list[Question] = dataclasses.field(default_factory=list)
@@ -80,6 +86,7 @@ class Menus:
     ) -> None:
         self._quantities, self._stated, self._named = quantities, list(stated), named
         self._comparable = functools.cache(lambda formulas: list(self._comparable_pairs(formulas)))
+        self._fellows = functools.cache(self._closest_fellows)
 
     def __call__(
         self,
@@ -93,6 +100,7 @@ class Menus:
         `is_verdict` has no figures, and `own` are those that it may be about."""
         menu = Menu(unnamed=self._unnamed_categories())
         costs = self._costs(own, stems(" ".join(words)))
+        menu.spoken = [formula for formula, bits in costs.items() if bits == _OWN_BITS]
         self._add_sizes(menu, costs, own)
         figures = list(filter(self._quantities.is_number, own))
         if is_verdict or len(figures) <= _MAX_FIGURES_FOR_A_LIMIT:
@@ -126,6 +134,8 @@ class Menus:
                 is_named = costs[formula] == _OWN_BITS and question.limit == 0
                 if formula in own or (is_named and is_equality):
                     menu.edges.append(question)
+                if formula in own and question.is_comparison:
+                    menu.signs.append(question)
 
     def _add_comparisons(
         self, menu: Menu, costs: Mapping[str, float], own: Collection[str], is_comparing: bool
@@ -144,6 +154,8 @@ class Menus:
                     menu.fixed[Question(a, "==", b)] = bits + _EQUALITY_BITS
                     menu.edges.append(Question(a, "==", b))
                 menu.edges.append(Question(a, ">=", b))
+                if self._is_benchmark(a, b):
+                    menu.signs.append(Question(a, ">=", b))
             if bits <= _SUGGESTED_BITS:
                 menu.scales[f"{enclosed(a)} - {enclosed(b)}"] = bits + _DIFFERENCE_BITS
                 if not quantities.is_date(a):
@@ -202,13 +214,14 @@ class Menus:
             return cheaper + dearer
         other = b if costs[a] == cheaper else a
         is_likely = (is_comparing and not is_ranked(other)) or self._move_together(a, b)
-        if cheaper == _OWN_BITS and not is_part and len(own) <= _MAX_OWN and is_likely:
-            centre = a if costs[a] == cheaper else b
-            pairs = (pair for pair in self._comparable(tuple(costs)) if centre in pair)
-            fellows = {formula for pair in pairs for formula in pair} - {centre}
+        is_short = len(own) <= _MAX_OWN or ({a, b} <= set(own) and self._move_together(a, b))
+        if is_part or not is_likely or not is_short:
+            return cheaper + dearer + 1
+        for centre, fellow in ((a, b), (b, a)):
+            fellows = self._fellows(centre, tuple(costs))
             # One that the texts state is likelier than one that they never do.
             likely = fellows.intersection(self._stated) or fellows
-            if len(likely) <= _MAX_FELLOWS and not likely.isdisjoint([a, b]):
+            if costs[centre] == _OWN_BITS and fellow in likely and len(likely) <= _MAX_FELLOWS:
                 return cheaper + min(dearer, 1)
         return cheaper + dearer + 1
 
@@ -222,12 +235,28 @@ class Menus:
         """A difference moves with what it is made of, but is no target for it."""
         return " - " not in f"{a} {b}" and self._move_together(a, b)
 
+    def _closest_fellows(self, centre: str, formulas: tuple[str, ...]) -> set[str]:
+        """What it may be compared with. Beside last year's visits, this year's visits are not
+        compared with the takings."""
+        pairs = (pair for pair in self._comparable(formulas) if centre in pair)
+        closeness = {b if a == centre else a: self._closeness(a, b) for a, b in pairs}
+        closest = max(closeness.values())
+        least = closest - _MUCH_CLOSER if closest > _MIN_CORRELATION else -1
+        return {fellow for fellow in closeness if closeness[fellow] >= least}
+
     def _move_together(self, a: str, b: str) -> bool:
+        return self._closeness(a, b) > _MIN_CORRELATION
+
+    def _closeness(self, a: str, b: str) -> float:
+        """Their correlation, or 1 if one's heading extends the other's, as `visits before` does."""
+        shorter, longer = sorted([stems(a), stems(b)], key=len)
+        if is_cell(a) and is_cell(b) and shorter and shorter < longer:
+            return 1.0
         both = np.stack([self._quantities.numbers(a), self._quantities.numbers(b)])
         both = both[:, np.isfinite(both).all(axis=0)]
         if both.shape[1] < 2 or not np.ptp(both, axis=1).all():
-            return True  # A constant beside a figure is its limit.
-        return bool(np.corrcoef(*both).min() > _MIN_CORRELATION)
+            return 1.0  # A constant beside a figure is its limit.
+        return float(np.corrcoef(*both).min())
 
     def _unnamed_categories(self) -> list[Question]:
         """For each value of the categories that no text names."""
@@ -317,11 +346,12 @@ class Menus:
 
     def _is_difference(self, a: str, b: str, own: Collection[str]) -> bool:
         """Whether the sign of a stated figure says the same as their comparison."""
+        cells = self._quantities.cells
         order = np.sign(self._quantities.numbers(a) - self._quantities.numbers(b))
         signs = (
             np.sign(self._quantities.numbers(formula)) * order
             for formula in own
-            if " - " in formula
+            if " - " in formula and cells(formula) >= cells(a) | cells(b)
         )
         return any(not ((product > 0).any() and (product < 0).any()) for product in signs)
 

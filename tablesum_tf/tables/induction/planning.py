@@ -15,6 +15,7 @@ from tablesum_tf.tables.induction.branching import Brancher, unexplained_opposit
 from tablesum_tf.tables.induction.cases import Cases
 from tablesum_tf.tables.induction.choices import find_choices
 from tablesum_tf.tables.induction.cues import Cues, find_cues
+from tablesum_tf.tables.induction.directions import choose_directions
 from tablesum_tf.tables.induction.growing import Grower
 from tablesum_tf.tables.induction.menus import Menus
 from tablesum_tf.tables.induction.messages import Message
@@ -29,6 +30,7 @@ from tablesum_tf.tables.induction.sentences import (
     facts_of,
     words_of,
 )
+from tablesum_tf.tables.induction.signs import likely_signs
 from tablesum_tf.tables.induction.trees import Path, Tree
 from tablesum_tf.tables.induction.wordings import Chooser
 
@@ -77,6 +79,7 @@ class Planner:
         self._menu = menus(usual, message.words, may_compare, not message.figures)
         self._edges = list(self._menu.edges)
         self._cues: Cues = {}
+        self._signs: list[Question] = []
         uses = collections.Counter(sentence.wording for sentence in self._sentences)
         one_offs = list(uses.values()).count(1)
         self._habit_margin = _MARGIN_FOR_A_ONE_OFF * max(0, one_offs - _FREE_ONE_OFFS)
@@ -128,20 +131,25 @@ class Planner:
         return presence
 
     def _find_choices(self) -> None:
-        """Whole wordings come first, as they pool the evidence for a condition. A place within
-        them may then ask the same question, with the same doubts."""
+        """Words of direction and whole wordings come first, as they pool the evidence for a
+        condition. A place within them may then ask the same question, with the same doubts."""
+        first = len(self._choices)
+        grower = Grower(self._quantities, self._menu)
+        self._sentences = choose_directions(self._sentences, grower, self._choices)
         self._cues = find_cues(self._sentences, self._quantities, self._menu)
         self._menu = dataclasses.replace(self._menu, suggested={*self._menu.suggested, *self._cues})
         whole = self._grow(self._sentences)
         settled = {n.question: n.doubts for _, n in whole.walk() if n.question and n.bits > 1}
         settled |= self._cues
-        first = len(self._choices)
         grower = Grower(self._quantities, self._menu, leniency=_LENIENCY, settled=settled)
         grower.habit_margin = self._habit_margin
         # "Doubled" is no word for every rise, so it keeps its own wording.
         special = [s for s in self._sentences if english.has_multiple(s.wording)]
         usual = [sentence for sentence in self._sentences if sentence not in special]
         self._sentences = [*find_choices(usual, grower, self._choices), *special]
+        self._signs = likely_signs(
+            self._menu, self._choices, settled, self._sentences, self._quantities
+        )
         # What one wording turns on, another may turn on too.
         asked = [question for tree in self._choices[first:] for question in tree.questions()]
         asked += settled
@@ -186,9 +194,11 @@ class Planner:
             self._edges,
             self._choices,
             self._agreement,
+            self._chooser,
             self._cues,
+            self._signs,
         )
-        brancher = Brancher(cases, self._chooser, self._owned, len(self._weights))
+        brancher = Brancher(cases, self._owned, len(self._weights))
         return brancher.finish(self._grow(sentences), sentences, path)
 
     def _without_figures(self) -> Tree[Wording]:

@@ -79,6 +79,15 @@ class Quantities:
         values = (only(compute(table.typed)) for table in self.contents.tables)
         return next((set(value.cells) for value in values if value.text), set())
 
+    def cells_of(self, sign: Question) -> set[CellIndex]:
+        """Those that a comparison is worked out from."""
+        return self.cells(sign.left) | (self.cells(sign.right) if sign.limit is None else set())
+
+    def are_alike(self, one: Question, other: Question, rows: list[int] | None = None) -> bool:
+        """Whether they are tests of one kind, which nearly all `rows` answer alike, or unlike."""
+        differences = np.abs(self.answers(one) - self.answers(other))[rows or slice(None)]
+        return one.sign[0] == other.sign[0] and not 0.05 < np.nanmean(differences) < 0.95
+
     def _is_date(self, formula: str) -> bool:
         return any(re.match(r"\d{4}-\d\d", value.text) for value in self.values(formula))
 

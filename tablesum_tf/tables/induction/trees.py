@@ -4,7 +4,8 @@ import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
-from tablesum_tf.tables.induction.questions import Question
+from tablesum_tf.tables.induction.questions import TESTS, Question
+from tablesum_tf.tables.induction.sentences import Choice, Wording
 
 T = TypeVar("T")
 Path = tuple[tuple[Question, bool], ...]
@@ -100,6 +101,11 @@ class Tree(Generic[T]):
                 self.become(Tree(self.items, self.yes.value, doubts=doubts))
 
 
+def trees_of(wording: Wording, choices: Sequence[Tree[Wording]]) -> list[Tree[Wording]]:
+    """Of its `Choice` tokens."""
+    return [choices[token.number] for token in wording if isinstance(token, Choice)]
+
+
 def refines(path: Path, question: Question) -> bool:
     """Whether it only parts further what `path` has asked: a draw from a defeat after a win has
     been ruled out, or "fast" from "steady" after "slow"."""
@@ -111,20 +117,16 @@ def refines(path: Path, question: Question) -> bool:
 
 
 def allows(path: Path, question: Question, answer: bool) -> bool:
-    """Whether a row on `path` could give that answer, as far as tests of one quantity show."""
+    """Whether a row on `path` could give that answer, as far as tests of one quantity show. Of two
+    cells that are compared, that is their difference."""
     if (question, not answer) in path:
         return False
     own = [(q, a) for q, a in (*path, (question, answer)) if q.left == question.left]
-    limits = [q.limit for q, _ in own if q.limit is not None]
-    if question.limit is None:
-        return True
-    tests: dict[str, Callable[[float, float], bool]] = {
-        ">": float.__gt__,
-        ">=": float.__ge__,
-        "==": float.__eq__,
-    }
-    return any(
-        all(tests[q.sign](limit + step, q.limit) == a for q, a in own if q.limit is not None)
-        for limit in limits
-        for step in (-1e-6, 0.0, 1e-6)
+    if question.limit is not None:
+        tests = [(q.sign, q.limit, a) for q, a in own if q.limit is not None]
+    else:
+        tests = [(q.sign, 0.0, a) for q, a in own if q.right == question.right and q.sign in TESTS]
+    values = [limit + step for _, limit, _ in tests for step in (-1e-6, 0.0, 1e-6)]
+    return not tests or any(
+        all(TESTS[sign](value, limit) == a for sign, limit, a in tests) for value in values
     )
