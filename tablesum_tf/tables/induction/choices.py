@@ -116,9 +116,16 @@ def _by_a_sign_alone(
     tree: Tree[Wording], fillings: Sequence[_Filling], sentences: Sequence[Sentence], grower: Grower
 ) -> Tree[Wording] | None:
     """Other wordings fill the same place, and may draw `tree` to a question that only parts those
-    off. If a stated figure's sign parts the two phrases that it writes, that sign is the reason."""
+    off. If a stated figure's sign parts the two phrases that it writes, that sign is the reason.
+    So is a comparison of two stated figures, in place of a limit, which may be put anywhere."""
     values = {leaf.value for _, leaf in tree.leaves()}
-    signs = [edge for edge in grower.menu.edges if edge[1:] == (">", "0")]
+    menu = grower.menu
+    is_cut = all(question.is_limit and question not in menu.edges for question in tree.questions())
+    signs = [
+        sign
+        for sign in menu.signs
+        if sign.limit == 0 or (is_cut and sign.left in menu.spoken and sign.right in menu.spoken)
+    ]
     if len(values) != 2 or set(tree.questions()) <= set(signs):
         return None
     rows = [sentences[filling.sentence].row for filling in fillings]
