@@ -504,3 +504,38 @@ def test_an_article_of_one_wording_is_not_taken_for_the_names_own(tmp_path):
     rows = sheet(write, direct=direct, agency=figures(400, 700, 1), corporate=figures(400, 700, 2))
     learned(rows, tmp_path)
     assert "names_with_the" not in (tmp_path / "report.liquid").read_text()
+
+
+@pytest.mark.parametrize("has_singular", [True, False])
+def test_a_noun_behind_a_compound_agrees_with_its_count(has_singular, tmp_path):
+    def text(count):
+        if count == 1:
+            return "There was 1 lost-time accident."
+        return f"There were {count} lost-time accidents."
+
+    counts = [3, 5, 2, 4, 7, 2, 6, 3, 1 if has_singular else 8, 4]
+    model = learned([{"hurt": count, "summary": text(count)} for count in counts], tmp_path)
+    assert model.summarize([{"hurt": 1}, {"hurt": 9}]) == [text(1), text(9)]
+
+
+def test_a_stated_limit_stays_wording_where_a_ratio_of_other_cells_is_near_it(tmp_path):
+    draw, rows = random.Random(0), []
+    for share in [95, 86, 86, 85, 98, 95, 93, 86, 85, 88]:
+        before = draw.randint(2000, 9000)
+        row = {"trips": before + draw.choice([1, -1]) * draw.randint(100, 600), "earlier": before}
+        text = f"Punctuality was {share}%, {'above' if share > 90 else 'below'} the 90% standard."
+        rows.append(row | {"on time": share, "summary": text})
+    text, _ = written(learned(rows, tmp_path), {"trips": 4000, "earlier": 3000, "on time": 96})
+    assert text == "Punctuality was 96%, above the 90% standard."
+
+
+def test_two_changes_that_both_round_to_ten_are_figures(tmp_path):
+    def row(change, before):
+        cars = round(before * (1 + change / 100))
+        text = f"Traffic was {'up' if change > 0 else 'down'} {abs(change):.0f}% at {cars} cars."
+        return {"cars": cars, "cars before": before, "summary": text}
+
+    changes = [19.2, 14.1, 3.3, -9.6, 18.2, -9.9, 12.4, 13.1, 15.3, 6.2]
+    model = learned([row(change, 3000 + 417 * at) for at, change in enumerate(changes)], tmp_path)
+    new = row(-4.2, 5000)
+    assert written(model, new)[0] == new["summary"]

@@ -139,11 +139,16 @@ def _is_one(count: Fact) -> bool:
 
 
 def _words_after(wording: Wording, at: int) -> Iterator[tuple[int, str]]:
-    for position in range(at + 1, min(at + 1 + _REACH, len(wording))):
+    """A compound counts as its last word, so "lost-time" is one."""
+    positions = range(at + 1, len(wording))
+    hyphens = [p for p in positions[1:] if wording[p] == Word("-", is_spaced=False)]
+    whole = [p for p in positions if p not in hyphens and p + 1 not in hyphens]
+    for position in whole[:_REACH]:
         if isinstance(wording[position], Choice):  # As in "3 more crates", "3 fewer crates".
             continue
         word = _text(wording, position)
-        if not word.islower() or word in _BREAKS:
+        is_in_a_compound = position - 1 in hyphens  # "Walk-in patients".
+        if not word.islower() or (word in _BREAKS and not is_in_a_compound):
             return
         yield position, word
 

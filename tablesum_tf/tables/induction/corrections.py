@@ -68,7 +68,10 @@ def _with_fixed_numbers(sentences: Sequence[Sentence], schema: Schema) -> list[S
     # The numbers before each two tokens, as in "10% ceiling", and those after each two.
     before: dict[Wording, list[Token]] = collections.defaultdict(list)
     after: dict[Wording, list[str]] = collections.defaultdict(list)
+    mentions: dict[str, list[Fact]] = collections.defaultdict(list)
     for sentence in sentences:
+        for fact in sentence.facts:
+            mentions[fact.formula].append(fact)
         for at, token in enumerate(sentence.wording):
             if _spelling(token)[:1].isdigit():
                 before[sentence.wording[at + 1 : at + 3]].append(token)
@@ -83,7 +86,12 @@ def _with_fixed_numbers(sentences: Sequence[Sentence], schema: Schema) -> list[S
             len(numbers) > 1 and numbers.count(fact.written) >= _MIN_SHARE_IF_FIXED * len(numbers)
             for numbers in (after[lead_in], list(map(_spelling, before[sequel])))
         )
-        return is_coarse and is_constant and not is_hedged
+        return is_coarse and is_constant and not is_hedged and not is_rounded_as_usual(fact)
+
+    def is_rounded_as_usual(fact: Fact) -> bool:
+        """Two falls of about 10% are figures, if the other falls are in whole per cent too."""
+        others = (other for other in mentions[fact.formula] if other.written != fact.written)
+        return any(other.format and other.format(fact.cell) == fact.written for other in others)
 
     def is_fixed(fact: Fact, sequel: Wording) -> bool:
         """Whether it is a list's limit and only near its cell, or hardly varies in its place though
@@ -93,7 +101,8 @@ def _with_fixed_numbers(sentences: Sequence[Sentence], schema: Schema) -> list[S
             return True
         same = [token for token in before[sequel] if _spelling(token) == fact.written]
         sources = {getattr(token, "formula", None) for token in same}
-        return len(sources) > 1 and len(same) >= _MIN_SHARE_IF_FIXED * len(before[sequel])
+        is_unsourced = len(sources) > 1 or (len(same) > 1 and sources == {""} and bool(fact.cell))
+        return is_unsourced and len(same) >= _MIN_SHARE_IF_FIXED * len(before[sequel])
 
     def reworded(wording: Wording) -> Iterator[Token]:
         for at, token in enumerate(wording):
