@@ -240,6 +240,55 @@ def test_cells_that_neither_move_together_nor_share_a_name_are_paired(seed, tmp_
     assert all(is_true for _, is_true, _ in outcomes(model, STYLES["varied"], draw, noisy))
 
 
+@pytest.mark.parametrize("count", [3, 4])
+def test_more_directions_than_the_examples_can_combine_get_a_choice_each(count, tmp_path):
+    draw, names = random.Random(count), ["calls", "sales", "visits", "orders"][:count]
+
+    def made_up():
+        row, parts = {}, []
+        for name in names:
+            before, sign = draw.randint(200, 700), draw.choice([1, -1])
+            now = before + sign * draw.randint(10, 90)
+            row |= {name: now, f"{name} LY": before}
+            parts.append(f"{now} {name} ({WORDS['up'][sign < 0]} from {before})")
+        return row, f"We had {', '.join(parts)}."
+
+    model = learned([r | {"summary": text} for r, text in (made_up() for _ in range(10))], tmp_path)
+    assert (tmp_path / "report.liquid").read_text().count("We had") == 1
+    for row, text in (made_up() for _ in range(30)):
+        assert written(model, row)[0] == text
+
+
+@pytest.mark.parametrize("case", ["tie", "gap"])
+def test_a_tie_or_a_gap_leaves_the_other_direction_its_words(case, tmp_path):
+    draw = random.Random(0)
+
+    def special(sign):
+        row = two_changes(draw, (1, sign))
+        verb = "held at" if case == "tie" else "were"
+        (text,) = true_texts([SEPARATE.replace("{rose[0]} from {b} to", verb)], row, (1, sign))
+        return row | {"calls before": row["calls"] if case == "tie" else None}, text
+
+    rows = [row | {"summary": text} for row, text in map(special, [1, -1, 1])]
+    model = learned(rows + sheet([SEPARATE], PAIRS * 2, draw), tmp_path)
+    for row, text in map(special, [1, -1] * 3):
+        found, warnings = written(model, row)
+        assert found == text and "unsure" not in warnings
+
+
+def test_a_limit_that_parts_the_wordings_does_not_make_a_direction_false(tmp_path):
+    draw, wording = random.Random(0), STYLES["varied"][2]
+    only_rises = "So calls {firmed[0]} from {b} to {a} and sales {firmed[1]} from {d} to {c}."
+    small = sheet([only_rises], [(1, 1)] * 12, draw)
+    rows = [row | {"staff": draw.randint(10, 19)} for row in small]
+    rows += [row | {"staff": draw.randint(60, 90)} for row in sheet([wording], PAIRS * 3, draw)]
+    model = learned(rows, tmp_path)
+    assert "staff" in (tmp_path / "report.liquid").read_text()
+    row = two_changes(draw, (1, -1))
+    text, warnings = written(model, row | {"staff": 15})
+    assert [text] == true_texts([wording], row, (1, -1)) and "unsure" in warnings
+
+
 def with_a_plan(draw, signs):
     calls = draw.randint(3000, 9000)
     before, plan = (calls - sign * draw.randint(150, 700) for sign in signs)
@@ -259,6 +308,18 @@ def test_a_change_and_a_plan_that_always_agreed_are_warned_of_when_they_differ(w
     model = learned(sheet([wording], [(1, 1), (-1, -1)] * 5, draw, with_a_plan), tmp_path)
     for (change, gap), is_true, is_doubted in outcomes(model, [wording], draw, with_a_plan):
         assert is_doubted == (change != gap) and (is_true or is_doubted)
+
+
+def test_two_unsaid_benchmarks_of_one_figure_are_both_signs(tmp_path):
+    draw = random.Random(0)
+    wordings = [
+        "It was {a}, {up[0]} on a year ago and {above[1]} target.",
+        "At {a}, it was {above[1]} target and {ahead[0]} a year ago.",
+    ]
+    rows = sheet(wordings[:1], [(1, -1), (-1, -1)] * 3, draw, with_a_plan)
+    rows += sheet(wordings[1:], [(1, -1), (-1, -1), (-1, -1), (-1, 1)], draw, with_a_plan)
+    for _, is_true, is_doubted in outcomes(learned(rows, tmp_path), wordings, draw, with_a_plan):
+        assert is_true or is_doubted
 
 
 def test_a_plan_that_the_sentence_never_speaks_of_is_no_doubt(tmp_path):
@@ -298,11 +359,11 @@ def test_one_text_with_a_minus_sign_does_not_excuse_the_other_wordings(tmp_path)
 
 @pytest.mark.parametrize(("rest", "is_presumed"), [(3, False), (7, False), (8, True), (30, True)])
 def test_a_stray_is_a_slip_once_that_is_eight_times_as_likely(rest, is_presumed):
-    answers = np.array([False] + [True] * rest + [False] * (rest - 1))  # Half of them are True.
-    is_own = np.arange(len(answers)) <= rest
+    sides = np.array([-1, 0] + [1] * rest + [-1] * (rest - 1))  # Half of them rise, and one ties.
+    is_own = np.arange(len(sides)) <= rest + 1
     odds = 0.02 * 0.98**rest / 0.5 ** (1 + rest)
     assert (odds > 8) == is_presumed
-    assert list(presumptions._presumed(answers, is_own)) == [True] * is_presumed
+    assert presumptions._presumed(sides, is_own) == int(is_presumed)
 
 
 def test_a_path_allows_just_the_comparisons_that_two_cells_can_give():

@@ -56,19 +56,16 @@ class Brancher:
         for question, answer in self._cases.open(best, path):
             is_rare = question.sign == "==" and answer
             is_long = len(best.figures) > _MAX_FIGURES_FOR_CASES
-            others = self._cases.on_side(sentences, question, answer)
-            others = others or self._cases.on_side(self._cases.sentences, question, answer, path)
-            if not others and question in self._cases.signs:
-                others = self._cases.serving((*path, (question, answer)))
+            others, doubts = self._examples_for(question, answer, sentences, path)
             if others and depth and not (is_rare and is_long):
                 if (question, answer) in path:  # No row is on the other side.
-                    return self._with_edges(others, path, depth - 1)
+                    other = self._with_edges(others, path, depth - 1)
+                    return dataclasses.replace(other, doubts=[*other.doubts, *doubts])
                 rest = self._cases.on_side(sentences, question, not answer) or sentences
                 sides = {
                     side: self._with_edges(own, (*path, (question, side)), depth - 1)
                     for side, own in ((answer, others), (not answer, rest))
                 }
-                doubts = self._cases.cues.get(question, [])
                 return Tree([], None, question, sides[True], sides[False], doubts=doubts)
         leaf.doubts += self._unshown_cases(best, path)
         # Where the sign is settled, "3 more to go" and "3 short" say the same.
@@ -77,6 +74,23 @@ class Brancher:
         if not path:
             leaf.doubts += self._beyond_a_verdict(best)
         return leaf
+
+    def _examples_for(
+        self, question: Question, answer: bool, sentences: Sequence[Sentence], path: Path
+    ) -> tuple[list[Sentence], list[Doubtful]]:
+        """The nearest that can word that side of an edge, and the doubts about the branch."""
+        cases, doubts = self._cases, self._cases.cues.get(question, [])
+        found = cases.on_side(sentences, question, answer)
+        found = found or cases.on_side(cases.sentences, question, answer, path)
+        if found or question not in cases.signs:
+            return found, doubts
+        way = (*path, (question, answer))
+        if found := cases.serving(way, cases.signs):
+            return found, doubts
+        # A limit may part the wordings by chance. One from across it has the right directions.
+        limits = [asked for asked, _ in path if asked.is_limit]
+        found = cases.serving(way, [*cases.signs, *limits])
+        return found, [*doubts, self._unshown(question, answer, path)]
 
     def _unshown_cases(self, best: Sentence, path: Path) -> Iterator[Doubtful]:
         edges = self._cases.menu.edges
@@ -90,13 +104,16 @@ class Brancher:
             is_edge |= question in self._cases.signs and len(self._cases.signs) > 1
             is_edge |= question in edges and question.sign == "==" and not answer  # "Held at".
             if is_edge or not self._cases.has_examples((question, answer)):
-                case = _case(question, answer)
-                reason = "No example shows what to write when {0}."
-                # A sign that examples have is unknown only together with the other signs.
-                is_shown = question.is_comparison and self._cases.has_examples((question, answer))
-                signs = [_case(q, a) for q, a in path if q.is_comparison and q != question]
-                subject = " and ".join([*signs, case]) if is_shown else case
-                yield Doubtful(case, reason, [subject], question.sign == "==" and answer)
+                yield self._unshown(question, answer, path)
+
+    def _unshown(self, question: Question, answer: bool, path: Path) -> Doubtful:
+        case = _case(question, answer)
+        # A sign that examples have is unknown only together with the other conditions.
+        is_shown = question.is_comparison and self._cases.has_examples((question, answer))
+        others = [_case(q, a) for q, a in path if q.sign in (">", ">=") and q != question]
+        subject = " and ".join([*others, case]) if is_shown else case
+        reason = "No example shows what to write when {0}."
+        return Doubtful(case, reason, [subject], question.sign == "==" and answer)
 
     def _beyond_a_verdict(self, best: Sentence) -> list[Doubtful]:
         """If every example's figure "met the standard", one far from them all may not."""

@@ -6,14 +6,14 @@ turns, and a case is one of its two sides.
 
 import dataclasses
 import itertools
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from tablesum_tf.tables.copying.formats import NumberFormat
 from tablesum_tf.tables.induction.agreement import Agreement
 from tablesum_tf.tables.induction.cues import Cues, is_minimal
 from tablesum_tf.tables.induction.menus import Menu
 from tablesum_tf.tables.induction.quantities import Quantities
-from tablesum_tf.tables.induction.questions import Question, emptiness
+from tablesum_tf.tables.induction.questions import BLANK, Question, emptiness, is_within
 from tablesum_tf.tables.induction.sentences import (
     Fact,
     Sentence,
@@ -73,14 +73,14 @@ class Cases:
                 cases.append((question, answer))
         return cases
 
-    def serving(self, path: Path) -> list[Sentence]:
-        """The examples that are off `path` only in their signs, and whose wording suits it too."""
-        rest = [(question, answer) for question, answer in path if question not in self.signs]
-        answers = self.quantities.answers
+    def serving(self, path: Path, ignored: Collection[Question]) -> list[Sentence]:
+        """The examples that are on `path` but for the `ignored` questions, and whose wording suits
+        the signs of all its rows."""
+        tests = [(question, answer) for question, answer in path if question not in ignored]
         return [
             sentence
             for sentence in self.sentences
-            if all(answers(question)[sentence.row] == answer for question, answer in rest)
+            if all(self.quantities.answers(q)[sentence.row] == answer for q, answer in tests)
             and not any(question in self.signs for question, _ in self.open(sentence, path))
         ]
 
@@ -170,7 +170,11 @@ def _is_possible(question: Question, answer: bool, path: Path) -> bool:
 
 
 def _is_moot(question: Question, path: Path) -> bool:
-    """Whether it asks for the sign of a tie, or of a change that is "about the same" either way."""
+    """Whether it asks about a blank cell, for the sign of a tie, or about a change that is "about
+    the same" either way."""
+    blanks = (asked.left for asked, answer in path if asked.sign == BLANK and answer)
+    if question.sign != BLANK and any(is_within(cell, question.formula) for cell in blanks):
+        return True
     if question.is_comparison and (question._replace(sign="=="), True) in path:
         return True
     return any(q.left == f"abs({question.left})" and q.is_limit and not a for q, a in path)

@@ -80,6 +80,7 @@ def find_choices(
         is_said = not is_about_a_sign or all(leaf.value for leaf in leaves)
         is_said &= not is_about_a_sign or _are_of_one_wording(leaves, fillings, sentences)
         is_said &= _go_on_alike(leaves, fillings, sentences)
+        is_said &= all(leaf.value for leaf in leaves) or _is_optional(fillings)
         if tree.question and is_said and is_sure and _tells_apart(tree, fillings):
             for filling in replaced:
                 taken[filling.sentence][filling.start, filling.end] = Choice(len(trees))
@@ -180,6 +181,12 @@ def _go_on_alike(
         sequels.append({sentences[f.sentence].wording[f.end :][:3] for f in own})
     first, *others = sequels
     return all(first & other for other in others)
+
+
+def _is_optional(fillings: Sequence[_Filling]) -> bool:
+    """Any other wording lacks a phrase. It is optional only if one occurs with and without it."""
+    with_it = {filling.frame for filling in fillings if filling.words}
+    return any(filling.frame in with_it for filling in fillings if not filling.words)
 
 
 def _commonest(labels: Sequence[Wording], items: list[int]) -> int:

@@ -7,7 +7,6 @@ words come in the order of what they are about, so the evidence of all the wordi
 import collections
 import dataclasses
 import itertools
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -82,26 +81,31 @@ def choose_directions(
 def _alignments(
     sentences: Sequence[Sentence], signs: Sequence[Question], quantities: Quantities
 ) -> Iterator[Uses]:
-    """One for each set of signs, over the sentences that have as many words of direction."""
-    directions = [english.directions(sentence.wording) for sentence in sentences]
-    for count in range(2, _MAX_DIRECTIONS + 1):
-        numbers = [number for number, own in enumerate(directions) if len(own) == count]
-        for some in itertools.combinations(signs, count) if numbers else ():
+    """One for each set of signs, if some sentence has as many words of direction."""
+    counts = {len(english.directions(sentence.wording)) for sentence in sentences}
+    for count in sorted(counts.intersection(range(2, _MAX_DIRECTIONS + 1))):
+        for some in itertools.combinations(signs, count):
             topics = {sign: _topic(sign, some, quantities) for sign in some}
-            if not all(topic.cells for topic in topics.values()):
-                continue
-            uses: dict[Question, list[_Use]] = {sign: [] for sign in some}
-            for number in numbers:
-                wording, own = sentences[number].wording, directions[number]
-                frame = tuple(None if at in own else token for at, token in enumerate(wording))
-                order = _in_order(topics, wording, list(own), quantities)
-                for (at, (word, leaning)), sign in zip(own.items(), order, strict=True):
-                    answer = quantities.answers(sign)[sentences[number].row]
-                    if not math.isnan(answer):
-                        uses[sign].append(
-                            _Use(number, _Slot(frame, at), word, leaning, answer == 1)
-                        )
-            yield uses
+            if all(topic.cells for topic in topics.values()):
+                yield _uses(sentences, topics, quantities)
+
+
+def _uses(
+    sentences: Sequence[Sentence], topics: Mapping[Question, _Topic], quantities: Quantities
+) -> Uses:
+    """Of the sentences that have one word for each sign. A tie or a gap needs none."""
+    uses: dict[Question, list[_Use]] = {sign: [] for sign in topics}
+    for number, sentence in enumerate(sentences):
+        wording, words = sentence.wording, english.directions(sentence.wording)
+        sides = {sign: quantities.sides(sign)[sentence.row] for sign in topics}
+        decided = {sign: topic for sign, topic in topics.items() if sides[sign]}
+        if len(words) != len(decided):
+            continue
+        frame = tuple(None if at in words else token for at, token in enumerate(wording))
+        order = _in_order(decided, wording, list(words), quantities)
+        for (at, (word, leaning)), sign in zip(words.items(), order, strict=True):
+            uses[sign].append(_Use(number, _Slot(frame, at), word, leaning, sides[sign] > 0))
+    return uses
 
 
 def _topic(sign: Question, signs: Sequence[Question], quantities: Quantities) -> _Topic:

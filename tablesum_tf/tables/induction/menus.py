@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import itertools
 import math
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
@@ -38,9 +39,7 @@ _DIFFERENCE_BITS = 3.0
 # Two quantities are compared only if their usual sizes are within this factor.
 _COMPARABLE = 2.5
 _MAX_FELLOWS = 4
-# Two quantities move together above this correlation. A figure is not compared with one whose
-# correlation is so far below the best.
-_MIN_CORRELATION, _MUCH_CLOSER = 0.5, 0.2
+_MIN_CORRELATION = 0.5
 # If one is the smaller in fewer than one of so many rows, it is a part of the other or the like.
 _ROWS_FOR_AN_EXCEPTION = 40
 # A sentence with more facts than this is a list, and no comparison.
@@ -86,7 +85,7 @@ class Menus:
     ) -> None:
         self._quantities, self._stated, self._named = quantities, list(stated), named
         self._comparable = functools.cache(lambda formulas: list(self._comparable_pairs(formulas)))
-        self._fellows = functools.cache(self._closest_fellows)
+        self._fellows = functools.cache(self._likely_fellows)
 
     def __call__(
         self,
@@ -218,9 +217,7 @@ class Menus:
         if is_part or not is_likely or not is_short:
             return cheaper + dearer + 1
         for centre, fellow in ((a, b), (b, a)):
-            fellows = self._fellows(centre, tuple(costs))
-            # One that the texts state is likelier than one that they never do.
-            likely = fellows.intersection(self._stated) or fellows
+            likely = self._fellows(centre, tuple(costs))
             if costs[centre] == _OWN_BITS and fellow in likely and len(likely) <= _MAX_FELLOWS:
                 return cheaper + min(dearer, 1)
         return cheaper + dearer + 1
@@ -235,28 +232,23 @@ class Menus:
         """A difference moves with what it is made of, but is no target for it."""
         return " - " not in f"{a} {b}" and self._move_together(a, b)
 
-    def _closest_fellows(self, centre: str, formulas: tuple[str, ...]) -> set[str]:
+    def _likely_fellows(self, centre: str, formulas: tuple[str, ...]) -> set[str]:
         """What it may be compared with. Beside last year's visits, this year's visits are not
-        compared with the takings."""
+        compared with the takings. And what the texts state is likelier than what they never do."""
         pairs = (pair for pair in self._comparable(formulas) if centre in pair)
-        closeness = {b if a == centre else a: self._closeness(a, b) for a, b in pairs}
-        closest = max(closeness.values())
-        least = closest - _MUCH_CLOSER if closest > _MIN_CORRELATION else -1
-        return {fellow for fellow in closeness if closeness[fellow] >= least}
+        fellows = {formula for pair in pairs for formula in pair} - {centre}
+        fellows = {fellow for fellow in fellows if self._move_together(centre, fellow)} or fellows
+        namesakes = {fellow for fellow in fellows if _are_namesakes(centre, fellow)}
+        return namesakes | (fellows.intersection(self._stated) or fellows)
 
     def _move_together(self, a: str, b: str) -> bool:
-        return self._closeness(a, b) > _MIN_CORRELATION
-
-    def _closeness(self, a: str, b: str) -> float:
-        """Their correlation, or 1 if one's heading extends the other's, as `visits before` does."""
-        shorter, longer = sorted([stems(a), stems(b)], key=len)
-        if is_cell(a) and is_cell(b) and shorter and shorter < longer:
-            return 1.0
+        if _are_namesakes(a, b):
+            return True
         both = np.stack([self._quantities.numbers(a), self._quantities.numbers(b)])
         both = both[:, np.isfinite(both).all(axis=0)]
         if both.shape[1] < 2 or not np.ptp(both, axis=1).all():
-            return 1.0  # A constant beside a figure is its limit.
-        return float(np.corrcoef(*both).min())
+            return True  # A constant beside a figure is its limit.
+        return bool(np.corrcoef(*both).min() > _MIN_CORRELATION)
 
     def _unnamed_categories(self) -> list[Question]:
         """For each value of the categories that no text names."""
@@ -369,6 +361,12 @@ class Menus:
         for at in np.argsort(-counts, kind="stable")[:_MAX_VALUES]:
             if counts[at] > 1:
                 yield Question(formula, "==", f'"{values[at]}"'), 1 + math.log2(len(values))
+
+
+def _are_namesakes(a: str, b: str) -> bool:
+    """Whether one's heading extends the other's, as `visits before` does `visits`."""
+    first, second = (set(re.findall(r"[^\W_]+", formula.lower())) for formula in (a, b))
+    return is_cell(a) and is_cell(b) and (first < second or second < first)
 
 
 def _is_a_share(numbers: Floats) -> bool:

@@ -38,6 +38,7 @@ class Quantities:
         self.values = functools.cache(self._values)
         self.numbers = functools.cache(self._numbers)
         self.answers = functools.cache(self._answers)
+        self.sides = functools.cache(self._sides)
         self.cells = functools.cache(self._cells)
         self.is_number = functools.cache(self._is_number)
         self.is_date = functools.cache(self._is_date)
@@ -78,6 +79,11 @@ class Quantities:
         compute = self.contents.schema.parse(formula)
         values = (only(compute(table.typed)) for table in self.contents.tables)
         return next((set(value.cells) for value in values if value.text), set())
+
+    def _sides(self, sign: Question) -> Floats:
+        """`(tables,)`: 1 for a yes, -1 for a no, and 0 for a tie or a missing cell."""
+        is_decided = self.answers(sign._replace(sign="==")) == 0
+        return np.where(is_decided, 2 * self.answers(sign) - 1, 0)
 
     def cells_of(self, sign: Question) -> set[CellIndex]:
         """Those that a comparison is worked out from."""

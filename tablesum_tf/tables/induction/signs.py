@@ -9,11 +9,13 @@ a fall.
 import collections
 import itertools
 import math
+import statistics
 from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from tablesum_tf.tables.alignment.evidence import Flags
+from tablesum_tf.tables.alignment.evidence import Flags, Floats
+from tablesum_tf.tables.induction import english
 from tablesum_tf.tables.induction.cues import FEW_SENTENCES
 from tablesum_tf.tables.induction.growing import SLIP
 from tablesum_tf.tables.induction.menus import Menu
@@ -38,10 +40,13 @@ def likely_signs(
         settled: The questions that its whole wordings turn on.
     """
     rows = collections.defaultdict[Question, list[int]](list)  # That each question chose words for.
+    directions = []  # How many each sentence gives.
     for sentence in sentences:
-        for tree in trees_of(sentence.wording, choices):
-            for question in tree.questions():
-                rows[question].append(sentence.row)
+        asked = [q for tree in trees_of(sentence.wording, choices) for q in tree.questions()]
+        for question in asked:
+            rows[question].append(sentence.row)
+        chosen = sum(question.is_comparison for question in set(asked))
+        directions.append(chosen + len(english.directions(sentence.wording)))
     signs = [sign for sign in menu.signs if sign.limit == 0]
     signs += [question for question in rows if question.is_comparison]
     cells = quantities.cells_of
@@ -56,9 +61,11 @@ def likely_signs(
             and len(cells(sign) - spoken) <= len(cells(other) - spoken)
             for other in signs
         )
-        # "Sales rose to 90" leaves its benchmark unsaid, and one for each figure is enough.
+        # "Sales rose to 90" leaves its benchmark unsaid, and one for each figure is enough, unless
+        # the sentences have a word of direction to spare.
         known = worded if cells(sign) <= spoken else set().union(*map(cells, signs))
-        if is_a_rival or (cells(sign) & spoken) - known:
+        has_a_word = len(_distinct(signs, quantities)) < statistics.median_low(directions)
+        if is_a_rival or has_a_word or (cells(sign) & spoken) - known:
             signs.append(sign)
     return _distinct(signs, quantities)
 
@@ -85,39 +92,35 @@ def unserved_sides(
 
     Args:
         chosen: The signs for which the wording has a choice of words.
-        sentences: The message's examples. One with a tie or a gap is on neither side.
+        sentences: The message's examples.
     """
-    ties = [quantities.answers(sign._replace(sign="==")) for sign in signs]
-    sentences = [s for s in sentences if all(tie[s.row] == 0 for tie in ties)]
     rows = [sentence.row for sentence in sentences]
-    answers = {sign: quantities.answers(sign)[rows] == 1 for sign in signs}
-    is_own = np.array([sentence.wording == wording for sentence in sentences], bool)
+    sides = {sign: quantities.sides(sign)[rows] for sign in signs}
+    is_own = np.array([sentence.wording == wording for sentence in sentences])
     known = dict(path)
     for sign in signs:
-        for answer in () if sign in chosen else _presumed(answers[sign], is_own):
-            yield sign, not answer
-            known.setdefault(sign, answer)
+        if sign not in chosen and (side := _presumed(sides[sign], is_own)):
+            yield sign, side < 0
+            known.setdefault(sign, side > 0)
     for pair in itertools.combinations(signs, 2):
         # The sign that is asked last answers for both.
         first, last = sorted(pair, key=[*known, *pair].index)
-        for agree in _presumed(answers[first] == answers[last], is_own):
-            if first in known:
-                yield last, known[first] != agree
-            else:
-                yield from ((first, True), (first, False))
+        if not (agreement := _presumed(sides[first] * sides[last], is_own)):
+            continue
+        if first in known:
+            yield last, known[first] == (agreement < 0)
+        else:
+            yield from ((first, True), (first, False))
 
 
-def _presumed(answers: Flags, is_own: Flags) -> Iterator[bool]:
-    """The answer of all a wording's examples, or of so many that the rest must be slips. A wording
-    with no example presumes both answers, and so serves no row."""
-    for answer in (True, False):
-        strays = int((answers[is_own] != answer).sum())
-        rest = int(is_own.sum()) - strays
-        if not strays:
-            yield answer
-        elif rest:
-            # A stray has the chance SLIP if the wording presumes the answer, and `share` if not.
-            share = float(np.mean(answers != answer))
-            bits = strays * math.log2(SLIP / share) + rest * math.log2((1 - SLIP) / (1 - share))
-            if bits > SURE_BITS:
-                yield answer
+def _presumed(sides: Floats, is_own: Flags) -> int:
+    """The side, 1 or -1, of all a wording's examples, or of so many that the rest must be slips.
+    Else 0. An example with a side of 0 shows nothing."""
+    side = int(np.sign(sides[is_own].sum()))
+    strays, rest = ((sides[is_own] == value).sum() for value in (-side, side))
+    if not side or not strays:
+        return side
+    # A stray has the chance SLIP if the wording presumes the side, and `share` if not.
+    share = (sides == -side).sum() / np.count_nonzero(sides)
+    bits = strays * math.log2(SLIP / share) + rest * math.log2((1 - SLIP) / (1 - share))
+    return side if bits > SURE_BITS else 0
