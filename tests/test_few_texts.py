@@ -507,11 +507,18 @@ def test_an_article_of_one_wording_is_not_taken_for_the_names_own(tmp_path):
 
 
 @pytest.mark.parametrize("has_singular", [True, False])
-def test_a_noun_behind_a_compound_agrees_with_its_count(has_singular, tmp_path):
+@pytest.mark.parametrize(
+    ("one", "several"),
+    [
+        ("lost-time accident", "lost-time accidents"),
+        ("walk-in", "walk-ins"),
+        ("runner-up", "runners-up"),
+        ("sales-led deal", "sales-led deals"),
+    ],
+)
+def test_a_noun_with_a_hyphen_agrees_with_its_count(one, several, has_singular, tmp_path):
     def text(count):
-        if count == 1:
-            return "There was 1 lost-time accident."
-        return f"There were {count} lost-time accidents."
+        return f"There was 1 {one}." if count == 1 else f"There were {count} {several}."
 
     counts = [3, 5, 2, 4, 7, 2, 6, 3, 1 if has_singular else 8, 4]
     model = learned([{"hurt": count, "summary": text(count)} for count in counts], tmp_path)
@@ -539,3 +546,66 @@ def test_two_changes_that_both_round_to_ten_are_figures(tmp_path):
     model = learned([row(change, 3000 + 417 * at) for at, change in enumerate(changes)], tmp_path)
     new = row(-4.2, 5000)
     assert written(model, new)[0] == new["summary"]
+
+
+def test_a_stated_limit_is_found_among_three_figures(tmp_path):
+    def row(week, tonnes, share, style):
+        first = f"In week {week}, we collected {tonnes} tonnes and recycled {share}% of it"
+        second = f"We recycled {share}% of our {tonnes} tonnes in week {week}"
+        texts = [
+            f"{first}, {'meeting' if share > 50 else 'short of'} the 50% target.",
+            f"{second}, {'above' if share > 50 else 'below'} the 50% target.",
+        ]
+        cells = {"week": week, "collected": tonnes, "recycled": round(tonnes * share / 100)}
+        return cells | {"summary": texts[style]}, texts
+
+    draw = random.Random(0)
+    shares = [
+        (63, 0),
+        (66, 1),
+        (57, 0),
+        (44, 1),
+        (61, 0),
+        (62, 0),
+        (45, 1),
+        (40, 1),
+        (66, 1),
+        (56, 0),
+    ]
+    rows = [row(draw.randint(2, 52), draw.randint(400, 990), *pair)[0] for pair in shares]
+    model = learned(rows, tmp_path)
+    for cells, texts in (row(30, 700, share, 0) for share in (37, 48, 52, 65)):
+        assert written(model, cells)[0] in texts
+
+
+def test_a_closing_remark_follows_its_limit_across_wordings(tmp_path):
+    counts = [277, 380, 261, 166, 248, 233, 229, 156, 151, 219]
+    starts = ["The count was"] + ["Tests gave a count of"] * 5 + ["The count was"] * 4
+    rows = [
+        {"count": count, "summary": f"{start} {count}{', so a visit is due' * (count > 250)}."}
+        for start, count in zip(starts, counts, strict=True)
+    ]
+    high, low = learned(rows, tmp_path).summarize([{"count": 339}, {"count": 180}])
+    assert high.endswith("339, so a visit is due.") and low.endswith("180.")
+
+
+def test_a_column_that_does_what_an_unstated_limit_does_is_a_doubt(tmp_path):
+    stocks = [271, 524, 383, 294, 689, 262, 463, 671, 367, 749]
+    floors = [400, 450, 550, 500, 400, 600, 550, 600, 450, 500]
+    rows = [
+        {"stock": stock, "floor": floor}
+        | {"summary": f"Stock is {stock} pallets.{' A new order is needed.' * (stock < floor)}"}
+        for stock, floor in zip(stocks, floors, strict=True)
+    ]
+    text, warnings = written(learned(rows, tmp_path), {"stock": 580, "floor": 600})
+    assert "order" in text or "unsure" in warnings
+
+
+def test_a_lone_first_is_not_a_count_of_one_from_another_sentence(tmp_path):
+    rows = []
+    for number, events in enumerate([1, 5, 2, 4, 3, 6, 2, 7, 3, 4]):
+        loans, verb = (3009 + 91 * number, "led with") if number else (1087, "came first on")
+        text = f"Maps {verb} {loans}. We held {events} talks."
+        rows.append({"loans": loans, "events": events, "summary": text})
+    text, _ = written(learned(rows, tmp_path), {"loans": 1200, "events": 2})
+    assert "1200" in text.replace(",", "") and "second" not in text

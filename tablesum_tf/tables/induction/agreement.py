@@ -17,6 +17,7 @@ from tablesum_tf.tables.induction.sentences import Choice, Fact, Sentence, Token
 # A noun is within so many words of its count, and none of these comes between them.
 _REACH = 3
 _BREAKS = set("against and as at by for from has in its of on per than the to was with".split())
+_HYPHEN = Word("-", is_spaced=False)
 _SAME_IN_THE_SINGULAR = {"series", "species"}
 _AMBIGUOUS_ENDINGS = (
     "ies",
@@ -108,12 +109,12 @@ class Agreement:
         return not self.is_english or following in (*SINGULAR_VERBS, *SINGULAR_VERBS.values())
 
     def _noun_after(self, wording: Wording, at: int) -> int | None:
-        """Of several plurals in a row, as in "sales reps", the last."""
+        """Of several plurals in a row, as in "sales reps" and "sales-led deals", the last."""
         noun_at = None
         for position, word in _words_after(wording, at):
             if self._singular_noun(word):
                 noun_at = position
-            elif noun_at is not None:
+            elif noun_at is not None and wording[position - 1] != _HYPHEN:
                 break
         return noun_at
 
@@ -139,16 +140,18 @@ def _is_one(count: Fact) -> bool:
 
 
 def _words_after(wording: Wording, at: int) -> Iterator[tuple[int, str]]:
-    """A compound counts as its last word, so "lost-time" is one."""
-    positions = range(at + 1, len(wording))
-    hyphens = [p for p in positions[1:] if wording[p] == Word("-", is_spaced=False)]
-    whole = [p for p in positions if p not in hyphens and p + 1 not in hyphens]
-    for position in whole[:_REACH]:
+    """A compound such as "lost-time" gives each of its parts, but counts as one word."""
+    reach = _REACH
+    for position in range(at + 1, len(wording)):
+        if wording[position] == _HYPHEN and position > at + 1:
+            continue
+        is_joined = wording[position - 1] == _HYPHEN
+        if (reach := reach - (not is_joined)) < 0:
+            return
         if isinstance(wording[position], Choice):  # As in "3 more crates", "3 fewer crates".
             continue
         word = _text(wording, position)
-        is_in_a_compound = position - 1 in hyphens  # "Walk-in patients".
-        if not word.islower() or (word in _BREAKS and not is_in_a_compound):
+        if not word.islower() or (word in _BREAKS and not is_joined):
             return
         yield position, word
 

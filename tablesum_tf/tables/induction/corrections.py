@@ -126,13 +126,19 @@ def _spelling(token: Token) -> str:
 def _without_lone_matches(sentences: Sequence[Sentence]) -> list[Sentence]:
     """Some cell or other fits any short number. One that fits only once explains nothing, unless
     the sentence names its column."""
-    counts = collections.Counter(fact.formula for s in sentences for fact in s.facts)
+
+    def use(fact: Fact) -> tuple[str, bool]:
+        """A count of 1 elsewhere is no evidence for the "first" of "came first"."""
+        spelled = fact.format.spelled if isinstance(fact.format, NumberFormat) else ""
+        return fact.formula, "ordinal" in spelled.lower()
+
+    counts = collections.Counter(use(fact) for s in sentences for fact in s.facts)
 
     def doubted(token: Token, words: set[str]) -> Token:
         if not isinstance(token, Fact) or not isinstance(token.format, NumberFormat):
             return token
         is_short = sum(map(str.isdigit, token.written.rstrip("0,"))) <= _DIGITS_BY_CHANCE
-        if counts[token.formula] == 1 and is_short and not words & stems(token.formula):
+        if counts[use(token)] == 1 and is_short and not words & stems(token.formula):
             return Fact("", is_spaced=token.is_spaced, written=token.written)
         return token
 

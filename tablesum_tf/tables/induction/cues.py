@@ -27,8 +27,8 @@ from tablesum_tf.tables.schema.numbers import plain
 FEW_SENTENCES = 40
 # People say "doubled" of a ratio within this factor of 2.
 _LOOSENESS = 1.25
-# In bits: what a condition for two opposites may fall short by.
-_LENIENCY = 9.0
+# In bits: what a condition for two opposites may fall short by, and one for an added remark.
+_LENIENCY, _LENIENCY_FOR_A_REMARK = 9.0, 3.0
 _MAX_WORDS = 3
 _MAX_ENDING = 2  # Letters.
 
@@ -50,6 +50,7 @@ def find_cues(sentences: Sequence[Sentence], quantities: Quantities, menu: Menu)
     grower = dataclasses.replace(of_own_facts, menu=menu)
     words = [set(sentence.words) for sentence in sentences]
     uses = {tuple(word in own for own in words) for word in set().union(*words) if word.isalpha()}
+    remarks = {tuple(word in own for own in words) for word in _added_words(sentences)}
     rows = [sentence.row for sentence in sentences]
     # A limit on its own figure comes first, if it parts every pair. A category takes several.
     if not cues:
@@ -65,6 +66,8 @@ def find_cues(sentences: Sequence[Sentence], quantities: Quantities, menu: Menu)
         if sides in ({(True, 1), (False, -1)}, {(True, -1), (False, 1)}):
             eager = dataclasses.replace(grower, leniency=_LENIENCY, are_opposites=True)
             tree = eager.grow(rows, is_used)
+        elif is_used in remarks:
+            tree = dataclasses.replace(grower, leniency=_LENIENCY_FOR_A_REMARK).grow(rows, is_used)
         else:
             tree = grower.grow(rows, is_used)
         if tree.question and len(tree.leaves()) == 2 and tree.question.left not in with_limits:
@@ -72,6 +75,17 @@ def find_cues(sentences: Sequence[Sentence], quantities: Quantities, menu: Menu)
     # Each other value of such a category has words of its own too.
     columns = {question.left for question in cues if question in cheap}
     return cues | {question: [] for question in unnamed if question.left in columns}
+
+
+def _added_words(sentences: Sequence[Sentence]) -> set[str]:
+    """Those that a wording adds to the end of another, as in ", so a visit is due". They say more,
+    and so are no synonyms."""
+    wordings = {sentence.wording for sentence in sentences}
+    added = set()
+    for short, long in itertools.permutations(wordings, 2):
+        if long[: len(short) - 1] == short[:-1]:
+            added.update(words_of(long[len(short) - 1 : -1]))
+    return added
 
 
 def _between_minimal_pairs(

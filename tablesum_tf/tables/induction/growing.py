@@ -264,8 +264,12 @@ class Grower:
             # A category may part the examples just as a limit on their own figure does.
             is_twin = question.right.startswith('"') and split.question.left in self.menu.suggested
             is_twin &= self.are_opposites and not differs[rows].any()
-            is_likely = is_twin or weight / total >= _RIVAL_SHARE
-            if is_likely and differs.any() and is_untested and is_new:
+            is_likely = (is_twin or weight / total >= _RIVAL_SHARE) and differs.any()
+            # A limit that no text states may stand in for a column, such as a reorder level.
+            is_likely |= (
+                best.is_cut and split.question.compares(question.left) and not differs[rows].any()
+            )
+            if is_likely and is_untested and is_new:
                 pair = [question.formula, split.question.formula]
                 formula = f"({pair[0]}) {'!=' if is_alike else '=='} ({pair[1]})"
                 reason = "The examples do not show whether the wording turns on {0} or on {1}."

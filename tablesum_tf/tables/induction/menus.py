@@ -42,9 +42,10 @@ _MAX_FELLOWS = 4
 _MIN_CORRELATION = 0.5
 # If one is the smaller in fewer than one of so many rows, it is a part of the other or the like.
 _ROWS_FOR_AN_EXCEPTION = 40
-# A sentence with more facts than this is a list, and no comparison.
+# A sentence with more facts than this is a list, and no comparison. A fixed number in it is a unit
+# or the like, as in "per 100,000".
 _MAX_OWN = 6
-# Among more figures, a fixed number is a unit or the like, as in "per 100,000".
+# Among more figures, a limit that several of them may have needs the words to show whose it is.
 _MAX_FIGURES_FOR_A_LIMIT = 2
 _SUGGESTED_BITS = 2.7
 _MAX_QUANTITIES, _MAX_VALUES = 48, 12
@@ -102,10 +103,12 @@ class Menus:
         menu.spoken = [formula for formula, bits in costs.items() if bits == _OWN_BITS]
         self._add_sizes(menu, costs, own)
         figures = list(filter(self._quantities.is_number, own))
-        if is_verdict or len(figures) <= _MAX_FIGURES_FOR_A_LIMIT:
-            for question in self._stated_limits(figures, words):
-                menu.fixed[question] = _OWN_BITS
-                menu.edges.append(question)
+        if is_verdict or len(figures) <= _MAX_OWN:
+            limits = list(self._stated_limits(figures, words))
+            menu.fixed |= dict.fromkeys(limits, _OWN_BITS)
+            is_clear = len({question.left for question in limits}) == 1
+            if is_verdict or is_clear or len(figures) <= _MAX_FIGURES_FOR_A_LIMIT:
+                menu.edges += limits
         # The sign of a stated difference is reason enough for a word such as "late".
         is_signed = any((self._quantities.numbers(formula) < 0).any() for formula in figures)
         self._add_comparisons(menu, costs, own, may_compare and not is_signed)

@@ -246,7 +246,7 @@ class Planner:
                 continue
             question = self._quantities.question_of_one(formula)
             for at, singular in singulars.items():
-                one: Tree[Wording] = Tree([], (Word(singular),))
+                one: Tree[Wording] = Tree([], (Word(singular, wording[at].is_spaced),))
                 self._choices.append(Tree([], None, question, one, Tree([], (wording[at],))))
                 tokens[at] = Choice(len(self._choices) - 1)
         return tuple(tokens)

@@ -46,6 +46,10 @@ class Question(NamedTuple):
         """`right`, if it is a number."""
         return float(self.right) if re.fullmatch(r"-?[0-9.]+", self.right) else None
 
+    def compares(self, formula: str) -> bool:
+        """Whether it asks which is larger of `formula` and another quantity."""
+        return self.is_comparison and self.limit is None and formula in (self.left, self.right)
+
 
 def stems(text: str) -> set[str]:
     return {word[:_STEM] for word in re.findall(r"[^\W\d_]{4,}", text.lower())}
