@@ -514,6 +514,7 @@ def test_an_article_of_one_wording_is_not_taken_for_the_names_own(tmp_path):
         ("walk-in", "walk-ins"),
         ("runner-up", "runners-up"),
         ("sales-led deal", "sales-led deals"),
+        ("drugs-related street arrest", "drugs-related street arrests"),
     ],
 )
 def test_a_noun_with_a_hyphen_agrees_with_its_count(one, several, has_singular, tmp_path):
@@ -609,3 +610,36 @@ def test_a_lone_first_is_not_a_count_of_one_from_another_sentence(tmp_path):
         rows.append({"loans": loans, "events": events, "summary": text})
     text, _ = written(learned(rows, tmp_path), {"loans": 1200, "events": 2})
     assert "1200" in text.replace(",", "") and "second" not in text
+
+
+def test_a_verdict_may_stand_apart_from_the_figure_that_it_names(tmp_path):
+    def row(share, faults):
+        verdict = " Availability is below the 97% guarantee." * (share < 97)
+        text = f"Availability was {share}%. Engineers logged {faults} faults.{verdict}"
+        return {"availability pct": share, "faults": faults, "summary": text}
+
+    shares = [94.5, 98.2, 93.1, 99.4, 95.2, 98.9, 92.6, 99.1, 94.1, 98.6]
+    model = learned(list(map(row, shares, [2, 5, 7, 3, 4, 8, 6, 2, 9, 4])), tmp_path)
+    new = [row(96.8, 3), row(97.2, 3)]
+    assert model.summarize(new) == [cells["summary"] for cells in new]
+
+
+def test_a_closing_clause_that_no_condition_explains_is_left_out(tmp_path):
+    long, short = "The plant made {} units in all", "Output was {}"
+    units = [410, 780, 530, 290, 660, 350, 720, 470, 590, 240]
+    starts = [long, long, short, short, long, short, short, long, short, long]
+    rows = [
+        {"units": count, "summary": f"{start.format(count)}{', despite a power cut' * has}."}
+        for count, start, has in zip(units, starts, [1, 1, 0, 0, 0, 1, 0, 1, 0, 1], strict=True)
+    ]
+    texts = learned(rows, tmp_path).summarize([{"units": count} for count in (300, 500, 700)])
+    assert not any("power cut" in text for text in texts)
+
+
+def test_the_limit_that_two_texts_state_is_no_slip(tmp_path):
+    def row(share):
+        verdict = " That is under the 60% drought trigger." * (share < 60)
+        return {"full": share, "summary": f"The lake is {share}% full.{verdict}"}
+
+    model = learned(list(map(row, [88, 49, 72, 95, 81, 77, 54, 91, 68, 84])), tmp_path)
+    assert model.summarize([row(57), row(63)]) == [row(57)["summary"], row(63)["summary"]]

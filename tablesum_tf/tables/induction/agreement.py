@@ -109,12 +109,15 @@ class Agreement:
         return not self.is_english or following in (*SINGULAR_VERBS, *SINGULAR_VERBS.values())
 
     def _noun_after(self, wording: Wording, at: int) -> int | None:
-        """Of several plurals in a row, as in "sales reps" and "sales-led deals", the last."""
+        """Of several plurals in a row, as in "sales reps", the last. The first part of a compound
+        is the noun in "runners-up", but not in "sales-floor staff"."""
         noun_at = None
         for position, word in _words_after(wording, at):
-            if self._singular_noun(word):
+            is_joined = _text(wording, position + 1) == _HYPHEN.text
+            is_a_modifier = is_joined and _text(wording, position + 2) not in {*_BREAKS, "up"}
+            if self._singular_noun(word) and not is_a_modifier:
                 noun_at = position
-            elif noun_at is not None and wording[position - 1] != _HYPHEN:
+            elif noun_at is not None:
                 break
         return noun_at
 

@@ -101,7 +101,7 @@ def _with_fixed_numbers(sentences: Sequence[Sentence], schema: Schema) -> list[S
             return True
         same = [token for token in before[sequel] if _spelling(token) == fact.written]
         sources = {getattr(token, "formula", None) for token in same}
-        is_unsourced = len(sources) > 1 or (len(same) > 1 and sources == {""} and bool(fact.cell))
+        is_unsourced = len(sources) > 1 or (len(same) > 1 and sources == {""})
         return is_unsourced and len(same) >= _MIN_SHARE_IF_FIXED * len(before[sequel])
 
     def reworded(wording: Wording) -> Iterator[Token]:

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 import numpy as np
 
 from tablesum_tf.tables.induction.quantities import Quantities
-from tablesum_tf.tables.induction.questions import Question, absence, is_within, stems
+from tablesum_tf.tables.induction.questions import Question, absence, is_cell, is_within, stems
 from tablesum_tf.tables.induction.sentences import Sentence
 
 # Two groups are alternatives if at most this share of the smaller's texts have both.
@@ -158,7 +158,11 @@ def _topic(message: Message, sentences: Sequence[Sentence]) -> list[str]:
     # A verdict is often on a share or a rate, wherever that stands.
     ratios = collections.Counter(f for s in sentences for f in sorted(s.figures) if " / " in f)
     usual = [formula for formula, count in ratios.items() if 2 * count >= len(message.sentences)]
-    return list(dict.fromkeys([*near, *usual]))
+    # Or it names its figure: "Availability is below the 97% guarantee."
+    words = stems(" ".join(message.words))
+    figures = collections.Counter(formula for s in sentences for formula in sorted(s.figures))
+    named = [f for f, count in figures.items() if is_cell(f) and stems(f) & words and count > 1]
+    return list(dict.fromkeys([*near, *usual, *named]))
 
 
 def _likeness(figures: Set[str], others: Set[str]) -> float:

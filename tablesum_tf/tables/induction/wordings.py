@@ -27,6 +27,7 @@ _MAY_REACH_A_THOUSAND = 100
 _MENTIONS_FOR_A_SLIP = 10
 # Beside its likeness to the other examples, from 0 to 1, a wording loses so much for each of these.
 _FOR_A_MISSING_FACT, _FOR_A_STRAY_FACT, _FOR_ROUNDING, _FOR_A_ONE_OFF_WORD = 0.4, 0.2, 0.15, 0.08
+_COMMA = Word(",", is_spaced=False)
 
 
 class Chooser:
@@ -80,7 +81,7 @@ class Chooser:
                 - _FOR_A_ONE_OFF_WORD * one_offs
             )
 
-        distinct = {sentence.wording: sentence for sentence in sentences}
+        distinct = {sentence.wording: sentence for sentence in _without_remarks(sentences)}
         return sorted(distinct.values(), key=score, reverse=True)
 
     def formatted(self, wording: Wording) -> Wording:
@@ -124,6 +125,26 @@ class Chooser:
 
         best = max(candidates, key=hits, default=fact.format)
         return _plainest(best, [mention for mention, _ in every], self._are_grouped)
+
+
+def _without_remarks(sentences: Sequence[Sentence]) -> Sequence[Sentence]:
+    """Those that end in no clause such as ", despite a power cut": one that has no fact, that
+    most of them lack, and without which some wording is whole."""
+    starts = {sentence.wording[:-1] for sentence in sentences}
+    endings = [
+        {s.wording[at:]: s.wording[:at] for at, token in enumerate(s.wording) if token == _COMMA}
+        for s in sentences
+    ]
+    counts = collections.Counter(ending for own in endings for ending in own)
+    remarks = {
+        ending
+        for own in endings
+        for ending, start in own.items()
+        if start in starts and 2 * counts[ending] <= len(sentences)
+        if all(isinstance(token, Word) for token in ending)
+    }
+    plain = [s for s, own in zip(sentences, endings, strict=True) if remarks.isdisjoint(own)]
+    return plain or sentences
 
 
 def _writes(cell_format: Format, mention: Fact) -> bool:
