@@ -379,17 +379,19 @@ def test_a_path_allows_just_the_comparisons_that_two_cells_can_give():
 
 
 @pytest.mark.slow
-def test_the_template_of_the_who_reports_has_the_regions_directions(corpora, tmp_path):
+@pytest.mark.parametrize("is_validated", [True, False])  # Without, it is the network's teacher.
+def test_the_who_template_has_the_right_directions_and_names(is_validated, corpora, tmp_path):
     train, validation = (check_who.read(corpora / "who", part) for part in ("train", "validation"))
-    model = learned(train, tmp_path, validation=validation)
+    model = learned(train, tmp_path, **({"validation": validation} if is_validated else {}))
     checked = 0
     rows = train + validation
     for row, found in zip(rows, model.summarize_rows(rows), strict=True):
         region, kinds = row["records"][0], ("cases", "deaths")
+        assert not re.search(r"Islamic Republic of (?!Iran)|(Pacific|Europe)n", found["summary"])
         # The first weeks have no week before, and a correction made one count negative.
         if all(region.get(f"{kind} last week", 0) > 0 for kind in kinds):
             changes = [region[kind] - region[f"{kind} last week"] for kind in kinds]
-            words = re.findall(r"increase|decrease", found["summary"].split("The highest")[0])
+            words = re.findall(r"increase|decrease", found["summary"].split("highest")[0])
             stated = [1 if word == "increase" else -1 for word in (words[0], words[-1])]
             assert all(sign * change >= 0 for sign, change in zip(stated, changes, strict=True))
             checked += 1

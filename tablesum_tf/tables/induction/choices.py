@@ -80,7 +80,8 @@ def find_choices(
         is_said = not is_about_a_sign or all(leaf.value for leaf in leaves)
         is_said &= not is_about_a_sign or _are_of_one_wording(leaves, fillings, sentences)
         is_said &= _go_on_alike(leaves, fillings, sentences)
-        is_said &= all(leaf.value for leaf in leaves) or _is_optional(fillings)
+        if any(question.is_limit for question in tree.questions()):  # It may be put anywhere.
+            is_said &= all(leaf.value for leaf in leaves) or _is_optional(fillings)
         if tree.question and is_said and is_sure and _tells_apart(tree, fillings):
             for filling in replaced:
                 taken[filling.sentence][filling.start, filling.end] = Choice(len(trees))

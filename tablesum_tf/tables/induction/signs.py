@@ -21,7 +21,7 @@ from tablesum_tf.tables.induction.growing import SLIP
 from tablesum_tf.tables.induction.menus import Menu
 from tablesum_tf.tables.induction.quantities import Quantities
 from tablesum_tf.tables.induction.questions import Question
-from tablesum_tf.tables.induction.sentences import Sentence, Wording
+from tablesum_tf.tables.induction.sentences import Sentence, Wording, words_of
 from tablesum_tf.tables.induction.trees import SURE_BITS, Path, Tree, trees_of
 
 
@@ -105,8 +105,14 @@ def unserved_sides(
     for pair in itertools.combinations(signs, 2):
         # The sign that is asked last answers for both.
         first, last = sorted(pair, key=[*known, *pair].index)
-        if not (agreement := _presumed(sides[first] * sides[last], is_own)):
+        agreements = sides[first] * sides[last]
+        if not (agreement := _presumed(agreements, is_own)):
             continue
+        # If each has its own word, only a word such as "but" ties them, and does so wherever it is.
+        if first in chosen and last in chosen:
+            uses = (np.array([word in s.words for s in sentences]) for word in words_of(wording))
+            if all(_presumed(agreements, has_word) != agreement for has_word in uses):
+                continue
         if first in known:
             yield last, known[first] == (agreement < 0)
         else:
