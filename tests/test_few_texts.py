@@ -514,6 +514,7 @@ def test_an_article_of_one_wording_is_not_taken_for_the_names_own(tmp_path):
         ("walk-in", "walk-ins"),
         ("runner-up", "runners-up"),
         ("sales-led deal", "sales-led deals"),
+        ("goods-in check", "goods-in checks"),
         ("drugs-related street arrest", "drugs-related street arrests"),
     ],
 )
@@ -643,3 +644,12 @@ def test_the_limit_that_two_texts_state_is_no_slip(tmp_path):
 
     model = learned(list(map(row, [88, 49, 72, 95, 81, 77, 54, 91, 68, 84])), tmp_path)
     assert model.summarize([row(57), row(63)]) == [row(57)["summary"], row(63)["summary"]]
+
+
+def test_an_outside_number_that_two_texts_share_is_not_written(tmp_path):
+    strike = " A strike cost 3 days of work."
+    rows = [
+        {"units": count, "summary": f"The plant made {count} units.{strike * (count < 300)}"}
+        for count in (410, 780, 530, 290, 660, 350, 720, 470, 590, 240)
+    ]
+    assert learned(rows, tmp_path).summarize([{"units": 260}]) == ["The plant made 260 units."]

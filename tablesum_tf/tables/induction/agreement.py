@@ -117,7 +117,7 @@ class Agreement:
             is_a_modifier = is_joined and _text(wording, position + 2) not in {*_BREAKS, "up"}
             if self._singular_noun(word) and not is_a_modifier:
                 noun_at = position
-            elif noun_at is not None:
+            elif noun_at is not None and wording[position - 1] != _HYPHEN:
                 break
         return noun_at
 

@@ -93,7 +93,7 @@ def _with_fixed_numbers(sentences: Sequence[Sentence], schema: Schema) -> list[S
         others = (other for other in mentions[fact.formula] if other.written != fact.written)
         return any(other.format and other.format(fact.cell) == fact.written for other in others)
 
-    def is_fixed(fact: Fact, sequel: Wording) -> bool:
+    def is_fixed(fact: Fact, sequel: Wording, is_compared: bool) -> bool:
         """Whether it is a list's limit and only near its cell, or hardly varies in its place though
         no one formula gives it each time."""
         values = {n.value / scale for n in find_numbers(fact.written) for scale in (1, 100)}
@@ -101,15 +101,18 @@ def _with_fixed_numbers(sentences: Sequence[Sentence], schema: Schema) -> list[S
             return True
         same = [token for token in before[sequel] if _spelling(token) == fact.written]
         sources = {getattr(token, "formula", None) for token in same}
-        is_unsourced = len(sources) > 1 or (len(same) > 1 and sources == {""})
+        # "Under the 60% trigger" states a limit, but "a strike cost 3 days" an outside fact.
+        is_a_limit = len(same) > 1 and sources == {""} and bool(fact.cell or is_compared)
+        is_unsourced = len(sources) > 1 or is_a_limit
         return is_unsourced and len(same) >= _MIN_SHARE_IF_FIXED * len(before[sequel])
 
     def reworded(wording: Wording) -> Iterator[Token]:
+        is_compared = english.compares(words_of(wording))
         for at, token in enumerate(wording):
             lead_in, sequel = wording[:at][-2:], wording[at + 1 : at + 3]
             if not isinstance(token, Fact) or not isinstance(token.format, NumberFormat | None):
                 yield token
-            elif is_fixed(token, sequel) or is_only_near(token, lead_in, sequel):
+            elif is_fixed(token, sequel, is_compared) or is_only_near(token, lead_in, sequel):
                 yield Word(token.written, token.is_spaced)
             else:
                 yield token
